@@ -1,0 +1,101 @@
+"""What a good call does, as the frozen value that a rubric version stores and the judge applies."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter
+
+from cohorts.conditions import Condition
+
+MAX_CRITERIA = 100
+
+
+@dataclass(frozen=True)
+class MetricKind:
+    label: str
+    description: str
+    default_threshold: float
+    judged: bool = False
+
+
+METRICS = {
+    "hallucination": MetricKind(
+        "Hallucination", "The agent's claims rest on its instructions, knowledge, tools or the caller.", 90, judged=True
+    ),
+    "knowledge_base_recall": MetricKind(
+        "Knowledge base recall", "Answers use the relevant passages that were retrieved.", 70, judged=True
+    ),
+    "naturalness": MetricKind("Naturalness", "The agent speaks as a person would on the phone.", 70, judged=True),
+    "tool_call_accuracy": MetricKind(
+        "Tool call accuracy", "The right tools are called with the right arguments.", 90, judged=True
+    ),
+    "transition_accuracy": MetricKind(
+        "Transition accuracy", "The flow moves to the right step at the right time.", 80, judged=True
+    ),
+    "word_error_rate": MetricKind("Word error rate", "The transcript matches what was really said.", 85),
+    "overlapping_speech": MetricKind("Overlapping speech", "The agent does not talk over the caller.", 85),
+    "sentiment": MetricKind("Sentiment", "The tone of the caller's words.", 40),
+    "transfer_success": MetricKind("Transfer success", "Requested transfers connect.", 100),
+    "transfer_wait_time": MetricKind("Transfer wait time", "Callers do not wait long for a transfer.", 70),
+    "latency": MetricKind("Latency", "The agent answers quickly, by the median and the 95th percentile.", 70),
+}
+
+
+def _has_a_word(phrase: str) -> str:
+    if not any(character.isalnum() for character in phrase):
+        raise ValueError("A phrase needs at least one word.")
+    return phrase
+
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class PhraseRule(Part):
+    type: Literal["says", "never_says"]
+    phrases: Annotated[tuple[Annotated[Words, AfterValidator(_has_a_word)], ...], Field(min_length=1, max_length=100)]
+
+
+class ToolRule(Part):
+    type: Literal["tool_called", "tool_succeeded"]
+    tool: Words
+
+
+class FactRule(Condition):
+    type: Literal["extracted"]
+
+
+Rule = PhraseRule | ToolRule | FactRule
+RULE: TypeAdapter[Rule] = TypeAdapter(Annotated[Rule, Field(discriminator="type")])
+
+
+class CriterionSpec(Part):
+    name: str
+    description: str = ""
+    weight: float = 1
+    critical: bool = False
+    rule: Rule | None = None
+
+
+class MetricSpec(Part):
+    name: str
+    weight: float = 1
+    threshold: float
+
+
+class Rubric(Part):
+    criteria: tuple[CriterionSpec, ...] = ()
+    metrics: tuple[MetricSpec, ...] = ()
+    step_review: bool = True
+    step_prompt: str = ""
+
+    @property
+    def needs_llm(self) -> bool:
+        return (
+            self.step_review
+            or any(criterion.rule is None for criterion in self.criteria)
+            or any(METRICS[metric.name].judged for metric in self.metrics)
+        )

@@ -1,0 +1,72 @@
+"""What a judge concludes about one call. An Evaluation stores a Judgement as JSON."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Verdict = Literal["pass", "fail", "not_applicable"]
+Sentiment = Literal["positive", "neutral", "negative"]
+WHOLE_CALL = "whole_call"
+
+
+class Finding(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class CriterionVerdict(Finding):
+    name: str
+    verdict: Verdict
+    reason: str
+    turns: tuple[int, ...] = ()
+    weight: float = 1
+    critical: bool = False
+    near_miss: bool = False
+
+
+class MetricResult(Finding):
+    name: str
+    score: float | None
+    passed: bool | None
+    value: float | None
+    reason: str
+    turns: tuple[int, ...] = ()
+    weight: float = 1
+    threshold: float
+
+
+class Tag(Finding):
+    tag: str
+    reason: str
+    turns: tuple[int, ...] = ()
+
+
+class StepReview(Finding):
+    node_name: str
+    first_turn: int
+    last_turn: int
+    score: int | None
+    overall_sentiment: Sentiment
+    summary: str
+    tags: tuple[Tag, ...] = ()
+    fields: dict[str, str | bool | int | float] = {}
+
+
+class Question(Finding):
+    text: str
+    turn: int | None = None
+
+
+class Judgement(Finding):
+    score: float | None
+    weighted_score: float | None
+    critical_failure: bool
+    resolved: bool | None
+    summary: str
+    criteria: tuple[CriterionVerdict, ...] = ()
+    metrics: tuple[MetricResult, ...] = ()
+    steps: tuple[StepReview, ...] = ()
+    questions: tuple[Question, ...] = ()
+
+    @property
+    def tags(self) -> list[str]:
+        return sorted({tag.tag for step in self.steps for tag in step.tags})
