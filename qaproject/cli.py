@@ -1,0 +1,56 @@
+"""The `callqa` command: Django's management commands, with the private database running while they need it."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import django
+from django.core.management import execute_from_command_line, get_commands
+from django.db import connections
+
+from qaproject.local import schema
+from qaproject.local.environment import SetupError, uses_private_database
+from qaproject.local.postgres import Postgres
+
+MANAGE_THEIR_OWN_SERVERS = {"up", "web", "worker", "beat", "backup", "restore"}
+NEED_NO_DATABASE = {"check", "collectstatic", "diffsettings", "findstatic", "sendtestemail", "spectacular", "startapp"}
+TAKE_THE_SCHEMA_AS_IT_IS = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "squashmigrations", "dbshell"}
+
+
+@contextmanager
+def _private_database(command: str) -> Iterator[None]:
+    # Leave by an exception, so that a server started for this command is stopped.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    with Postgres().in_use():
+        try:
+            if command not in TAKE_THE_SCHEMA_AS_IT_IS and not schema.is_current():
+                schema.migrate()
+            yield
+        finally:
+            connections.close_all()
+
+
+def _needs_private_database(command: str) -> bool:
+    return (
+        uses_private_database()
+        and command in get_commands().keys() - MANAGE_THEIR_OWN_SERVERS - NEED_NO_DATABASE
+        and not {"-h", "--help"} & set(sys.argv)
+    )
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "qaproject.settings"
+    command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    try:
+        django.setup()
+        if _needs_private_database(command):
+            with _private_database(command):
+                execute_from_command_line()
+        else:
+            execute_from_command_line()
+    except SetupError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
