@@ -70,3 +70,32 @@ class Judgement(Finding):
     @property
     def tags(self) -> list[str]:
         return sorted({tag.tag for step in self.steps for tag in step.tags})
+
+
+class Decision(Finding):
+    """A verdict on one criterion, before the rubric's name and weight are put on it."""
+
+    verdict: Verdict
+    reason: str
+    turns: tuple[int, ...] = ()
+    near_miss: bool = False
+
+
+class Reading(Finding):
+    """One metric's measure, before the rubric's weight and threshold. No score means that it does not apply."""
+
+    reason: str
+    score: float | None = None
+    value: float | None = None
+    turns: tuple[int, ...] = ()
+
+
+class Opinion(Finding):
+    """The part of a judgement that is left to a judge. `criteria` follows the criteria that have no rule."""
+
+    resolved: bool | None
+    summary: str
+    criteria: tuple[Decision, ...] = ()
+    metrics: dict[str, Reading] = {}
+    steps: tuple[StepReview, ...] = ()
+    questions: tuple[Question, ...] = ()

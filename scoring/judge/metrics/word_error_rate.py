@@ -1,0 +1,52 @@
+"""How much of what was said the transcript got wrong."""
+
+from collections.abc import Mapping
+
+import jiwer
+
+from cohorts.calls.transcript import Transcript
+from scoring.judge.text import counted, spoken_words
+from scoring.judge.verdicts import Reading
+
+
+def word_error_rate(call: Transcript, corrections: Mapping[int, str]) -> Reading:
+    """`call` is the call as it was heard, without the corrections."""
+    references = _references(call, corrections)
+    if not references:
+        return Reading(reason="No turn has a reference text or a correction to compare with.")
+    words = errors = 0
+    wrong_turns = []
+    for number, reference in references.items():
+        said, heard = spoken_words(reference), spoken_words(call.turns[number].text)
+        words += len(said)
+        if said != heard:
+            errors += _edits(said, heard)
+            wrong_turns.append(number)
+    if not words and not errors:
+        return Reading(reason="The turns that have a reference hold no words.")
+    rate = errors / max(words, 1)
+    return Reading(
+        score=100 * (1 - rate),
+        value=round(rate, 4),
+        reason=f"The transcript has {counted(errors, 'error')} in {counted(words, 'reference word')} ({rate:.1%}).",
+        turns=tuple(wrong_turns),
+    )
+
+
+def _references(call: Transcript, corrections: Mapping[int, str]) -> dict[int, str]:
+    references = {}
+    for number, turn in enumerate(call.turns):
+        if number in corrections:
+            references[number] = corrections[number]
+        elif turn.reference_text is not None:
+            references[number] = turn.reference_text
+        elif corrections and turn.role == "caller":
+            references[number] = turn.text
+    return references
+
+
+def _edits(said: list[str], heard: list[str]) -> int:
+    if not said or not heard:
+        return len(said) + len(heard)
+    alignment = jiwer.process_words(" ".join(said), " ".join(heard))
+    return alignment.substitutions + alignment.deletions + alignment.insertions
