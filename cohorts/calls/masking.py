@@ -1,0 +1,237 @@
+"""Replaces card numbers, and on request phone numbers and email addresses, before a call is stored."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any, TypeVar
+
+from cohorts.calls.card_numbers import (
+    LONGEST,
+    MENTIONS_A_CARD,
+    SHORTEST,
+    USUAL_GROUPS,
+    Run,
+    cards_in_run,
+    digits_of,
+    has_digits,
+    is_card,
+    read_runs,
+)
+from cohorts.calls.transcript import Transcript, Turn, Value
+
+CARD, PHONE, EMAIL = "[card number]", "[phone number]", "[email address]"
+EMAIL_ADDRESS = re.compile(
+    r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}"
+    r"|\b[\w.+-]{1,64}(?: (?:dot|underscore|dash) \w{1,64}){0,4} at [\w-]{1,63}(?: dot [a-z]{2,24}){1,3}\b"
+    r"|\b[\w.+-]{1,64}(?: (?:dot|underscore|dash) \w{1,64}){0,4} at (?:gmail|yahoo|hotmail|outlook|icloud)\.com\b",
+    re.IGNORECASE,
+)
+PHONE_NUMBER = re.compile(
+    r"(?<![\w+])(?<!\d[.-])(?:\+\d(?:[ .()-]{0,2}\d){7,14}"  # international
+    r"|(?:1[ .-]?)?\(?[2-9]\d\d\)?[ .-]?\d{3}[ .-]?\d{4}"  # North American
+    r"|\(?0[1-9]\d{0,3}\)?[ /-]?\d{3,4}[ -]?\d{3,4}|0[1-9](?:[ .]\d\d){4}"  # national, with a leading zero
+    r"|[2-9]\d\d-\d{4})(?![\w]|[.-]\d)"
+)
+# Room for the other side's "mm-hm" and one "hang on" between two groups of a number.
+MOST_TURNS_BETWEEN_GROUPS = 4
+SPOKEN_FIELDS = ("text", "reference_text")
+
+Span = tuple[int, int]
+Mask = Callable[[str], str]
+SomeValue = TypeVar("SomeValue", bound=Value)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A run of digits in one field of one turn."""
+
+    turn: int
+    field: str
+    run: Run
+
+
+def mask_text(text: str, *, cards: bool = True, phones: bool = False, emails: bool = False) -> str:
+    if cards and len(text) >= SHORTEST and has_digits(text, SHORTEST):
+        text = _mask_cards(text)
+    if emails:
+        text = EMAIL_ADDRESS.sub(EMAIL, text)
+    if phones and has_digits(text, 7):
+        text = _mask_phones(text)
+    return text
+
+
+# Every call of an agent carries the same long prompt.
+_mask_instructions = lru_cache(maxsize=32)(mask_text)
+
+
+def mask_call(call: Transcript, *, cards: bool = True, phones: bool = False, emails: bool = False) -> Transcript:
+    """The call with its sensitive values replaced, or the same object if it has none."""
+    if not (cards or phones or emails):
+        return call
+    mask = partial(mask_text, cards=cards, phones=phones, emails=emails)
+    turns = call.turns
+    while cards and (masked := _mask_spoken_cards(turns)) is not turns:
+        turns = masked
+    if phones or emails:
+        turns = tuple(_mask_speech(turn, partial(mask, cards=False)) for turn in turns)
+    return _changed(
+        call,
+        turns=tuple(_mask_evidence(turn, mask) if turn.tool_calls or turn.knowledge else turn for turn in turns),
+        instructions=_mask_instructions(call.instructions, cards=cards, phones=phones, emails=emails),
+        extracted=_mask_data(call.extracted, mask),
+        metadata=_mask_data(call.metadata, mask),
+    )
+
+
+def _changed(value: SomeValue, **fields: Any) -> SomeValue:
+    changes = {name: new for name, new in fields.items() if new != getattr(value, name)}
+    return value.model_copy(update=changes) if changes else value
+
+
+def _mask_speech(turn: Turn, mask: Mask) -> Turn:
+    return _changed(turn, text=mask(turn.text), reference_text=turn.reference_text and mask(turn.reference_text))
+
+
+def _mask_evidence(turn: Turn, mask: Mask) -> Turn:
+    tools = tuple(
+        _changed(tool, arguments=_mask_data(tool.arguments, mask), result=_mask_data(tool.result, mask))
+        for tool in turn.tool_calls
+    )
+    return _changed(turn, tool_calls=tools, knowledge=tuple(map(mask, turn.knowledge)))
+
+
+def _mask_data(value: Any, mask: Mask) -> Any:
+    if isinstance(value, str):
+        return mask(value)
+    if isinstance(value, dict):
+        return {mask(name): _mask_data(part, mask) for name, part in value.items()}
+    if isinstance(value, list):
+        if 1 < len(value) <= LONGEST and all(isinstance(part, str | int) for part in value):
+            joined = " ".join(map(str, value))
+            if len(joined) <= 2 * LONGEST and mask(joined) == CARD:
+                return CARD
+        return [_mask_data(part, mask) for part in value]
+    if isinstance(value, int | float) and 1e9 <= value < 1e19 and value == int(value):
+        written = str(int(value))
+        return masked if (masked := mask(written)) != written else value
+    return value
+
+
+def _span(run: Run) -> Span:
+    return run[0].start, run[-1].end
+
+
+def _replace(text: str, spans: Iterable[Span], marker: str) -> str:
+    parts: list[str] = []
+    reached = 0
+    for start, end in sorted(spans):
+        if start >= reached:
+            parts += [text[reached:start], marker]
+        reached = max(reached, end)
+    return "".join(parts) + text[reached:]
+
+
+def _mask_cards(text: str) -> str:
+    runs = read_runs(text)
+    expected = MENTIONS_A_CARD.search(text) is not None
+    spans = [_span(card) for run in runs for card in cards_in_run(run, text, expected=expected)]
+    # Once one card is known, the search is wider; a transcript kept as one string has its groups on several lines.
+    if expected:
+        pieces = [Piece(0, "text", run) for run in runs if len(digits_of(run)) >= 3]
+        spans += [_span(piece.run) for chain in _chains(pieces, expected=False) for piece in chain]
+    return _mask_cards(_replace(text, spans, CARD)) if spans else text
+
+
+def _mask_phones(text: str) -> str:
+    text = PHONE_NUMBER.sub(PHONE, text)
+    dictated = (
+        run
+        for run in read_runs(text)
+        if 7 <= len(digits_of(run)) <= 15
+        and sum(len(group.digits) == 1 or text[group.start].isalpha() for group in run) >= 5
+    )
+    return _replace(text, map(_span, dictated), PHONE)
+
+
+def _mask_spoken_cards(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
+    speech = " ".join([turn.text for turn in turns] + [turn.reference_text for turn in turns if turn.reference_text])
+    if not has_digits(speech, SHORTEST):
+        return turns
+    pieces = [
+        Piece(index, field, run)
+        for index, turn in enumerate(turns)
+        for field in SPOKEN_FIELDS
+        if (text := getattr(turn, field)) and has_digits(text, 2)
+        for run in read_runs(text)
+        if len(digits_of(run)) >= 2
+    ]
+    cards = list(_spoken_cards(turns, pieces, expected=MENTIONS_A_CARD.search(speech) is not None))
+    if not cards:
+        return turns
+    spans: dict[int, dict[str, list[Span]]] = defaultdict(lambda: defaultdict(list))
+    for piece in [*(piece for card in cards for piece in card), *_echoes(cards, pieces)]:
+        spans[piece.turn][piece.field].append(_span(piece.run))
+    return tuple(
+        _changed(turn, **{field: _replace(getattr(turn, field), found, CARD) for field, found in spans[index].items()})
+        for index, turn in enumerate(turns)
+    )
+
+
+def _spoken_cards(turns: Sequence[Turn], pieces: list[Piece], *, expected: bool) -> Iterator[list[Piece]]:
+    voices = defaultdict(list)
+    for piece in pieces:
+        turn = turns[piece.turn]
+        cards = list(cards_in_run(piece.run, getattr(turn, piece.field), expected=expected))
+        yield from ([Piece(piece.turn, piece.field, card)] for card in cards)
+        if not cards:
+            voices[turn.role, piece.field].append(piece)
+    for voice in voices.values():
+        yield from _chains(voice, expected=expected)
+        # A group that was said twice, because the other side missed it, counts once.
+        once = [
+            one for index, one in enumerate(voice) if not index or digits_of(one.run) != digits_of(voice[index - 1].run)
+        ]
+        if len(once) < len(voice):
+            yield from _chains(once, expected=expected)
+
+
+def _chains(voice: list[Piece], *, expected: bool) -> Iterator[list[Piece]]:
+    """The card numbers that one speaker gives in several pieces. The last piece may go on with the expiry date."""
+    for first in range(len(voice)):
+        digits, sizes = "", []
+        for last in range(first, min(first + LONGEST, len(voice))):
+            piece = voice[last]
+            if len(digits) >= LONGEST or (digits and piece.turn - voice[last - 1].turn > MOST_TURNS_BETWEEN_GROUPS):
+                break
+            in_fours = bool(sizes) and all(size % 4 == 0 for size in sizes)
+            size = 0
+            for used, group in enumerate(piece.run[:LONGEST], 1):
+                digits, size = digits + group.digits, size + len(group.digits)
+                is_whole = used == len(piece.run)
+                is_usual = (in_fours and len(digits) == 16) or (is_whole and (*sizes, size) in USUAL_GROUPS)
+                if sizes and (is_usual or (expected and is_whole)) and is_card(digits):
+                    yield [*voice[first:last], Piece(piece.turn, piece.field, piece.run[:used])]
+            sizes.append(size)
+
+
+def _echoes(cards: list[list[Piece]], pieces: list[Piece]) -> Iterator[Piece]:
+    """Read-backs and other transcriptions of a card, which need not be whole or even right."""
+    fragments: set[str] = set()
+    during: set[tuple[int, str]] = set()
+    just_after: dict[int, str] = {}
+    for card in cards:
+        digits = "".join(digits_of(piece.run) for piece in card)
+        fragments.update(digits[start : start + 6] for start in range(len(digits) - 5))
+        first, last = card[0], card[-1]
+        during.update((turn, field) for turn in range(first.turn, last.turn) for field in SPOKEN_FIELDS)
+        during.update((last.turn, field) for field in SPOKEN_FIELDS if field != last.field)
+        if first.turn < last.turn:
+            just_after[last.turn + 1] = digits
+    for piece in pieces:
+        digits = digits_of(piece.run)
+        is_near = (piece.turn, piece.field) in during or digits in just_after.get(piece.turn, "")
+        repeats = any(digits[start : start + 6] in fragments for start in range(len(digits) - 5))
+        if (is_near and len(digits) >= 3) or repeats:
+            yield piece

@@ -1,0 +1,182 @@
+"""Dograh: a workflow run from the REST API. Its webhook holds no events and only says which run to fetch."""
+
+import ast
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cohorts.calls.platforms.dialogue import Dialogue, latency
+from cohorts.calls.platforms.payload import (
+    Json,
+    at,
+    decoded,
+    elapsed,
+    epoch,
+    iso,
+    known,
+    label,
+    link,
+    listed,
+    number,
+    rows,
+    section,
+    text,
+)
+from cohorts.calls.platforms.signatures import header
+from cohorts.calls.transcript import EndKind, InvalidCall
+
+EDGE_RESULT = {"status": "done"}
+KNOWLEDGE_TOOL = "retrieve_from_knowledge_base"
+LONGEST_PYTHON_RESULT = 200_000
+REASONS = {
+    EndKind.CALLER_HANGUP: "user_hangup",
+    EndKind.AGENT_HANGUP: "end_call_tool user_qualified user_disqualified",
+    EndKind.COMPLETED: "system_cancelled",
+    EndKind.TRANSFER: "call_transferred transfer_call",
+    EndKind.VOICEMAIL: "voicemail_detected",
+    EndKind.NO_ANSWER: "no-answer busy canceled",
+    EndKind.SILENCE: "user_idle_max_duration_exceeded",
+    EndKind.TIME_LIMIT: "call_duration_exceeded",
+    EndKind.ERROR: "failed error pipeline_error unexpected_error system_connect_error",
+}
+KINDS = {reason: kind for kind, reasons in REASONS.items() for reason in reasons.split()}
+
+
+@dataclass(frozen=True)
+class Notice:
+    workflow_id: str
+    run_id: str
+
+
+def read_notice(payload: object, headers: Mapping[str, str], *, workflow_id: str = "") -> Notice:
+    """The run that a webhook announces. `workflow_id` stands in when the user's template leaves it out."""
+    run = header(headers, "x-dograh-workflow-run-id") or text(payload, "workflow_run_id")
+    ids = {
+        "workflow_id": text(payload, "workflow_id") or text(payload, "workflow", "definition", "id") or workflow_id,
+        "workflow_run_id": run or text(payload, "workflow", "run", "id"),
+    }
+    missing = [name for name, value in ids.items() if not (value.isascii() and value.isdigit())]
+    if missing:
+        raise InvalidCall({name: [f'Add "{name}": "{{{{{name}}}}}" to the webhook template.'] for name in missing})
+    return Notice(*ids.values())
+
+
+def recognises(payload: Json) -> bool:
+    return "realtime_feedback_events" in section(payload, "logs") or (
+        "workflow_id" in payload and ("is_completed" in payload or "gathered_context" in payload)
+    )
+
+
+def read(payload: Json) -> Json | None:
+    if "id" not in payload and "logs" not in payload:
+        raise InvalidCall({"id": ["This is no Dograh run. Send Dograh's webhook to a connection, which fetches it."]})
+    if payload.get("is_completed") is False:
+        return None
+    events, gathered = rows(payload, "logs", "realtime_feedback_events"), section(payload, "gathered_context")
+    reason = label(gathered, "call_disposition")
+    # A workflow can overwrite the disposition with any text; the tags keep the original.
+    kind = next(filter(None, (KINDS.get(text(word)) for word in [reason, *listed(gathered, "call_tags")])), None)
+    # The run is created before the phone rings, so the first event is nearer to the start.
+    moments = [epoch(source, "timestamp") for event in events for source in (event, event.get("payload"))]
+    started = min(filter(None, moments), default=None) or epoch(payload, "created_at")
+    duration = number(payload, "cost_info", "call_duration_seconds")
+    return {
+        "external_id": text(payload, "id"),
+        "agent": label(payload, "workflow_id"),
+        "agent_version": label(payload, "definition_id"),
+        "started_at": iso(started),
+        "duration_seconds": number(payload, "usage_info", "call_duration_seconds") if duration is None else duration,
+        "disconnection_reason": reason,
+        "disconnection_kind": kind,
+        "voicemail": True if kind is EndKind.VOICEMAIL else None,
+        "recording_url": link(payload.get("recording_public_url"), payload.get("recording_url")),
+        "extracted": {
+            **known(mapped_call_disposition=text(gathered, "mapped_call_disposition")),
+            **section(gathered, "extracted_variables"),
+        },
+        "metadata": known(
+            agent_name=text(payload, "workflow_name"),
+            call_type=text(payload, "mode"),
+            direction=text(payload, "call_type"),
+            variables=section(payload, "initial_context"),
+            call_tags=listed(gathered, "call_tags"),
+        ),
+        "transfers": _transfers(events, started, kind),
+        "turns": _turns(events, started),
+    }
+
+
+def _result(event: Json) -> object:
+    """Dograh logs a result as Python's `str()` of it."""
+    result = decoded(at(event, "payload", "result"))
+    if isinstance(result, str) and result.startswith(("{", "[")) and len(result) <= LONGEST_PYTHON_RESULT:
+        try:
+            return json.loads(json.dumps(ast.literal_eval(result)))
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return result
+    return result
+
+
+def _edge_ids(events: list[Json]) -> set[str]:
+    """Taking an edge is logged as a function call that answers `done`, right after the transition."""
+    edges, moved = set(), False
+    for event in events:
+        kind = event.get("type")
+        if kind == "rtf-node-transition":
+            moved = any(
+                at(event, "payload", name) for name in ("previous_node_id", "previous_node_name", "previous_node")
+            )
+        elif kind == "rtf-function-call-end" and moved and _result(event) == EDGE_RESULT:
+            edges.add(text(event, "payload", "tool_call_id"))
+            moved = False
+    return edges
+
+
+def _passages(result: object) -> list[str]:
+    chunks = listed(result, "chunks") or listed(result, "results")
+    return list(filter(None, (text(chunk, "text") or text(chunk, "content") or text(chunk) for chunk in chunks)))
+
+
+def _turns(events: list[Json], started: float | None) -> list[Json]:
+    dialogue, edges = Dialogue(), _edge_ids(events)
+    delay, reply = None, None
+    passages: list[str] = []
+    for event in events:
+        kind, body = event.get("type"), section(event, "payload")
+        key, name = text(body, "tool_call_id"), text(body, "function_name")
+        start, end = (elapsed(started, epoch(body, field)) for field in ("timestamp", "end_timestamp"))
+        if kind == "rtf-node-transition":
+            dialogue.enter(label(body, "node_name") or label(event, "node_name") or label(body, "node_id"))
+        elif kind == "rtf-user-transcription" and body.get("final") is not False:
+            dialogue.say("caller", text(body, "text"), start=start, end=end)
+            reply = None
+        elif kind == "rtf-bot-text":
+            turn = dialogue.say(
+                "agent", text(body, "text"), start=start, end=end, latency_seconds=delay, knowledge=passages
+            )
+            delay, passages, reply = None, [], reply or turn
+        elif kind == "rtf-latency-measured":
+            delay = latency(number(body, "latency_seconds"))
+            if reply and reply["latency_seconds"] is None:
+                reply["latency_seconds"], delay = delay, None
+        elif kind == "rtf-function-call-start" and key not in edges:
+            dialogue.invoke(key, name, body.get("arguments"))
+        elif kind == "rtf-function-call-end" and key not in edges:
+            dialogue.answer(key, _result(event), name=name)
+            if name == KNOWLEDGE_TOOL:
+                passages += _passages(_result(event))
+    return dialogue.finish()
+
+
+def _transfers(events: list[Json], started: float | None, kind: EndKind | None) -> list[Json]:
+    transfers, requested = [], {}
+    for event in events:
+        key, moment = text(event, "payload", "tool_call_id"), elapsed(started, epoch(event, "timestamp"))
+        result = str(at(event, "payload", "result"))
+        if event.get("type") == "rtf-function-call-start":
+            requested[key] = moment
+        elif "transfer_success" in result:
+            transfers.append({"requested_at": requested.get(key), "connected_at": moment, "succeeded": True})
+        elif "transfer_failed" in result:
+            transfers.append({"requested_at": requested.get(key), "succeeded": False})
+    return transfers or ([{"succeeded": True}] if kind is EndKind.TRANSFER else [])

@@ -1,0 +1,63 @@
+"""An OpenAI-style message list, as Pipecat keeps it, wrapped with an id and any other call fields."""
+
+from cohorts.calls.platforms.dialogue import Dialogue
+from cohorts.calls.platforms.payload import Json, at, decoded, elapsed, epoch, flag, iso, listed, rows, text
+from cohorts.calls.transcript import InvalidCall, Role
+
+ROLES: dict[str, Role] = {"assistant": "agent", "agent": "agent", "bot": "agent", "user": "caller", "caller": "caller"}
+TURN_MARKERS = "●◐○✓ \n"
+KEYPAD = "DTMF: "
+SUMMARY = "Conversation summary:"
+
+
+def recognises(payload: Json) -> bool:
+    return isinstance(payload.get("messages"), list)
+
+
+def read(payload: Json) -> Json:
+    if payload.get("messages") is None:
+        raise InvalidCall({"messages": ['Send {"external_id": ..., "messages": [...]}.']})
+    messages = rows(payload, "messages")
+    moments = [epoch(message, "timestamp") for message in messages]
+    started = epoch(payload, "started_at") or min(filter(None, moments), default=None)
+    dialogue = Dialogue()
+    prompts = []
+    for index, message in enumerate(messages):
+        role, words = text(message, "role").lower(), _words(message)
+        if role in ("tool", "function"):
+            _answer(dialogue, text(message, "tool_call_id"), text(message, "name"), words or message.get("content"))
+        elif at(late := decoded(words), "type") == "async_tool":
+            if "result" in late:
+                dialogue.answer(text(late, "tool_call_id"), late["result"])
+        elif role in ("system", "developer") or words.startswith(SUMMARY):
+            prompts.append(words)
+        elif role not in ROLES:
+            raise InvalidCall({f"messages.{index}.role": [f"Unknown role {role[:40]!r}; use user or assistant."]})
+        elif ROLES[role] == "caller" and words.startswith(KEYPAD):
+            dialogue.press(words.removeprefix(KEYPAD))
+        else:
+            start, interrupted = elapsed(started, moments[index]), flag(message, "interrupted")
+            dialogue.say(ROLES[role], words.lstrip(TURN_MARKERS), start=start, interrupted=interrupted)
+        for tool in listed(message, "tool_calls"):
+            dialogue.invoke(text(tool, "id"), text(tool, "function", "name"), at(tool, "function", "arguments"))
+    return {
+        "external_id": text(payload, "call_id") or text(payload, "id"),
+        "started_at": iso(started),
+        "instructions": "\n\n".join(dict.fromkeys(filter(None, prompts))),
+        "turns": dialogue.finish(),
+    }
+
+
+def _words(message: Json) -> str:
+    parts = (text(part, "text") or text(part) for part in listed(message, "content"))
+    return text(message, "content") or " ".join(filter(None, parts))
+
+
+def _answer(dialogue: Dialogue, key: str, name: str, content: object) -> None:
+    """Pipecat writes a placeholder for a tool that was cancelled, is still running or returned nothing."""
+    if content == "CANCELLED":
+        dialogue.answer(key, None, name=name, executed=False)
+    elif content == "COMPLETED":
+        dialogue.answer(key, None, name=name, error=False)
+    elif content != "IN_PROGRESS":
+        dialogue.answer(key, content, name=name)
