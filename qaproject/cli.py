@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import django
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands
-from django.db import connections
 
 from qaproject.local import schema
 from qaproject.local.environment import SetupError, uses_private_database
@@ -29,7 +29,7 @@ def _private_database(command: str) -> Iterator[None]:
                 schema.migrate()
             yield
         finally:
-            connections.close_all()
+            schema.disconnect()
 
 
 def _needs_private_database(command: str) -> bool:
@@ -50,7 +50,7 @@ def main() -> None:
                 execute_from_command_line()
         else:
             execute_from_command_line()
-    except SetupError as error:
+    except (SetupError, ImproperlyConfigured) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)

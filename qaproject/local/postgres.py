@@ -25,7 +25,7 @@ from qaproject.local.environment import (
     private_folder,
 )
 from qaproject.local.locks import locked, try_lock
-from qaproject.local.process import Process
+from qaproject.local.process import Process, wait_until
 
 # PostgreSQL refuses to run as root, so it runs as `nobody`. Its folders lie behind a group id that distributions
 # never hand out, which keeps other programs that run as `nobody` away from them.
@@ -125,6 +125,8 @@ class Postgres:
                         else "A restore is running. Try again when it has finished."
                     )
             try:
+                # A server found running may be recovering, or may be the last backends of one that was killed.
+                wait_until(lambda: not self.process.is_running() or answers(), RECOVERY_SECONDS)
                 self.start()
                 self.process.wait_until_ready(answers, RECOVERY_SECONDS)
                 self._create_database()

@@ -1,11 +1,25 @@
 """Brings the database's tables up to date."""
 
+import psycopg
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from qaproject.local.environment import private_folder
+from qaproject.local.environment import SetupError, private_folder
 from qaproject.local.locks import locked
+
+
+def require_connection() -> None:
+    """The connection pool would only report a timeout, after a long wait."""
+    try:
+        psycopg.connect(**{"connect_timeout": 10, **connection.get_connection_params()}).close()
+    except psycopg.OperationalError as error:
+        raise SetupError(f"Cannot connect to the database: {str(error).splitlines()[0]}") from None
+
+
+def disconnect() -> None:
+    connection.close()
+    connection.close_pool()  # type: ignore[attr-defined]
 
 
 def migrate() -> None:

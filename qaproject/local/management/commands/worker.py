@@ -1,0 +1,13 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from qaproject.local import roles
+
+
+class Command(BaseCommand):
+    help = "Runs only a worker, which scores calls and does the scheduled jobs."
+
+    def handle(self, **options: Any) -> None:
+        roles.require_shared_settings()
+        roles.become(roles.worker_command())
