@@ -1,0 +1,70 @@
+from decimal import Decimal
+
+from django.conf import settings
+from django.core.validators import MinValueValidator
+from django.db import models
+
+from billing.pricing import Price
+from qaproject.workspaces.models import Owned, Workspace
+
+NOT_NEGATIVE = [MinValueValidator(Decimal(0))]
+
+
+class Plan(models.Model):
+    """A workspace's terms. The operator sets the price and allowance; its admins set the spend limit."""
+
+    workspace = models.OneToOneField(Workspace, models.CASCADE, primary_key=True)
+    price_per_minute = models.DecimalField(
+        max_digits=10, decimal_places=4, null=True, blank=True, validators=NOT_NEGATIVE, help_text="Empty: the default."
+    )
+    free_minutes = models.DecimalField(
+        max_digits=12, decimal_places=2, null=True, blank=True, validators=NOT_NEGATIVE, help_text="Empty: the default."
+    )
+    spend_limit = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True, validators=NOT_NEGATIVE)
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Plan":
+        return cls.objects.filter(workspace=workspace).first() or cls(workspace=workspace)
+
+    @property
+    def price(self) -> Price:
+        return Price(
+            settings.FREE_MINUTES if self.free_minutes is None else self.free_minutes,
+            settings.PRICE_PER_MINUTE if self.price_per_minute is None else self.price_per_minute,
+        )
+
+
+class UsageEntry(Owned):
+    """One charge. It refers to nothing but the workspace, so deleting a call or cohort leaves it standing."""
+
+    result_id = models.UUIDField(unique=True)
+    cohort_id = models.UUIDField()
+    cohort_name = models.CharField(max_length=255)
+    call_external_id = models.CharField(max_length=255)
+    agent = models.CharField(max_length=255, blank=True)
+    seconds = models.DecimalField(max_digits=12, decimal_places=3)
+    estimated = models.BooleanField()
+    prompt_tokens = models.PositiveIntegerField(default=0)
+    completion_tokens = models.PositiveIntegerField(default=0)
+    charged_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["workspace", "charged_at", "id"], name="usage_by_time")]
+
+
+class MonthlyUsage(Owned):
+    """The ledger's total for a UTC month. Charging locks this row, which is what makes the spend limit exact."""
+
+    month = models.DateField()
+    seconds = models.DecimalField(max_digits=18, decimal_places=3, default=Decimal(0))
+    results = models.PositiveIntegerField(default=0)
+    price_per_minute = models.DecimalField(max_digits=14, decimal_places=8)
+    free_minutes = models.DecimalField(max_digits=14, decimal_places=2)
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "month"], name="one_rollup_per_month")]
+
+    @property
+    def price(self) -> Price:
+        return Price(self.free_minutes, self.price_per_minute)

@@ -1,0 +1,84 @@
+from typing import Any
+
+from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.search import SearchVectorField
+from django.db import models
+from django.utils import timezone
+
+from cohorts.calls.transcript import Transcript
+from qaproject.workspaces.encryption import EncryptedTextField
+from qaproject.workspaces.models import Owned
+
+SEARCH_LANGUAGE = "english"
+# A tsvector holds at most 1 MB. Escapes such as \n would otherwise stick to the next word.
+SEARCH_TEMPLATE = (
+    f"to_tsvector('{SEARCH_LANGUAGE}', regexp_replace("
+    r"left(jsonb_path_query_array(%(expressions)s, '$[*].text')::text, 200000), '\\.', ' ', 'g'))"
+)
+NESTED_FIELDS = {"turns", "transfers"}
+BULKY_FIELDS = ("turns", "instructions", "search")
+
+
+class CallManager(models.Manager["Call"]):
+    def get_queryset(self) -> models.QuerySet["Call"]:
+        return super().get_queryset().defer("search")
+
+
+class Call(Owned):
+    external_id = models.CharField(max_length=255)
+    agent = models.CharField(max_length=255, blank=True)
+    agent_version = models.CharField(max_length=255, blank=True)
+    status = models.CharField(max_length=255)
+    started_at = models.DateTimeField()
+    duration_seconds = models.FloatField(null=True)
+    disconnection_reason = models.CharField(max_length=255, blank=True)
+    disconnection_kind = models.CharField(max_length=20, null=True)  # noqa: DJ001
+    voicemail = models.BooleanField(null=True)
+    recording_url = EncryptedTextField(null=True)
+    instructions = models.TextField(blank=True)
+    extracted = models.JSONField(default=dict)
+    metadata = models.JSONField(default=dict)
+    transfers = models.JSONField(default=list)
+    turns = models.JSONField()
+    has_speech = models.BooleanField()
+    digest = models.CharField(max_length=32, help_text="Of the last version received, to tell a resend at once.")
+    received_at = models.DateTimeField(default=timezone.now)
+    search = models.GeneratedField(
+        expression=models.Func("turns", template=SEARCH_TEMPLATE, output_field=SearchVectorField()),
+        output_field=SearchVectorField(),
+        db_persist=True,
+    )
+
+    objects = CallManager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "external_id"], name="one_call_per_external_id")]
+        indexes = [
+            models.Index(fields=["workspace", "started_at", "id"], name="call_by_time"),
+            models.Index(fields=["workspace", "id"], name="call_by_arrival"),
+            GinIndex(fields=["search"], name="call_search"),
+        ]
+
+    def __str__(self) -> str:
+        return self.external_id
+
+    @property
+    def transcript(self) -> Transcript:
+        return Transcript.model_validate({name: getattr(self, name) for name in Transcript.model_fields})
+
+    @staticmethod
+    def columns(transcript: Transcript) -> dict[str, Any]:
+        nested = transcript.model_dump(mode="json", include=NESTED_FIELDS, exclude_defaults=True)
+        flat = {name: value for name, value in transcript if name not in NESTED_FIELDS}
+        return {**flat, "transfers": [], **nested, "has_speech": transcript.has_speech}
+
+
+class AgentVersion(Owned):
+    """Each agent and version seen in a workspace, for pickers and for noticing a release."""
+
+    agent = models.CharField(max_length=255, blank=True)
+    version = models.CharField(max_length=255, blank=True)
+    first_call_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "agent", "version"], name="one_row_per_version")]

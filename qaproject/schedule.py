@@ -1,0 +1,38 @@
+"""The beat schedule. It is installed at migration, and an operator's edits in django-celery-beat are kept."""
+
+from typing import Any
+
+from django.conf import settings
+from django_celery_beat.models import IntervalSchedule, PeriodicTask
+
+NOTE = "Installed by CallQA to run every {} seconds. Your changes are kept."
+
+
+def intervals() -> dict[str, int]:
+    """Seconds between runs, by task. Each task is safe to run twice or late."""
+    sweep = settings.SWEEP_SECONDS
+    return {
+        "scoring.tasks.sweep": sweep,
+        "scoring.tasks.advance_backfills": sweep,
+        "scoring.tasks.purge_cohorts": sweep,
+        "scoring.insights.tasks.fold_changes": 3,
+        "scoring.insights.tasks.group_questions": 3,
+        "scoring.insights.tasks.name_question_groups": 5 * sweep,
+        "qaproject.workspaces.tasks.mail_notices": sweep,
+    }
+
+
+def install(**_: Any) -> None:
+    for task, seconds in intervals().items():
+        entry = PeriodicTask.objects.filter(name=task).first() or PeriodicTask(name=task, task=task)
+        if entry.pk is None or (_has_installed_interval(entry) and entry.interval.every != seconds):
+            every = {"every": seconds, "period": IntervalSchedule.SECONDS}
+            entry.interval = IntervalSchedule.objects.filter(**every).first() or IntervalSchedule.objects.create(**every)
+            # Messages that pile up while no worker runs are dropped: one run catches up on everything.
+            entry.description, entry.expire_seconds = NOTE.format(seconds), max(seconds, 10)
+            entry.save()
+
+
+def _has_installed_interval(entry: PeriodicTask) -> bool:
+    in_seconds = entry.interval and entry.interval.period == IntervalSchedule.SECONDS
+    return bool(in_seconds and entry.description == NOTE.format(entry.interval.every))

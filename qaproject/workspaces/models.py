@@ -1,0 +1,176 @@
+import hashlib
+import secrets
+from typing import Any, ClassVar, Self
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from django.contrib.auth.models import AbstractBaseUser, BaseUserManager, PermissionsMixin
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+from uuid_utils.compat import uuid7
+
+from qaproject.workspaces.time_zones import validate_time_zone
+
+
+def new_id() -> UUID:
+    """Ids rise with time, which keeps indexes compact and gives lists their order."""
+    return uuid7()
+
+
+def digest(token: str) -> str:
+    """Tokens are long and random, so a plain hash is enough and survives a change of SECRET_KEY."""
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer"
+    REVIEWER = "reviewer"
+    ADMIN = "admin"
+
+    def covers(self, needed: "Role") -> bool:
+        return Role.values.index(self) >= Role.values.index(needed)
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email__iexact=username)
+
+    def create_user(self, email: str, password: str | None = None, **fields: Any) -> "User":
+        user = self.model(email=email.strip().lower(), **fields)
+        user.set_password(password)
+        user.save()
+        return user
+
+    def create_superuser(self, email: str, password: str | None = None) -> "User":
+        return self.create_user(email, password, is_superuser=True)
+
+
+class User(AbstractBaseUser, PermissionsMixin):
+    """A superuser is an operator: they run the service, and read a workspace's calls only as its member."""
+
+    email = models.EmailField(unique=True)
+    is_active = models.BooleanField(default=True)
+    joined_at = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[UserManager] = UserManager()
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("email"), name="user_email_unique_in_any_case")]
+
+    @property
+    def is_staff(self) -> bool:
+        return self.is_superuser
+
+
+class Workspace(models.Model):
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    name = models.CharField(max_length=100)
+    slug = models.SlugField(unique=True)
+    time_zone = models.CharField(
+        max_length=64,
+        default="UTC",
+        validators=[validate_time_zone],
+        help_text="Cohort dates and the weekly maximum follow this zone.",
+    )
+    is_demo = models.BooleanField(default=False, help_text="Holds synthetic calls and never uses the operator's key.")
+    mask_phones = models.BooleanField("mask phone numbers", default=False)
+    mask_emails = models.BooleanField("mask email addresses", default=False)
+    retention_days = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="Calls older than this are deleted. Leave empty to keep them for ever."
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(retention_days__gte=1), name="retention_is_positive")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+
+class Owned(models.Model):
+    """A row of one workspace. Code sets the workspace from the row's parent, never from input."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class Membership(Owned):
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "user"], name="one_membership_per_user")]
+
+    def may(self, needed: Role) -> bool:
+        return Role(self.role).covers(needed)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.may(Role.ADMIN)
+
+    @property
+    def is_reviewer(self) -> bool:
+        return self.may(Role.REVIEWER)
+
+
+class ApiKey(Owned):
+    name = models.CharField(max_length=100)
+    role = models.CharField(max_length=10, choices=Role)
+    prefix = models.CharField(max_length=12, editable=False)
+    hashed = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+
+    def __str__(self) -> str:
+        return f"API key “{self.name}” ({self.prefix}…)"
+
+    @classmethod
+    def issue(cls, *, workspace: Workspace, name: str, role: Role) -> tuple[Self, str]:
+        """The key and its token. Only the hash is stored, so this is the one time the token can be shown."""
+        token = "cqa_" + secrets.token_urlsafe(32)
+        key = cls.objects.create(workspace=workspace, name=name, role=role, prefix=token[:10], hashed=digest(token))
+        return key, token
+
+
+class Activity(Owned):
+    """One line of the activity log. It outlives calls, so it holds none of their text."""
+
+    actor = models.CharField(max_length=255)
+    action = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    @classmethod
+    def record(cls, *, workspace: Workspace, actor: object, action: str) -> None:
+        cls.objects.create(workspace=workspace, actor=str(actor), action=action)
+
+
+class Notice(Owned):
+    """Something a workspace's admins must know: mailed once, and shown on their pages until it is cleared."""
+
+    topic = models.CharField(max_length=255)
+    subject = models.CharField(max_length=255)
+    body = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    mailed_at = models.DateTimeField(null=True)
+    dismissed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "topic"], name="one_notice_per_topic")]
+        indexes = [models.Index(fields=["created_at"], condition=models.Q(mailed_at=None), name="notice_unmailed")]
+
+
+class RateWindow(models.Model):
+    """How much of a limit was used in the current window. Web processes on all machines share it."""
+
+    name = models.CharField(primary_key=True, max_length=255)
+    ends_at = models.DateTimeField()
+    used = models.IntegerField()

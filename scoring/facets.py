@@ -1,0 +1,75 @@
+"""A result's facets: the labels that the call list filters on and the rollups count, some with an amount to average."""
+
+from collections import defaultdict
+from decimal import Decimal
+from enum import StrEnum
+from statistics import fmean
+
+from scoring.judge.verdicts import Judgement
+
+SEPARATOR = "\x1f"
+MAX_PART_LENGTH = 255
+MAX_FIELD_LENGTH = 160
+
+
+class Facet(StrEnum):
+    """Each kind, with the parts that follow it and its amount."""
+
+    SCORED = "scored"  # amount: weighted score
+    RESOLUTION = "resolution"  # amount: 100 or 0
+    CRITICAL = "critical"
+    CRITERION = "criterion"  # name, verdict
+    METRIC = "metric"  # name, verdict; amount: score
+    METRIC_VALUE = "metric_value"  # name; amount: raw value
+    TAG = "tag"  # tag
+    NODE = "node"  # node; amount: mean step score
+    NODE_TAG = "node_tag"  # node, tag
+    FIELD = "field"  # name, value
+    AGENT = "agent"  # agent
+    VERSION = "version"  # version
+    JUDGE = "judge"  # llm or offline
+    # The rollups derive these from columns; they are in no result's list.
+    STANDING = "standing"  # the effective verdict's standing
+    JUDGE_STANDING = "judge_standing"  # the same without overrides
+    QUESTION = "question"  # group id; amount: 100 if resolved, or 0
+    STATUS = "status"  # status, unless scored
+    SKIP = "skip"  # reason
+
+    def key(self, *parts: str) -> str:
+        return SEPARATOR.join([self, *(part.replace(SEPARATOR, " ")[:MAX_PART_LENGTH] for part in parts)])
+
+
+def field_text(value: object) -> str:
+    """One spelling for a custom field's value, so that "Yes" and "yes." tally together."""
+    return " ".join(str(value).lower().split()).rstrip(".")[:MAX_FIELD_LENGTH]
+
+
+def call_facets(agent: str, agent_version: str) -> list[str]:
+    return [Facet.AGENT.key(agent), Facet.VERSION.key(agent_version)]
+
+
+def judgement_facets(judgement: Judgement, judge: str) -> dict[str, Decimal | None]:
+    facets: dict[str, float | None] = {
+        Facet.SCORED.key(): judgement.weighted_score,
+        Facet.RESOLUTION.key(): None if judgement.resolved is None else 100 * judgement.resolved,
+        Facet.JUDGE.key(judge): None,
+    }
+    if judgement.critical_failure:
+        facets[Facet.CRITICAL.key()] = None
+    for criterion in judgement.criteria:
+        facets[Facet.CRITERION.key(criterion.name, criterion.verdict)] = None
+    for metric in judgement.metrics:
+        verdict = {True: "pass", False: "fail", None: "not_applicable"}[metric.passed]
+        facets[Facet.METRIC.key(metric.name, verdict)] = metric.score
+        facets[Facet.METRIC_VALUE.key(metric.name)] = metric.value
+    step_scores: dict[str, list[int]] = defaultdict(list)
+    for step in judgement.steps:
+        step_scores[step.node_name] += [] if step.score is None else [step.score]
+        for tag in step.tags:
+            facets[Facet.TAG.key(tag.tag)] = facets[Facet.NODE_TAG.key(step.node_name, tag.tag)] = None
+        for name, value in step.fields.items():
+            if text := field_text(value):
+                facets[Facet.FIELD.key(name, text)] = None
+    for node, scores in step_scores.items():
+        facets[Facet.NODE.key(node)] = fmean(scores) if scores else None
+    return {key: None if amount is None else round(Decimal(amount), 4) for key, amount in facets.items()}

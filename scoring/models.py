@@ -1,0 +1,242 @@
+from functools import cached_property
+from typing import Self
+
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+from django.db.models import Case, F, Q, When
+from django.utils import timezone
+
+from cohorts.calls.models import Call
+from cohorts.eligibility import SkipReason
+from cohorts.models import Cohort
+from qaproject.workspaces.encryption import EncryptedTextField
+from qaproject.workspaces.models import Owned, Workspace
+from scoring.judge.verdicts import Judgement
+
+# A result passes when its standing reaches the threshold. These two lie outside every threshold.
+ALWAYS_FAILS, ALWAYS_PASSES = -1.0, 101.0
+JUDGE_STANDING = Case(When(critical_failure=True, then=ALWAYS_FAILS), default=F("weighted_score"))
+STANDING = Case(
+    When(override="pass", then=ALWAYS_PASSES), When(override="fail", then=ALWAYS_FAILS), default=JUDGE_STANDING
+)
+UNJUDGED_RANK = 9_000_000
+
+
+def passes(standing: float | None, threshold: float) -> bool | None:
+    return None if standing is None else standing >= threshold
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    SCORED = "scored"
+    PROVISIONAL = "provisional"
+    ERROR = "error"
+
+
+class JudgeKind(models.TextChoices):
+    LLM = "llm", "LLM"
+    OFFLINE = "offline"
+
+
+class ResultQuerySet(models.QuerySet["Result"]):
+    def of(self, workspace: Workspace) -> Self:
+        return self.filter(workspace=workspace, cohort__deleting=False)
+
+    def scored(self) -> Self:
+        """The only results that count in any figure."""
+        return self.filter(status=Status.SCORED)
+
+    def locked(self) -> Self:
+        """Writers lock results in id order, and before their jobs, so that they cannot deadlock."""
+        return self.order_by("pk").select_for_update(of=["self"])
+
+
+class Result(Owned):
+    """One call in one cohort. The columns repeat the current evaluation, so lists and rollups never open it."""
+
+    cohort = models.ForeignKey(Cohort, models.CASCADE, related_name="results", db_index=False)
+    call = models.ForeignKey(Call, models.CASCADE, related_name="results", db_index=False)
+    call_time = models.DateTimeField()
+    draw = models.FloatField()
+    chance = models.FloatField(help_text="The call's chance of being sampled, above 0 and up to 1.")
+    status = models.CharField(max_length=12, choices=Status, default=Status.PENDING)
+    error = models.TextField(blank=True, help_text="Why the last attempt failed. An earlier evaluation still stands.")
+
+    evaluation = models.OneToOneField("Evaluation", models.DO_NOTHING, null=True, related_name="+")
+    judge = models.CharField(max_length=10, choices=JudgeKind, null=True)  # noqa: DJ001
+    model = models.CharField(max_length=255, blank=True)
+    rubric_version = models.PositiveIntegerField(null=True)
+    score = models.FloatField(null=True)
+    weighted_score = models.FloatField(null=True)
+    critical_failure = models.BooleanField(default=False)
+    resolved = models.BooleanField(null=True)
+    reading_rank = models.IntegerField(default=UNJUDGED_RANK, help_text="Lowest first in the reading queue.")
+    facets = ArrayField(models.TextField(), default=list)
+    amounts = ArrayField(models.DecimalField(max_digits=16, decimal_places=4, null=True), default=list)
+    question_groups = ArrayField(models.UUIDField(), null=True, help_text="One per question; null until grouped.")
+    scored_at = models.DateTimeField(null=True)
+
+    override = models.CharField(max_length=4, choices=[("pass", "Pass"), ("fail", "Fail")], null=True)  # noqa: DJ001
+    override_note = models.TextField(max_length=2000, blank=True)
+    override_by = models.CharField(max_length=255, blank=True)
+    override_at = models.DateTimeField(null=True)
+
+    # The verdict is defined here, once. It holds no threshold, so moving that rewrites no row.
+    judge_standing = models.GeneratedField(expression=JUDGE_STANDING, output_field=models.FloatField(), db_persist=True)
+    standing = models.GeneratedField(expression=STANDING, output_field=models.FloatField(), db_persist=True)
+
+    objects = ResultQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["call", "cohort"], name="one_result_per_call_and_cohort"),
+            models.CheckConstraint(condition=Q(chance__gt=0, chance__lte=1), name="chance_is_a_probability"),
+        ]
+        indexes = [
+            models.Index(fields=["cohort", "id"], name="result_by_arrival"),
+            models.Index(fields=["cohort", "call_time", "id"], name="result_by_time"),
+            models.Index(fields=["cohort", "reading_rank", "id"], name="result_reading_queue"),
+            models.Index(fields=["cohort", "weighted_score", "id"], name="result_by_score"),
+            models.Index(fields=["cohort", "rubric_version", "call_time"], name="result_by_rubric"),
+            models.Index(fields=["cohort", "scored_at"], condition=Q(status="scored"), name="result_last_scored"),
+            models.Index(fields=["cohort", "status"], condition=~Q(status="scored"), name="result_unfinished"),
+            models.Index(fields=["cohort"], condition=Q(override__isnull=False), name="result_overridden"),
+            models.Index(
+                fields=["cohort", "id"], condition=Q(status="scored", question_groups=None), name="result_ungrouped"
+            ),
+            GinIndex(fields=["facets"], name="result_facets"),
+            GinIndex(fields=["question_groups"], name="result_question_groups"),
+        ]
+
+    @property
+    def passed(self) -> bool | None:
+        return passes(self.standing, self.cohort.pass_threshold)
+
+    @property
+    def ai_passed(self) -> bool | None:
+        return passes(self.judge_standing, self.cohort.pass_threshold)
+
+    @property
+    def judgement(self) -> Judgement | None:
+        return self.evaluation.judgement if self.evaluation else None
+
+
+class Evaluation(Owned):
+    """One judging of a result. Never changed: re-scoring adds another."""
+
+    result = models.ForeignKey(Result, models.CASCADE, related_name="evaluations")
+    rubric_version = models.PositiveIntegerField()
+    judge = models.CharField(max_length=10, choices=JudgeKind)
+    model = models.CharField(max_length=255, blank=True)
+    provisional = models.BooleanField(default=False)
+    content = models.JSONField()
+    replies = models.JSONField(default=list, help_text="The LLM's raw replies, one per part of the call.")
+    request_digest = models.CharField(max_length=64, blank=True, help_text="The same request reuses the replies.")
+    prompt_tokens = models.PositiveIntegerField(default=0)
+    completion_tokens = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        return Judgement.model_validate(self.content)
+
+    @property
+    def raw_response(self) -> str:
+        return "\n".join(self.replies)
+
+
+class Skip(Owned):
+    """Why a cohort has no result for a call. Once a backfill is done, every call has one or the other."""
+
+    cohort = models.ForeignKey(Cohort, models.CASCADE, related_name="skips", db_index=False)
+    call = models.ForeignKey(Call, models.CASCADE, related_name="skips", db_index=False)
+    call_time = models.DateTimeField()
+    draw = models.FloatField()
+    reason = models.CharField(max_length=20, choices=SkipReason)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["call", "cohort"], name="one_skip_per_call_and_cohort")]
+        indexes = [models.Index(fields=["cohort", "reason", "call_time", "id"], name="skip_by_reason")]
+
+
+class Correction(Owned):
+    """What a reviewer heard in a turn. The call keeps its text, and the correction lapses if that is replaced."""
+
+    call = models.ForeignKey(Call, models.CASCADE, related_name="corrections", db_index=False)
+    turn = models.PositiveIntegerField()
+    original = models.TextField(blank=True)
+    text = models.TextField(blank=True)
+    author = models.CharField(max_length=255)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["call", "turn"], name="one_correction_per_turn")]
+
+
+class Priority(models.IntegerChoices):
+    LIVE = 0
+    BACKFILL = 1
+    RESCORE = 2
+
+
+class Job(models.Model):
+    """A result that needs judging. A claim moves `due_at` to the end of the lease, so lost work falls due again."""
+
+    result = models.OneToOneField(Result, models.CASCADE, primary_key=True)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, db_index=False)
+    priority = models.SmallIntegerField(choices=Priority)
+    queued_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=timezone.now)
+    lease = models.UUIDField(null=True)
+    unfinished_claims = models.SmallIntegerField(default=0)
+    failures = models.IntegerField(default=0)
+    failing_since = models.DateTimeField(null=True)
+    stale = models.BooleanField(default=False, help_text="The call changed under the lease, so it is judged again.")
+
+    class Meta:
+        indexes = [models.Index(fields=["workspace", "priority", "due_at"], name="job_queue")]
+
+
+class Provider(models.TextChoices):
+    OPENAI = "openai", "OpenAI"
+    AZURE = "azure", "Azure OpenAI"
+    COMPATIBLE = "compatible", "Another OpenAI-compatible server"
+
+
+class WorkspaceJudge(models.Model):
+    """A workspace's own LLM, used instead of the operator's."""
+
+    workspace = models.OneToOneField(Workspace, models.CASCADE, primary_key=True, related_name="own_judge")
+    provider = models.CharField(max_length=12, choices=Provider)
+    base_url = models.CharField(max_length=2000)
+    model = models.CharField(max_length=255)
+    api_key = EncryptedTextField(blank=True)
+
+
+class JudgeHealth(models.Model):
+    """What all workers know of one judge, so that they back off together. A new key or model starts afresh."""
+
+    key = models.CharField(primary_key=True, max_length=64)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, null=True, help_text="Null for the operator's judge.")
+    model = models.CharField(max_length=255)
+    cooling_until = models.DateTimeField(null=True, help_text="Work waits until then.")
+    paused_until = models.DateTimeField(null=True, help_text="Work turns provisional until then, with no request.")
+    next_request_at = models.DateTimeField(null=True)
+    last_error = models.TextField(blank=True)
+    failures_in_a_row = models.IntegerField(default=0)
+    requests = models.BigIntegerField(default=0)
+    failures = models.BigIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+    updated_at = models.DateTimeField(auto_now=True)
+
+
+class Heartbeat(models.Model):
+    """When a worker or beat last showed a sign of life."""
+
+    name = models.CharField(primary_key=True, max_length=255)
+    at = models.DateTimeField()
+
+    @classmethod
+    def record(cls, name: str) -> None:
+        cls.objects.update_or_create(name=name, defaults={"at": timezone.now()})
