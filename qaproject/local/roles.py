@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 from argparse import ArgumentTypeError
+from pathlib import Path
 from typing import NoReturn
 
 from qaproject.local.environment import SetupError, cache_dir, data_dir, private_folder, uses_private_database
@@ -64,11 +65,10 @@ def beat_command() -> list[str]:
 
 def child_environment() -> dict[str, str]:
     """Children start in another folder, so they get absolute paths."""
-    return os.environ | {
-        "CALLQA_DATA_DIR": str(data_dir()),
-        "CALLQA_CACHE_DIR": str(cache_dir()),
-        "PYTHONUNBUFFERED": "1",
-    }
+    paths = {"CALLQA_DATA_DIR": str(data_dir()), "CALLQA_CACHE_DIR": str(cache_dir())}
+    if (model := os.environ.get("CALLQA_EMBEDDING_MODEL")) and Path(model).is_dir():
+        paths["CALLQA_EMBEDDING_MODEL"] = str(Path(model).resolve())
+    return os.environ | paths | {"PYTHONUNBUFFERED": "1"}
 
 
 def require_shared_settings() -> None:

@@ -27,7 +27,8 @@ class Installation:
         self.env = {
             name: value for name, value in os.environ.items() if name in shared or not name.startswith(inherited)
         }
-        self.env |= {"CALLQA_DATA_DIR": str(folder / "data"), "CALLQA_EMBEDDING_MODEL": "none"}
+        # A model folder that is not there keeps the worker from downloading one.
+        self.env |= {"CALLQA_DATA_DIR": str(folder / "data"), "CALLQA_EMBEDDING_MODEL": str(folder / "no model")}
         self.up = None
 
     def run(self, *words):
