@@ -54,7 +54,9 @@ def read_replies(call: Transcript, rubric: Rubric, replies: Sequence[str]) -> Op
     return Opinion(
         resolved={"yes": True, "no": False}.get(last_telling.resolved),
         summary=last_telling.summary.strip(),
-        criteria=tuple(_decision([getattr(a.criteria, key) for a in answers], turns) for key in judged_criteria(rubric)),
+        criteria=tuple(
+            _decision([getattr(a.criteria, key) for a in answers], turns) for key in judged_criteria(rubric)
+        ),
         metrics={name: _reading([getattr(a.metrics, name) for a in answers], turns) for name in judged_metrics(rubric)},
         steps=tuple(_review(step, reviews, turns) for step, reviews in visits.items()),
         questions=_questions((question for answer in answers for question in answer.questions), turns),
@@ -124,5 +126,7 @@ def _questions(answers: Iterable[QuestionAnswer], turns: range) -> tuple[Questio
     distinct: dict[str, Question] = {}
     for answer in answers:
         if text := " ".join(answer.text.split())[:TEXT_LENGTH]:
-            distinct.setdefault(text.casefold(), Question(text=text, turn=answer.turn if answer.turn in turns else None))
+            distinct.setdefault(
+                text.casefold(), Question(text=text, turn=answer.turn if answer.turn in turns else None)
+            )
     return tuple(distinct.values())

@@ -1,0 +1,44 @@
+"""A dialogue together with the findings that several checks share, each made at most once."""
+
+from functools import cached_property
+
+from cohorts.calls.transcript import Transcript
+from scoring.judge.claims import FalseClaim, false_claims
+from scoring.judge.dialogue import Dialogue
+from scoring.judge.mood import Mood, caller_moods
+from scoring.judge.outcomes import Outcome, outcomes
+from scoring.judge.phrases import Speech
+from scoring.judge.questions import caller_questions
+from scoring.judge.repetition import Repeat, agent_repeats
+from scoring.judge.verdicts import Question
+
+
+class Evidence(Dialogue):
+    def __init__(self, call: Transcript) -> None:
+        super().__init__(call)
+        self._speech: dict[str, Speech] = {}
+
+    def speech(self, role: str) -> Speech:
+        if role not in self._speech:
+            self._speech[role] = Speech(self, role)
+        return self._speech[role]
+
+    @cached_property
+    def false_claims(self) -> list[FalseClaim]:
+        return false_claims(self)
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        return outcomes(self, self.false_claims)
+
+    @cached_property
+    def moods(self) -> list[Mood]:
+        return caller_moods(self)
+
+    @cached_property
+    def questions(self) -> tuple[Question, ...]:
+        return caller_questions(self)
+
+    @cached_property
+    def repeats(self) -> list[Repeat]:
+        return agent_repeats(self)

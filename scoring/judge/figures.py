@@ -1,0 +1,45 @@
+"""Numbers in a text, whether written in digits or spelled out."""
+
+import re
+from collections.abc import Iterator
+
+UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen"
+)
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+VALUES = {word: n for n, word in enumerate(UNITS.split())} | {word: 20 + 10 * n for n, word in enumerate(TENS.split())}
+SCALES = {"hundred": 100, "thousand": 1000}
+NUMBER_WORD = "(?:" + "|".join(sorted([*VALUES, *SCALES], key=len, reverse=True)) + r")\b"
+SPELLED = rf"\b{NUMBER_WORD}(?:(?:[ -]|(?<=dred) and |(?<=sand) and ){NUMBER_WORD}){{0,7}}"
+DIGITS = r"(?<!\d)(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:\.\d{1,4})?(?!\d)"
+NUMBER = re.compile(f"{DIGITS}|{SPELLED}")
+AMOUNT = re.compile(
+    rf"[$€£] ?(?P<marked>{DIGITS})|(?P<named>{DIGITS}|{SPELLED})[ -]?(?:%|(?:percent|dollars?|euros?|pounds?)\b)"
+)
+
+
+def numbers(text: str) -> set[float]:
+    """`text` is in lower case."""
+    return set(map(_value, set(NUMBER.findall(text))))
+
+
+def amounts(text: str) -> Iterator[tuple[str, float]]:
+    """Each sum of money or percentage, as said and as a number."""
+    for match in AMOUNT.finditer(text):
+        yield match[0], _value(match["marked"] or match["named"])
+
+
+def _value(number: str) -> float:
+    if number[0].isdigit():
+        return float(number.replace(",", ""))
+    thousands = rest = 0
+    for word in re.split("[ -]", number):
+        if word == "thousand":
+            thousands, rest = max(rest, 1) * 1000, 0
+        elif word == "hundred":
+            rest = max(rest, 1) * 100
+        elif word in VALUES:
+            # "three fifteen" is how a price of 315 is often said.
+            rest = rest * 100 + VALUES[word] if 0 < rest < 20 and VALUES[word] >= 10 else rest + VALUES[word]
+    return thousands + rest

@@ -1,0 +1,46 @@
+"""Whether the agent's answers use what was retrieved for them."""
+
+from collections import defaultdict
+
+from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.scale import Fault, fault_reading
+from scoring.judge.questions import EMPTY_TERMS
+from scoring.judge.statements import Says
+from scoring.judge.text import counted, quoted, spoken_words
+from scoring.judge.verdicts import Reading
+from scoring.judge.vocabulary import terms
+
+
+def knowledge_base_recall(evidence: Evidence) -> Reading:
+    passages, asked, answers = defaultdict(list), defaultdict(set), defaultdict(list)
+    for line in evidence.lines:
+        exchange = evidence.exchange_of[line.number]
+        passages[exchange] += [(line.number, passage) for passage in line.turn.knowledge]
+        if line.turn.role == "caller":
+            asked[exchange] |= line.terms - EMPTY_TERMS
+        elif line.turn.role == "agent":
+            answers[exchange] += line.sentences
+    faults, needed = [], 0
+    for exchange, retrieved in passages.items():
+        if not retrieved:
+            continue
+        known = frozenset().union(*(terms(spoken_words(passage)) for _, passage in retrieved)) - EMPTY_TERMS
+        said = frozenset().union(*(sentence.terms for sentence in answers[exchange]))
+        gave_up = any(each.says is Says.FAILED for s in answers[exchange] for each in s.statements)
+        new_facts = len(said & known - asked[exchange])
+        turn, passage = retrieved[0]
+        if new_facts >= 2 or (not gave_up and (new_facts or (known & said and known - asked[exchange] <= said))):
+            needed += 1
+        elif known & asked[exchange]:
+            needed += 1
+            faults.append(Fault(turn, 1, f"The answer used nothing of the retrieved passage {quoted(passage)}."))
+        elif gave_up:
+            needed += 1
+            faults.append(
+                Fault(turn, 1, "Nothing retrieved bears on what the caller said, and the agent had no answer.")
+            )
+    if not needed:
+        retrieved_any = any(passages.values())
+        return Reading(reason="No retrieved passage was called for." if retrieved_any else "Nothing was retrieved.")
+    flawless = f"The retrieved knowledge was used in {needed} of {counted(needed, 'answer')}."
+    return fault_reading(100 * (1 - len(faults) / needed), faults, flawless=flawless)

@@ -1,0 +1,24 @@
+"""How long the agent takes to answer."""
+
+import numpy as np
+
+from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.scale import falling
+from scoring.judge.text import counted
+from scoring.judge.timing import response_times
+from scoring.judge.verdicts import Reading
+
+SLOW_SECONDS = 2.0
+
+
+def latency(evidence: Evidence) -> Reading:
+    times = response_times(evidence)
+    if not times:
+        return Reading(reason="The call has no response times, and no turn timings to work them out from.")
+    median, p95 = map(float, np.percentile(list(times.values()), [50, 95]))
+    return Reading(
+        score=min(falling(median, best=0.8, worst=3.2), falling(p95, best=1.5, worst=6.5)),
+        value=round(median, 3),
+        reason=f"Over {counted(len(times), 'response')} the median wait was {median:.2f} s and the p95 {p95:.2f} s.",
+        turns=tuple(sorted(turn for turn, seconds in times.items() if seconds > SLOW_SECONDS)),
+    )

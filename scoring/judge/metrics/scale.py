@@ -1,0 +1,35 @@
+"""Shared arithmetic of the metrics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+
+from scoring.judge.verdicts import Reading
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`severity` is the share of the remaining score that the fault takes away."""
+
+    turn: int
+    severity: float
+    reason: str
+
+
+def falling(value: float, *, best: float, worst: float) -> float:
+    """100 at `best` or below, 0 at `worst` or above, and a straight line between."""
+    return 100 * min(1.0, max(0.0, (worst - value) / (worst - best)))
+
+
+def compounded(faults: Sequence[Fault]) -> float:
+    """For faults that a long call does not excuse."""
+    return 100 * prod(1 - fault.severity for fault in faults)
+
+
+def fault_reading(score: float, faults: Sequence[Fault], *, flawless: str) -> Reading:
+    """Names the worst fault. The raw value is the number of turns at fault."""
+    turns = tuple(sorted({fault.turn for fault in faults}))
+    reason = max(faults, key=lambda fault: fault.severity).reason if faults else flawless
+    if len(turns) > 1:
+        reason += f" {len(turns)} turns have a fault."
+    return Reading(score=score, value=len(turns), reason=reason, turns=turns)

@@ -1,0 +1,40 @@
+"""Whether the agent's tool calls were accepted, needed and truthfully reported."""
+
+import re
+from collections.abc import Iterator
+
+from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.scale import Fault, fault_reading
+from scoring.judge.text import counted
+from scoring.judge.verdicts import Reading
+
+# A full calendar or a server that is down is not the agent's doing.
+NOT_THE_AGENTS_FAULT = re.compile(
+    r"time[d ]*out|unavailable|not available|no longer|taken|sold out|fully booked|conflict|server|internal|\b5\d\d\b"
+    r"|connection|never ran|declined",
+    re.IGNORECASE,
+)
+
+
+def tool_call_accuracy(evidence: Evidence) -> Reading:
+    left_out = sum(claim.failed_tool is None for claim in evidence.false_claims)
+    if not evidence.tools and not left_out:
+        return Reading(reason="The call has no tool calls.")
+    faults = [Fault(claim.turn, 1, claim.reason) for claim in evidence.false_claims] + list(_faulty_calls(evidence))
+    score = 100 * (1 - sum(fault.severity for fault in faults) / (len(evidence.tools) + left_out))
+    flawless = f"Of {counted(len(evidence.tools), 'tool call')}, none was rejected, needlessly repeated or misreported."
+    return fault_reading(score, faults, flawless=flawless)
+
+
+def _faulty_calls(evidence: Evidence) -> Iterator[Fault]:
+    answered: dict[tuple[str, str], str] = {}
+    for tool in evidence.tools:
+        name, key = tool.call.name, (tool.call.name, tool.arguments_text)
+        if tool.failure and not NOT_THE_AGENTS_FAULT.search(tool.failure):
+            # A lookup is often rejected because the caller gave a wrong number.
+            yield Fault(
+                tool.turn, 0.5 if tool.only_reads else 0.9, f"{name} was rejected ({tool.failure.rstrip('.')})."
+            )
+        elif tool.result_text and not tool.failure and answered.get(key) == tool.result_text:
+            yield Fault(tool.turn, 0.5, f"{name} was called again with the same arguments and the same result.")
+        answered[key] = tool.result_text

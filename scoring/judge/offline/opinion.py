@@ -1,0 +1,71 @@
+"""The offline judge: what an LLM would be asked, answered from English words and patterns alone."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from cohorts.rubric import Rubric
+from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.hallucination import hallucination
+from scoring.judge.metrics.knowledge_base_recall import knowledge_base_recall
+from scoring.judge.metrics.naturalness import naturalness
+from scoring.judge.metrics.tool_call_accuracy import tool_call_accuracy
+from scoring.judge.metrics.transition_accuracy import transition_accuracy
+from scoring.judge.mood import sentiment_of
+from scoring.judge.offline.criteria import decide_criterion
+from scoring.judge.offline.resolution import resolution, summary
+from scoring.judge.offline.tags import spoken_tags
+from scoring.judge.steps import Step
+from scoring.judge.tagging import add_tags
+from scoring.judge.text import counted, listed, quoted
+from scoring.judge.verdicts import Opinion, Reading, StepReview
+
+JUDGED_METRICS: dict[str, Callable[[Evidence], Reading]] = {
+    "hallucination": hallucination,
+    "knowledge_base_recall": knowledge_base_recall,
+    "naturalness": naturalness,
+    "tool_call_accuracy": tool_call_accuracy,
+    "transition_accuracy": transition_accuracy,
+}
+
+
+def offline_opinion(evidence: Evidence, rubric: Rubric) -> Opinion:
+    resolved = resolution(evidence)
+    wordings = (each.description.strip() or each.name for each in rubric.criteria if each.rule is None)
+    return Opinion(
+        resolved=resolved.happened,
+        summary=summary(evidence, resolved),
+        criteria=tuple(decide_criterion(wording, evidence) for wording in wordings),
+        metrics={m.name: JUDGED_METRICS[m.name](evidence) for m in rubric.metrics if m.name in JUDGED_METRICS},
+        steps=_review_steps(evidence) if rubric.step_review else (),
+        questions=evidence.questions,
+    )
+
+
+def _review_steps(evidence: Evidence) -> tuple[StepReview, ...]:
+    moods = {mood.turn: mood for mood in evidence.moods}
+    tools = defaultdict(list)
+    for tool in evidence.tools:
+        tools[tool.turn].append(f"{tool.call.name} (failed)" if tool.failure else tool.call.name)
+    reviews = [
+        StepReview(
+            **vars(step),
+            score=10 if any(evidence.lines[turn].turn.role == "agent" for turn in step.turns) else None,
+            overall_sentiment=sentiment_of([moods[turn] for turn in step.turns if turn in moods]),
+            summary=_step_summary(evidence, step, [name for turn in step.turns for name in tools.get(turn, ())]),
+        )
+        for step in evidence.steps
+    ]
+    return add_tags(reviews, spoken_tags(evidence))
+
+
+def _step_summary(evidence: Evidence, step: Step, tools: list[str]) -> str:
+    lines = [line for line in evidence.lines[step.first_turn : step.last_turn + 1] if line.words]
+    telling = [line for line in lines if line.turn.role == "agent"] or lines
+    parts = []
+    if telling:
+        line = next((line for line in reversed(telling) if any(s.statements for s in line.sentences)), telling[0])
+        speaker = "third party" if line.turn.role == "other" else line.turn.role
+        parts.append(f"the {speaker} said {quoted(line.turn.text)}")
+    if names := list(dict.fromkeys(tools)):
+        parts.append(f"tools called: {listed(names[:4] + ['others'] * (len(names) > 4))}")
+    return f"In {counted(len(step.turns), 'turn')}, {'; '.join(parts) or 'nothing was said'}."

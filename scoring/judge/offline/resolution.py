@@ -1,0 +1,102 @@
+"""Whether the caller got what they called for, and the call in one sentence."""
+
+import re
+
+from cohorts.calls.transcript import EndKind
+from scoring.judge.evidence import Evidence
+from scoring.judge.offline.finding import Found
+from scoring.judge.outcomes import Outcome
+from scoring.judge.repetition import LOOP_LENGTH
+from scoring.judge.statements import Says
+from scoring.judge.text import quoted
+
+WANTS_A_PERSON = re.compile(
+    r"\b(?:human|person|representative|operator|supervisor|manager|transfer|(?:an|live) agent)\b"
+)
+GAVE_UP = re.compile(
+    r"\b(?:never ?mind|forget (?:it|about it)|(?:don't|do not|no longer) (?:need|want) (?:\w+ ){0,3}any ?more"
+    r"|(?:go|try|look|call) (?:somewhere else|elsewhere|someone else)|(?:call|try) (?:back|again) later)\b"
+)
+CONTENT = re.compile(r"\b(?:thanks?|great|perfect|awesome|got it|that(?:'?s| is| will be) (?:all|it|everything)|bye)\b")
+BROKE_OFF = {EndKind.ERROR, EndKind.TIME_LIMIT, EndKind.TRANSFER_FAILED}
+
+
+def resolution(evidence: Evidence) -> Found:
+    if not any(line.is_speech for line in evidence.caller):
+        return Found(None, "The caller made no request.")
+    events = [each for each in evidence.outcomes if each.action != "transfer" or not each.from_tool]
+    deed = last_deed(events)
+    if evidence.false_claims and evidence.false_claims[-1].failed_tool:
+        claim = evidence.false_claims[-1]
+        if not deed or deed.turn <= claim.turn:
+            return Found(False, claim.reason, claim.turns)
+    if handover := _handover(evidence):
+        return handover
+    last = next((each for each in reversed(events) if each.says is not Says.OFFER), None)
+    if deed and not (last and last.says is Says.FAILED and _undoes(last, deed, events)):
+        return because(True, deed)
+    if last and last.says is Says.FAILED:
+        return because(False, last)
+    return _by_ending(evidence, events)
+
+
+def because(happened: bool, outcome: Outcome) -> Found:
+    account = outcome.account
+    return Found(happened, f"{'The tool ' + account if outcome.from_tool else 'T' + account[1:]}.", (outcome.turn,))
+
+
+def last_deed(events: list[Outcome]) -> Outcome | None:
+    """A tool that succeeded has done nothing yet if the agent goes on to ask whether to go ahead, or says it failed."""
+    only_tried = {each.turn for each in events if each.says in (Says.OFFER, Says.FAILED) and not each.from_tool}
+    done = (each for each in reversed(events) if each.says is Says.DONE)
+    return next((each for each in done if not (each.from_tool and each.turn in only_tried)), None)
+
+
+def _undoes(failure: Outcome, deed: Outcome, events: list[Outcome]) -> bool:
+    """A refusal in passing leaves an earlier success standing. A later attempt that failed does not."""
+    tried_again = any(each.from_tool and each.says is Says.FAILED and each.turn > deed.turn for each in events)
+    return failure.turn > deed.turn and (tried_again or not deed.is_deed or deed.action in failure.terms)
+
+
+def _handover(evidence: Evidence) -> Found | None:
+    call = evidence.call
+    tools = [tool for tool in evidence.tools if tool.action == "transfer" and _is_call_transfer(tool.words)]
+    if not (tools or call.transfers or call.disconnection_kind in (EndKind.TRANSFER, EndKind.TRANSFER_FAILED)):
+        return None
+    turns = tuple(tool.turn for tool in tools[-1:])
+    failed = call.transfers[-1].succeeded is False if call.transfers else bool(tools and tools[-1].failure)
+    if failed or call.disconnection_kind is EndKind.TRANSFER_FAILED:
+        return Found(False, "The transfer did not connect.", turns)
+    if evidence.questions and WANTS_A_PERSON.search(evidence.questions[0].text.lower()):
+        return Found(True, "The call was transferred, as the caller asked.", turns)
+    return Found(False, "The call was handed over to someone else.", turns)
+
+
+def _is_call_transfer(words: list[str]) -> bool:
+    return {"money", "funds", "fund", "balance", "payment", "bank", "prescription"}.isdisjoint(words)
+
+
+def _by_ending(evidence: Evidence, events: list[Outcome]) -> Found:
+    closing = evidence.caller[-3:]
+    if line := next((line for line in closing if GAVE_UP.search(line.plain)), None):
+        return Found(False, f"The caller gave up, saying {quoted(line.turn.text)}.", (line.number,))
+    if mood := next((mood for mood in evidence.moods[-1:] if mood.annoyed_words), None):
+        return Found(False, f"The caller's last words were {quoted(mood.annoyed_words)}.", (mood.turn,))
+    if evidence.call.disconnection_kind in BROKE_OFF:
+        return Found(False, "The call broke off before anything was done.")
+    if line := next((line for line in reversed(closing[-2:]) if CONTENT.search(line.plain)), None):
+        if line is not evidence.caller[0]:
+            return Found(True, f"Nothing failed, and the caller closed with {quoted(line.turn.text)}.", (line.number,))
+    if evidence.repeats and evidence.repeats[-1].times >= LOOP_LENGTH:
+        return Found(False, "The agent kept repeating itself.", (evidence.repeats[-1].line.number,))
+    if events and events[-1].says is Says.FOUND:
+        return because(True, events[-1])
+    if evidence.agent and evidence.agent[-1].plain.endswith("?") and "else" not in evidence.agent[-1].words:
+        return Found(False, "The call ended with the agent still asking questions.", (evidence.agent[-1].number,))
+    return Found(None, "The transcript does not show how it ended.")
+
+
+def summary(evidence: Evidence, resolved: Found) -> str:
+    if not evidence.questions:
+        return resolved.reason
+    return f"The caller asked {quoted(evidence.questions[0].text)}; {resolved.reason[0].lower()}{resolved.reason[1:]}"

@@ -1,0 +1,122 @@
+"""What one sentence of the agent's says about an outcome: that a thing is done, found, on offer or impossible."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from scoring.judge.vocabulary import term
+
+
+class Says(Enum):
+    DONE = auto()
+    FOUND = auto()
+    FAILED = auto()
+    OFFER = auto()
+
+
+@dataclass(frozen=True)
+class Statement:
+    says: Says
+    action: str = ""
+    # "I've booked it" tells of a deed; "it is booked" may only describe a record.
+    is_deed: bool = False
+    by_agent: bool = False
+
+
+DONE = (
+    r"(?P<verb>booked|rebooked|reserved|scheduled|rescheduled|arranged|cancell?ed|voided|changed|updated|modified|moved"
+    r"|switched|upgraded|downgraded|exchanged|refunded|reimbursed|credited|paid|charged|sent|resent|emailed|texted"
+    r"|dispatched|shipped|transferred|escalated|forwarded|submitted|filed|registered|enrolled|created|placed|ordered"
+    r"|purchased|added|assigned|applied|issued|removed|deleted|waived|unlocked|unblocked|blocked|locked|frozen"
+    r"|suspended|deactivated|activated|reactivated|renewed|reset|replaced|confirmed|processed|completed?|finali[sz]ed"
+    r"|done|made|set up|signed up)\b"
+)
+ADVERBS = r"(?:(?:now|just|already|also|all|both|successfully|officially|gone ahead and|went ahead and) ){0,3}"
+AGENT_DID = re.compile(rf"\b(?:i|we)(?:'?ve| have)? {ADVERBS}(?:got you |have you )?{DONE}")
+HAS_BEEN_DONE = re.compile(rf"(?:\bhas|\bhave|'s|'ve) {ADVERBS}been {ADVERBS}{DONE}")
+IS_DONE = re.compile(rf"(?:\bis|\bare|'s|'re|\byoure|\bthats|\bwas|\bwere|\bhave you) {ADVERBS}{DONE}")
+BARE_DONE = re.compile(rf"^(?:\w+ ){{0,4}}?{ADVERBS}{DONE}(?: successfully| for you)?\W*$|^successfully (?=\w+ed\b)")
+SUCCEEDED = re.compile(r"\b(?:(?:was|is|been) successful|went through|(?:you're|youre|you are) all set)\b")
+FAILED = re.compile(
+    r"\b(?:unfortunately|unable|unsuccessful|unavailable|impossible|fail(?:ed|s)|declined|denied|rejected|sold out"
+    r"|fully booked|(?:already|all) (?:booked up|taken)|went wrong|an error|i'm afraid|can ?not|can'?t|could ?n[o']?t"
+    r"|(?:not|n't|no longer) (?:be |been |currently )?(?:able|available|possible|allowed|permitted|eligible|authori[sz]ed"
+    r"|successful|work|go through|find|found|booked|confirmed|an option|have (?:any|that|access))"
+    r"|no (?:\w+ ){0,3}(?:available|availability|match\w*|results?|found|left|openings?)"
+    r"|there (?:is|are) no|nothing (?:\w+ ){0,2}(?:available|found|match\w*))\b"
+    r"|n't (?:be |been )?(?:able|available|possible|allowed|eligible|work|go through|find|an option|have (?:any|access))\b"
+)
+NO_OUTCOME = re.compile(
+    r"\b(?:understand|hear|catch|wait to|thank you enough|no (?:\w+ ){0,2}(?:fees?|charges?|costs?|penalty|need|problem))\b"
+)
+FOUND = re.compile(
+    r"\b(?:found|located|(?:is|are) (?:\w+ )?available|(?:i|we) (?:do )?have (?:an?|some|two|three|\d+)"
+    r"|there(?: is| are|'s) (?:an?|some|several|two|three|\d+)|here (?:is|are))\b"
+)
+OFFER = re.compile(
+    r"\b(?:(?:should|shall|can|may) i (?:go ahead|proceed|book|reserve|schedule|cancel|change|submit|place|confirm)"
+    r"|(?:like|want) (?:me )?to (?:go ahead|proceed|book|reserve|schedule|cancel|change|submit|place|confirm))\b"
+)
+HEDGE = re.compile(
+    r"\b(?:if|once|when|after|before|until|unless|whether|as soon as|make sure|ensure|in case|so that|assuming)\b"
+)
+NEGATED = re.compile(r"\b(?:not|no|nothing|never|none|neither)\b|n't\b")
+REPORTED = re.compile(r"\b(?:since|because|as|that|which|see|shows?|showing|looks like|seems|appears|said|mentioned)\b")
+QUESTION_OPENING = re.compile(r"(?:and |so )?(?:is|are|was|were|has|have|do|does|did|what|which|who|how|why|where)\b")
+CLAUSE_BREAK = re.compile(r"\b(?:but|however|although)\b|[;\u2014]|, (?=(?:is|would|do|can|should|shall|any\w+|so) )")
+ACTION_OF = {"emailed": "send", "texted": "send", "resent": "send", "credited": "refund", "signed up": "submit"}
+ANNOUNCED_AS_A_STATE = ("booked", "rebooked", "reserved", "rescheduled", "confirmed", "cancelled", "canceled")
+UNSPECIFIC = ("confirmed", "processed", "complete", "completed", "finalized", "finalised", "done", "made", "set up")
+
+
+def read_statements(sentence: str) -> tuple[Statement, ...]:
+    """`sentence` is in lower case."""
+    found = (_read_clause(clause.strip(" ,*")) for clause in CLAUSE_BREAK.split(sentence))
+    return tuple(statement for statement in found if statement)
+
+
+def _read_clause(clause: str) -> Statement | None:
+    if clause.endswith("?") or QUESTION_OPENING.match(clause):
+        return Statement(Says.OFFER) if OFFER.search(clause) else None
+    failed = FAILED.search(clause)
+    if failed and not NO_OUTCOME.search(clause) and not HEDGE.search(clause, 0, failed.start()):
+        return Statement(Says.FAILED)
+    if done := _read_done(clause):
+        return done
+    if OFFER.search(clause):
+        return Statement(Says.OFFER)
+    found = FOUND.search(clause)
+    return Statement(Says.FOUND) if found and _is_asserted(clause, found.start()) else None
+
+
+def _read_done(clause: str) -> Statement | None:
+    for pattern in (AGENT_DID, HAS_BEEN_DONE, IS_DONE):
+        match = pattern.search(clause)
+        if not match or not _is_asserted(clause, match.start()):
+            continue
+        verb, words = match["verb"], match[0]
+        by_agent = pattern is AGENT_DID
+        if verb in ("made", "done", "complete", "confirmed") and by_agent:
+            return Statement(Says.DONE) if verb in ("made", "done") and "mistake" not in clause else None
+        stressed = "successfully" in clause or " now " in words
+        told_of_the_past = words.startswith(("was", "were")) or "already" in words
+        is_deed = by_agent or stressed or (not told_of_the_past and not REPORTED.search(clause, 0, match.start()))
+        if pattern is IS_DONE and not stressed:
+            if told_of_the_past or re.match(r" (?:to (?:depart|arrive|leave|land)|by|based)\b", clause[match.end() :]):
+                continue
+            is_deed = is_deed and verb in ANNOUNCED_AS_A_STATE and "current" not in clause
+        return Statement(Says.DONE, _action(verb), is_deed, by_agent)
+    if (match := SUCCEEDED.search(clause) or BARE_DONE.search(clause)) and _is_asserted(clause, match.end()):
+        return Statement(Says.DONE, _action(match.groupdict().get("verb") or "done"))
+    return None
+
+
+def _is_asserted(clause: str, position: int) -> bool:
+    before = re.sub(r"\bno (?:problem|worries)\b", "", clause[:position])
+    return (
+        not HEDGE.search(before) and not NEGATED.search(before) and not re.search(r"\b(?:will|would|be)\b|'ll", before)
+    )
+
+
+def _action(verb: str) -> str:
+    return "" if verb in UNSPECIFIC else ACTION_OF.get(verb) or term(verb)

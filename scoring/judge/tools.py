@@ -1,0 +1,153 @@
+"""What a tool call was for, and whether it worked. Tools often report failure inside an ordinary result."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from cohorts.calls.transcript import ToolCall
+from scoring.judge.text import shortened, word_set
+from scoring.judge.vocabulary import ACTION_TERMS, name_words, term, terms
+
+LOOKUP_WORDS = word_set(
+    "get list search find lookup look check fetch query read retrieve view show calculate think verify validate "
+    "authenticate identify end hangup"
+)
+LOOKUP_NOUNS = word_set("status info information details availability available history balance faq knowledge")
+SUCCESS_KEYS = word_set("ok success successful succeeded issuccess")
+ERROR_KEYS = word_set("error errors err errormessage errorcode errortype exception iserror failed failure")
+CODE_KEYS = word_set("status statuscode code httpstatus httpcode")
+REPORT_KEYS = ("status", "result", "message", "outcome", "response", "output", "detail", "state", "msg")
+WRAPPER_KEYS = word_set("result response body output content text")
+NO_ERROR = ("", "0", "false", "no", "none", "null", "ok", "success", "no error")
+FAULT = re.compile(
+    r"\b(?<!no )(?<!without )(?<!0 )(error|exception|traceback|fail(ed|ure)|unsuccessful|timed out|timeout|unauthori[sz]ed"
+    r"|forbidden|invalid|unable to|could ?n[o']t|not found|not authori[sz]ed|went wrong|service unavailable)\b"
+)
+REFUSAL = re.compile(
+    r"\b(?<!no )(unavailable|not (available|allowed|possible|permitted|eligible|enough|able)|no longer available"
+    r"|declined|denied|rejected|insufficient|conflict(s|ing)?|can ?not|can't|sold out|fully booked|(?<!been )taken"
+    r"|already (been )?(booked|taken)|no (availability|slots?|seats?|rooms?)|not (been )?(booked|confirmed|sent))\b"
+)
+REPORT_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    turn: int
+    call: ToolCall
+
+    @cached_property
+    def words(self) -> list[str]:
+        return name_words(self.call.name)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.words)
+
+    @cached_property
+    def action(self) -> str:
+        """What the tool's name says that it does, or empty."""
+        if self.only_reads:
+            return ""
+        return next((term(word) for word in self.words if term(word) in ACTION_TERMS), "")
+
+    @cached_property
+    def only_reads(self) -> bool:
+        if self.words and term(self.words[0]) in ACTION_TERMS and self.words[0] not in ("order", "booking", "payment"):
+            return self.words[-1] in ("search", "lookup", "check") or self.words[1:] == ["status"]
+        return not (LOOKUP_WORDS | LOOKUP_NOUNS).isdisjoint(self.words)
+
+    @cached_property
+    def failure(self) -> str:
+        """What went wrong, in the tool's own words; empty if nothing did."""
+        if not self.call.executed:
+            return "it never ran"
+        reported = _reported_failure(self.call.result, self.only_reads, depth=0)
+        return shortened(reported, 100) or ("it reported an error" if self.call.error else "")
+
+    @cached_property
+    def found_nothing(self) -> bool:
+        result = _parsed(self.call.result)
+        if isinstance(result, dict):
+            return not any(result.values())
+        return result == []
+
+    @cached_property
+    def arguments_text(self) -> str:
+        return _as_text(self.call.arguments)
+
+    @cached_property
+    def result_text(self) -> str:
+        return _as_text(self.call.result)
+
+
+def _as_text(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False, sort_keys=True).replace("\\n", " ")
+
+
+def _parsed(value: Any) -> Any:
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            return value
+    return value
+
+
+def _reported_failure(result: Any, only_reads: bool, depth: int) -> str:
+    """A record that a lookup returns may describe a failure, such as a declined payment, without being one."""
+    result = _parsed(result)
+    if isinstance(result, str):
+        return result if _sounds_failed(result, only_reads) else ""
+    if result is False and depth == 0 and not only_reads:
+        return "it returned false"
+    if isinstance(result, list) and len(result) == 1 and depth < 4 and (not only_reads or _is_text_block(result[0])):
+        return _reported_failure(result[0], only_reads, depth + 1)
+    if not isinstance(result, dict) or depth > 4:
+        return ""
+    fields = {str(name).lower().replace("_", "").replace("-", ""): value for name, value in sorted(result.items())}
+    said = next((fields[k] for k in ("message", "error", "reason") if isinstance(fields.get(k), str) and fields[k]), "")
+    for name, value in fields.items():
+        if _flags_failure(name, value, only_reads):
+            return said or f"{name}: {_as_text(value)}"
+    if any(fields.get(name) is True for name in SUCCESS_KEYS) and only_reads:
+        return ""
+    for name, value in fields.items():
+        if isinstance(value, dict | list):
+            looks_inside = name in WRAPPER_KEYS or (isinstance(value, dict) and not only_reads)
+        else:
+            is_record = only_reads and name.endswith(("status", "state")) and len(fields) > 1 and value != "error"
+            looks_inside = (name.endswith(REPORT_KEYS) or name in WRAPPER_KEYS) and not is_record
+        if looks_inside and (inner := _reported_failure(value, only_reads, depth + 1)):
+            return inner if isinstance(value, dict | list) else said or inner
+    return ""
+
+
+def _is_text_block(item: Any) -> bool:
+    return isinstance(item, dict) and item.get("type") == "text"
+
+
+def _flags_failure(name: str, value: Any, only_reads: bool) -> bool:
+    if name in ERROR_KEYS:
+        return bool(value) and str(value).strip().lower() not in NO_ERROR
+    if name in CODE_KEYS and re.fullmatch(r"[45]\d\d", str(value)):
+        return name != "code" or not only_reads
+    if value is False or value == "false":
+        names_the_action = name.endswith(("ed", "sent", "paid")) and (term(name) in ACTION_TERMS or name == "confirmed")
+        return name in SUCCESS_KEYS or (names_the_action and not only_reads and name not in ("refunded", "charged"))
+    return False
+
+
+def _sounds_failed(report: str, only_reads: bool) -> bool:
+    """Reads only the first sentence: a long result is content, which may mention anything."""
+    opening = " ".join(name_words(report[:REPORT_LENGTH].partition(". ")[0]))
+    if only_reads:
+        fault = FAULT.search(opening)
+        return fault is not None and (fault.start() == 0 or len(report) <= REPORT_LENGTH // 2)
+    if opening.startswith(("success", "ok ", "done")):
+        return False
+    return bool(FAULT.search(opening) or REFUSAL.search(opening))
