@@ -28,10 +28,6 @@ class Dialogue:
         self._waiting: list[Json] = []
         self._tools: dict[str, Json] = {}
 
-    @property
-    def has_waiting_tools(self) -> bool:
-        return bool(self._waiting)
-
     def enter(self, node: str) -> None:
         if node and node != self.node:
             self._place_waiting_tools()
@@ -62,7 +58,11 @@ class Dialogue:
             self.say("other", KEYPAD + keys)
 
     def invoke(self, key: str, name: str, arguments: object, *, executed: bool = True) -> None:
-        tool = {"name": name or "unknown", "arguments": decoded(arguments) or None, "executed": executed}
+        tool = {
+            "name": name or "unknown",
+            "arguments": decoded(arguments) if arguments != "" else None,
+            "executed": executed,
+        }
         self._waiting.append(tool)
         self._tools[key or name] = tool
 
@@ -72,7 +72,7 @@ class Dialogue:
         if (key or name) not in self._tools:
             self.invoke(key, name, None)
         result = decoded(result)
-        failed = (True if reports_failure(result) else error) if executed else None
+        failed = True if reports_failure(result) else error
         self._tools[key or name].update(result=result, error=failed, executed=executed)
 
     def finish(self, reply_latencies: list[float | None] | None = None) -> list[Json]:

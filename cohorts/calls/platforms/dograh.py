@@ -2,8 +2,13 @@
 
 import ast
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+import httpx2
 
 from cohorts.calls.platforms.dialogue import Dialogue, latency
 from cohorts.calls.platforms.payload import (
@@ -22,9 +27,24 @@ from cohorts.calls.platforms.payload import (
     section,
     text,
 )
+from cohorts.calls.platforms.pulling import (
+    PAGE_SIZE,
+    NotFound,
+    Page,
+    Pull,
+    earliest,
+    fetch_each,
+    fetch_object,
+    flow_prompt,
+    listing,
+    request,
+    segment,
+    with_instructions,
+)
 from cohorts.calls.platforms.signatures import header
 from cohorts.calls.transcript import EndKind, InvalidCall
 
+API = "/api/v1/workflow"
 EDGE_RESULT = {"status": "done"}
 KNOWLEDGE_TOOL = "retrieve_from_knowledge_base"
 LONGEST_PYTHON_RESULT = 200_000
@@ -180,3 +200,50 @@ def _transfers(events: list[Json], started: float | None, kind: EndKind | None) 
         elif "transfer_failed" in result:
             transfers.append({"requested_at": requested.get(key), "succeeded": False})
     return transfers or ([{"succeeded": True}] if kind is EndKind.TRANSFER else [])
+
+
+def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None) -> Page:
+    """Walks each workflow's runs, newest first. A run created meanwhile only pushes one onto the next page again."""
+    cursor = cursor or {"workflows": [text(row, "id") for row in listing(request(client, f"{API}/fetch"))], "page": 1}
+    if not cursor["workflows"]:
+        return Page((), None)
+    workflow, *others = cursor["workflows"]
+    folder = f"{API}/{segment(workflow)}/runs"
+    query = {"page": cursor["page"], "limit": PAGE_SIZE, "sort_by": "created_at", "sort_order": "desc"}
+    try:
+        reply = request(client, folder, query=query)
+    except NotFound:
+        reply = {"runs": []}
+    runs = listing(at(reply, "runs"))
+    recent = [run for run in runs if (epoch(run, "created_at") or math.inf) >= since.timestamp()]
+    following = {"workflows": others, "page": 1} if others else None
+    if runs and len(recent) == len(runs) and cursor["page"] < (number(reply, "total_pages") or 0):
+        following = cursor | {"page": cursor["page"] + 1}
+    finished = (text(run, "id") for run in recent if run.get("is_completed") is not False)
+    return Page(
+        _with_prompts(client, fetch_each(client, folder, finished)),
+        following,
+        earliest(epoch(run, "created_at") for run in recent if run.get("is_completed") is False),
+    )
+
+
+def fetch_run(client: httpx2.Client, notice: Notice) -> Json:
+    """The run that a webhook announced, ready for `read_payload`."""
+    run = fetch_object(client, f"{API}/{segment(notice.workflow_id)}/runs/{segment(notice.run_id)}")
+    return _with_prompts(client, [run])[0]
+
+
+def _with_prompts(client: httpx2.Client, runs: list[Json]) -> tuple[Json, ...]:
+    return with_instructions(
+        runs, lambda run: (text(run, "workflow_id"), text(run, "definition_id")), partial(_fetch_prompt, client)
+    )
+
+
+def _fetch_prompt(client: httpx2.Client, workflow: str, definition: str) -> str:
+    """The prompts of the version that took the call; fetching the workflow itself would give its draft."""
+    versions = listing(request(client, f"{API}/{segment(workflow)}/versions"))
+    nodes = next((listed(row, "workflow_json", "nodes") for row in versions if text(row, "id") == definition), [])
+    return flow_prompt("", ((text(node, "data", "name"), text(node, "data", "prompt")) for node in nodes))
+
+
+PULL = Pull("https://api.dograh.com", "X-API-Key", "", fetch_page)

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from functools import partial
+
+import httpx2
 
 from cohorts.calls.platforms.dialogue import Dialogue, latency
 from cohorts.calls.platforms.payload import (
@@ -19,9 +22,22 @@ from cohorts.calls.platforms.payload import (
     section,
     text,
 )
+from cohorts.calls.platforms.pulling import (
+    PAGE_SIZE,
+    Page,
+    Pull,
+    earliest,
+    fetch_each,
+    listing,
+    request,
+    segment,
+    token_cursor,
+    with_instructions,
+)
 from cohorts.calls.platforms.signatures import header, header_fields, is_recent, signs
 from cohorts.calls.transcript import EndKind, Role
 
+CONVERSATIONS = "/v1/convai/conversations"
 LIVE_STATUSES = {"initiated", "in-progress", "processing"}
 ROLES: dict[str, Role] = {"agent": "agent", "user": "caller"}
 UNANSWERED = {"busy", "no-answer", "no_answer"}
@@ -51,7 +67,6 @@ def read(payload: Json) -> Json | None:
     if event not in ("post_call_transcription", "") or (not event and text(call, "status") in LIVE_STATUSES):
         return None
     log, facts = rows(call, "transcript"), section(call, "metadata")
-    client = section(call, "conversation_initiation_client_data")
     outcomes = [(_result_type(result), row) for row in log for result in listed(row, "tool_results")]
     transfers = [
         {"requested_at": number(row, "time_in_call_secs"), "succeeded": outcome.endswith("_success")}
@@ -59,8 +74,7 @@ def read(payload: Json) -> Json | None:
         if outcome.startswith("transfer_to_number")
     ]
     kind = _kind(call, [outcome for outcome, _ in outcomes], transfers)
-    prompt = at(client, "conversation_config_override", "agent", "prompt")
-    variables = section(client, "dynamic_variables")
+    variables = section(call, "conversation_initiation_client_data", "dynamic_variables")
     return {
         **_identity(call),
         "started_at": iso(epoch(facts, "start_time_unix_secs")),
@@ -68,7 +82,7 @@ def read(payload: Json) -> Json | None:
         "disconnection_reason": label(facts, "termination_reason") or label(facts, "error", "reason"),
         "disconnection_kind": kind,
         "voicemail": True if kind is EndKind.VOICEMAIL else None,
-        "instructions": text(prompt, "prompt") or text(prompt),
+        "instructions": _own_prompt(call),
         "extracted": _extracted(section(call, "analysis")),
         "metadata": known(
             agent_name=text(call, "agent_name"),
@@ -88,6 +102,11 @@ def _identity(call: Json) -> Json:
         "agent": label(call, "agent_id") or label(call, "agent_name"),
         "agent_version": label(call, "version_id"),
     }
+
+
+def _own_prompt(call: Json) -> str:
+    prompt = at(call, "conversation_initiation_client_data", "conversation_config_override", "agent", "prompt")
+    return text(prompt, "prompt") or text(prompt)
 
 
 def _never_connected(call: Json, moment: float | None) -> Json:
@@ -159,12 +178,15 @@ def _turns(log: list[Json]) -> list[Json]:
             ran = flag(tool, "tool_has_been_called") is not False
             dialogue.invoke(text(tool, "request_id"), text(tool, "tool_name"), at(tool, "params_as_json"), executed=ran)
         for result in listed(row, "tool_results"):
+            # A tool that never ran is a fault if it does not exist, but not if the caller cut in.
+            ran = flag(result, "tool_has_been_called") is not False
+            abandoned = "abandoned" in text(result, "result_value")[:100] and not at(result, "tool_has_been_called")
             dialogue.answer(
                 text(result, "request_id"),
                 at(result, "result_value"),
                 name=text(result, "tool_name"),
-                error=bool(at(result, "is_error")),
-                executed=flag(result, "tool_has_been_called") is not False,
+                error=bool(at(result, "is_error")) and not abandoned,
+                executed=ran and not abandoned,
             )
     return dialogue.finish()
 
@@ -176,3 +198,28 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     return is_recent(sent, now, timedelta(minutes=30)) and any(
         signs(signature, sent.encode() + b"." + raw_body, secret) for signature in signatures
     )
+
+
+def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None) -> Page:
+    # One second earlier, so that a call at exactly `since` is listed whether or not "after" includes it.
+    query = {"call_start_after_unix": int(since.timestamp()) - 1, "page_size": PAGE_SIZE, "cursor": at(cursor, "token")}
+    reply = request(client, CONVERSATIONS, query=query)
+    summaries = listing(at(reply, "conversations"))
+    finished = (text(row, "conversation_id") for row in summaries if text(row, "status") not in LIVE_STATUSES)
+    return Page(
+        with_instructions(fetch_each(client, CONVERSATIONS, finished), _prompted_by, partial(_fetch_prompt, client)),
+        token_cursor(reply, "next_cursor", cursor),
+        earliest(epoch(row, "start_time_unix_secs") for row in summaries if text(row, "status") in LIVE_STATUSES),
+    )
+
+
+def _prompted_by(call: Json) -> tuple[str, str]:
+    return ("", "") if _own_prompt(call) else (text(call, "agent_id"), text(call, "version_id"))
+
+
+def _fetch_prompt(client: httpx2.Client, agent: str, version: str) -> str:
+    reply = request(client, f"/v1/convai/agents/{segment(agent)}", query={"version_id": version})
+    return text(reply, "conversation_config", "agent", "prompt", "prompt")
+
+
+PULL = Pull("https://api.elevenlabs.io", "xi-api-key", "", fetch_page)

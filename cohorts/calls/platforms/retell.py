@@ -3,10 +3,14 @@
 import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from functools import partial
+
+import httpx2
 
 from cohorts.calls.platforms.dialogue import Dialogue
 from cohorts.calls.platforms.payload import (
     Json,
+    at,
     elapsed,
     epoch,
     flag,
@@ -19,6 +23,19 @@ from cohorts.calls.platforms.payload import (
     rows,
     section,
     text,
+)
+from cohorts.calls.platforms.pulling import (
+    PAGE_SIZE,
+    Page,
+    Pull,
+    earliest,
+    fetch_each,
+    flow_prompt,
+    listing,
+    request,
+    segment,
+    token_cursor,
+    with_instructions,
 )
 from cohorts.calls.platforms.signatures import header, header_fields, is_recent, signs
 from cohorts.calls.transcript import EndKind, Role
@@ -62,7 +79,7 @@ def read(payload: Json) -> Json | None:
         return None
     started, duration = epoch(call, "start_timestamp"), number(call, "duration_ms", per=1000)
     reason, analysis = label(call, "disconnection_reason"), section(call, "call_analysis")
-    kind = KINDS.get(reason) or (EndKind.ERROR if reason.startswith("error") else None)
+    kind = end_kind(reason)
     log = (
         rows(call, "transcript_with_tool_calls")
         or rows(call, "scrubbed_transcript_with_tool_calls")
@@ -99,6 +116,10 @@ def read(payload: Json) -> Json | None:
         "transfers": _transfers(log, kind),
         "turns": _dialogue(log).finish([number(ms, per=1000) for ms in listed(call, "latency", "e2e", "values")]),
     }
+
+
+def end_kind(reason: str) -> EndKind | None:
+    return KINDS.get(reason) or (EndKind.ERROR if reason.startswith("error") else None)
 
 
 def _flat_rows(transcript: str) -> list[Json]:
@@ -170,3 +191,37 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     fields = dict(header_fields(header(headers, "x-retell-signature")))
     sent = fields.get("v", "")
     return is_recent(sent, now, timedelta(minutes=5)) and signs(fields.get("d", ""), raw_body + sent.encode(), secret)
+
+
+def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None) -> Page:
+    started = {"type": "number", "op": "ge", "value": int(since.timestamp() * 1000)}
+    query = {"limit": PAGE_SIZE, "sort_order": "ascending", "filter_criteria": {"start_timestamp": started}}
+    reply = request(client, "/v3/list-calls", body=query | known(pagination_key=at(cursor, "token")))
+    summaries = listing(at(reply, "items"))
+    finished = (text(row, "call_id") for row in summaries if text(row, "call_status") not in LIVE_STATUSES)
+    return Page(
+        with_instructions(
+            fetch_each(client, "/v2/get-call", finished),
+            lambda call: (text(call, "agent_id"), text(call, "agent_version")),
+            partial(_fetch_prompt, client),
+        ),
+        token_cursor(reply, "pagination_key", cursor),
+        earliest(epoch(row, "start_timestamp") for row in summaries if text(row, "call_status") in LIVE_STATUSES),
+    )
+
+
+def _fetch_prompt(client: httpx2.Client, agent: str, version: str) -> str:
+    engine = section(request(client, f"/get-agent/{segment(agent)}", query={"version": version}), "response_engine")
+    query = {"version": text(engine, "version").removesuffix(".0")}
+    if llm_id := text(engine, "llm_id"):
+        llm = request(client, f"/get-retell-llm/{segment(llm_id)}", query=query)
+        states = ((text(state, "name"), text(state, "state_prompt")) for state in listed(llm, "states"))
+        return flow_prompt(text(llm, "general_prompt"), states)
+    if flow_id := text(engine, "conversation_flow_id"):
+        flow = request(client, f"/get-conversation-flow/{segment(flow_id)}", query=query)
+        nodes = ((text(node, "name"), text(node, "instruction", "text")) for node in listed(flow, "nodes"))
+        return flow_prompt(text(flow, "global_prompt"), nodes)
+    return ""
+
+
+PULL = Pull("https://api.retellai.com", "Authorization", "Bearer ", fetch_page)

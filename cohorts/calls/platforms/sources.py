@@ -6,6 +6,7 @@ from datetime import datetime
 
 from cohorts.calls.platforms import dograh, elevenlabs, livekit, messages, retell, vapi
 from cohorts.calls.platforms.payload import Json
+from cohorts.calls.platforms.pulling import Pull
 from cohorts.calls.platforms.signatures import verify_token
 from cohorts.calls.transcript import InvalidCall, Transcript, read_call
 
@@ -21,13 +22,16 @@ class Source:
     recognises: Callable[[Json], bool]
     read: Callable[[Json], Json | None]
     verify: Callable[[bytes, Mapping[str, str], str, datetime], bool]
+    pull: Pull | None = None
 
 
 SOURCES = {
-    "retell": Source("Retell", "call_id", retell.recognises, retell.read, retell.verify),
-    "vapi": Source("Vapi", "call.id", vapi.recognises, vapi.read, vapi.verify),
-    "elevenlabs": Source("ElevenLabs", "conversation_id", elevenlabs.recognises, elevenlabs.read, elevenlabs.verify),
-    "dograh": Source("Dograh", "id", dograh.recognises, dograh.read, verify_token),
+    "retell": Source("Retell", "call_id", retell.recognises, retell.read, retell.verify, retell.PULL),
+    "vapi": Source("Vapi", "call.id", vapi.recognises, vapi.read, vapi.verify, vapi.PULL),
+    "elevenlabs": Source(
+        "ElevenLabs", "conversation_id", elevenlabs.recognises, elevenlabs.read, elevenlabs.verify, elevenlabs.PULL
+    ),
+    "dograh": Source("Dograh", "id", dograh.recognises, dograh.read, verify_token, dograh.PULL),
     "livekit": Source("LiveKit", "job_id", livekit.recognises, livekit.read, verify_token),
     "messages": Source("Pipecat or a message list", "id", messages.recognises, messages.read, verify_token),
 }

@@ -1,8 +1,11 @@
 """Vapi: an `end-of-call-report` webhook, or a call from the REST API."""
 
+import math
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
+
+import httpx2
 
 from cohorts.calls.platforms.dialogue import Dialogue
 from cohorts.calls.platforms.payload import (
@@ -20,9 +23,18 @@ from cohorts.calls.platforms.payload import (
     section,
     text,
 )
+from cohorts.calls.platforms.pulling import (
+    PAGE_SIZE,
+    Page,
+    Pull,
+    earliest,
+    listing,
+    request,
+)
 from cohorts.calls.platforms.signatures import header, is_recent, same, signs, verify_token
 from cohorts.calls.transcript import EndKind, Role
 
+LARGEST_PAGE = 1000
 REPORT = "end-of-call-report"
 LIVE_STATUSES = {"scheduled", "queued", "ringing", "in-progress", "forwarding"}
 ROLES: dict[str, Role] = {"bot": "agent", "assistant": "agent", "user": "caller"}
@@ -70,7 +82,7 @@ def read(payload: Json) -> Json | None:
     artifact, reason = section(report, "artifact"), label(report, "endedReason")
     log = rows(report, "artifact", "messages") or rows(report, "messages")
     assistant = section(report, "assistant") or section(call, "assistant")
-    started, duration, kind = epoch(report, "startedAt"), number(report, "durationSeconds"), _kind(reason)
+    started, duration, kind = epoch(report, "startedAt"), number(report, "durationSeconds"), end_kind(reason)
     latencies = listed(artifact, "performanceMetrics", "turnLatencies")
     agent = label(call, "assistantId") or label(call, "squadId") or label(call, "workflowId")
     return {
@@ -109,7 +121,7 @@ def read(payload: Json) -> Json | None:
     }
 
 
-def _kind(reason: str) -> EndKind | None:
+def end_kind(reason: str) -> EndKind | None:
     matches = (kind for kind, patterns in REASONS.items() if any(fnmatchcase(reason, one) for one in patterns.split()))
     return next(matches, None)
 
@@ -188,3 +200,26 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
         signs(signature.removeprefix(f"{algorithm}="), signed, secret, algorithm)
         for algorithm in ("sha256", "sha512", "sha1")
     )
+
+
+def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None) -> Page:
+    """Vapi lists newest first with no cursor, so ours is the oldest creation time and the calls seen at it."""
+    before, seen = text(cursor, "before"), listed(cursor, "seen")
+    # A campaign creates many calls in one millisecond, so the page grows until it gets past them.
+    limit = min(PAGE_SIZE + len(seen), LARGEST_PAGE)
+    bound = "createdAtLe" if len(seen) < LARGEST_PAGE else "createdAtLt"
+    start = since.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    calls = listing(request(client, "/call", query={"limit": limit, "createdAtGe": start, bound: before}))
+    fresh = [call for call in calls if text(call, "id") not in seen]
+    following = None
+    if len(calls) >= limit and fresh:
+        oldest = text(min(calls, key=lambda call: epoch(call, "createdAt") or math.inf), "createdAt")
+        following = {"before": oldest, "seen": [text(call, "id") for call in calls if call.get("createdAt") == oldest]}
+    return Page(
+        tuple(call for call in fresh if text(call, "status") not in LIVE_STATUSES),
+        following,
+        earliest(epoch(call, "createdAt") for call in fresh if text(call, "status") in LIVE_STATUSES),
+    )
+
+
+PULL = Pull("https://api.vapi.ai", "Authorization", "Bearer ", fetch_page)

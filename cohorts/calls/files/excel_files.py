@@ -1,0 +1,137 @@
+"""Excel workbooks (.xlsx), read as a stream."""
+
+import tempfile
+import zipfile
+import zlib
+from array import array
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import datetime, time, timedelta
+from itertools import chain, islice
+from typing import IO, Any, BinaryIO
+from xml.etree.ElementTree import iterparse
+
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+
+from cohorts.calls.files.columns import Header
+from cohorts.calls.files.rows import UnreadableFile
+from cohorts.calls.files.tables import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, NumberedRows, find_header
+
+MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_PART_BYTES = 20 * 2**20
+MAX_COMPRESSION = 200
+MAX_SHEET_ROWS = 2**20
+# openpyxl has no error of its own for a damaged file.
+DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, AttributeError)
+DAMAGE += (OSError, EOFError, RuntimeError, ArithmeticError)
+
+
+class StringsOnDisk:
+    """A workbook's shared strings. They hold every transcript, and openpyxl would keep them all in memory."""
+
+    def __init__(self, source: IO[bytes], spill: IO[bytes]) -> None:
+        self._spill, self._offsets = spill, array("Q", [0])
+        events = iterparse(source, events=("start", "end"))
+        _, root = next(events)
+        for event, node in events:
+            if event == "end" and node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                parts = chain(node.iterfind("{*}t"), node.iterfind("{*}r/{*}t"))
+                self._offsets.append(
+                    self._offsets[-1] + spill.write("".join(part.text or "" for part in parts).encode())
+                )
+                root.clear()
+
+    def __getitem__(self, index: int) -> str:
+        self._spill.seek(self._offsets[index])
+        return self._spill.read(self._offsets[index + 1] - self._offsets[index]).decode()
+
+
+class StreamingReader(ExcelReader):
+    spill: IO[bytes]
+    shared_strings: Any
+
+    def read_strings(self) -> None:
+        if part := self.package.find(SHARED_STRINGS):
+            with self.archive.open(part.PartName[1:]) as source:
+                self.shared_strings = StringsOnDisk(source, self.spill)
+
+
+@contextmanager
+def _naming_damage() -> Iterator[None]:
+    try:
+        yield
+    except UnreadableFile:
+        raise
+    except DAMAGE:
+        raise UnreadableFile("The workbook is damaged. Open it in Excel and save it again as .xlsx or CSV.") from None
+
+
+def read_sheets(file: BinaryIO) -> Iterator[tuple[str, Header, NumberedRows]]:
+    """The name, header and rows of each visible sheet that holds calls."""
+    with ExitStack() as stack:
+        with _naming_damage():
+            _check_archive(file)
+            reader = StreamingReader(file, read_only=True, data_only=True, keep_links=False)
+            stack.callback(reader.archive.close)
+            reader.spill = stack.enter_context(tempfile.TemporaryFile())
+            reader.read()
+        for sheet in reader.wb.worksheets:
+            if sheet.sheet_state != "visible":
+                continue
+            rows = _rows(sheet)
+            first = list(islice(rows, MAX_ROWS_ABOVE_HEADER))
+            if found := find_header(cells for _, cells in first):
+                yield sheet.title, found[1], chain(first[found[0] + 1 :], rows)
+
+
+def _check_archive(file: BinaryIO) -> None:
+    with zipfile.ZipFile(file) as archive:
+        parts = archive.infolist()
+    if not any(part.filename.startswith("xl/workbook") and part.filename.endswith(".xml") for part in parts):
+        raise UnreadableFile("This archive is no Excel workbook. Unpack it, or save it as .xlsx or CSV.")
+    unpacked, packed = sum(part.file_size for part in parts), sum(part.compress_size for part in parts)
+    # Only sheets and strings are streamed; openpyxl loads the other XML whole.
+    loaded = [
+        part for part in parts if not part.filename.startswith(("xl/worksheets/", "xl/sharedStrings", "xl/media/"))
+    ]
+    if (
+        unpacked > MAX_UNPACKED_BYTES
+        or unpacked > max(MAX_PART_BYTES, MAX_COMPRESSION * packed)
+        or any(part.file_size > MAX_PART_BYTES for part in loaded)
+    ):
+        raise UnreadableFile(f"The workbook unpacks to {unpacked // 2**20:,} MB, which is too much. Save it as CSV.")
+
+
+def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    with _naming_damage():
+        # Some programs record a wrong size, and openpyxl would stop there.
+        sheet.reset_dimensions()
+        for line, cells in enumerate(sheet.iter_rows(), 1):
+            if line > MAX_SHEET_ROWS:
+                raise UnreadableFile(f"The sheet has more than {MAX_SHEET_ROWS:,} rows.")
+            written = ["" if cell.value is None else _as_text(cell) for cell in cells]
+            if any(written[MAX_COLUMNS:]):
+                raise UnreadableFile(f"Row {line} has more than {MAX_COLUMNS:,} columns.")
+            if any(written):
+                yield line, written[:MAX_COLUMNS]
+
+
+def _as_text(cell: Any) -> str:
+    """The cell as a CSV file would hold it, so that both formats are read by the same rules."""
+    value = cell.value
+    if isinstance(value, str):
+        return unescape(value).replace("\r\n", "\n")
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, time):
+        value = timedelta(hours=value.hour, minutes=value.minute, seconds=value.second, microseconds=value.microsecond)
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
+        shown = f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
+        # Excel takes a typed 1:24 for hours and minutes, and shows it as typed.
+        return shown if not seconds and "s" not in cell.number_format.lower() else f"{shown}:{seconds:06.3f}"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return str(value)
