@@ -70,6 +70,9 @@ def private_folder(name: str) -> Path:
         folder.mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
         raise SetupError(f"Cannot create {folder}: {error.strerror}. Set CALLQA_DATA_DIR to another folder.") from None
+    # Even root must keep out: the files it left behind would lock the owner out.
+    if folder.stat().st_uid != os.geteuid():
+        raise SetupError(f"{folder.parent} belongs to another user. Run as that user, or set CALLQA_DATA_DIR.")
     return folder
 
 

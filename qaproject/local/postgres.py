@@ -64,10 +64,12 @@ def _account() -> dict[str, Any]:
 
 
 def _hand_over(folder: Path) -> None:
-    """Creates a folder for the server inside one of our private folders."""
+    """Gives the server a folder inside one of our private folders."""
     folder.mkdir(mode=0o700, exist_ok=True)
     if is_root():
-        os.chown(folder, _account()["user"], GUARD_GROUP)
+        # Recursive, for a data folder that root has copied.
+        if folder.stat().st_uid != (user := _account()["user"]):
+            subprocess.run(["chown", "-R", f"{user}:{GUARD_GROUP}", folder], check=True)
         os.chown(folder.parent, -1, GUARD_GROUP)
         folder.parent.chmod(0o710)
 
@@ -146,6 +148,7 @@ class Postgres:
             _require_access(server, "CALLQA_CACHE_DIR")
             if not self.cluster.exists():
                 self._create_cluster()
+            _hand_over(self.cluster)
             _hand_over(sockets)
             _require_access(self.cluster, "CALLQA_DATA_DIR")
             # No process of the last server is left, but PostgreSQL would trust these files if its pid were reused.

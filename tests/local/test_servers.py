@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import stat
 import sys
@@ -39,6 +40,15 @@ def test_a_private_parent_folder_is_explained_and_not_opened(folder):
     with pytest.raises(SetupError, match="Set CALLQA_DATA_DIR"), Postgres().in_use():
         pass
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+
+
+def test_a_copied_data_folder_starts(folder, monkeypatch):
+    with Postgres(NOT_DURABLE).in_use():
+        pass
+    shutil.copytree(folder / "data", folder / "copy")
+    monkeypatch.setenv("CALLQA_DATA_DIR", str(folder / "copy"))
+    with Postgres(NOT_DURABLE).in_use(), postgres.connect() as connection:
+        assert connection.execute("SHOW data_directory").fetchone() == (str(folder / "copy" / "postgres" / "18"),)
 
 
 def test_a_failed_download_is_one_line_and_is_tried_again(folder, monkeypatch):

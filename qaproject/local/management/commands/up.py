@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from typing import Any
 
@@ -5,7 +6,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, call_command
 
 from qaproject.local import roles, schema
-from qaproject.local.environment import data_dir
+from qaproject.local.environment import data_dir, uses_private_database
 from qaproject.local.supervisor import Supervisor
 from qaproject.workspaces.first_user import create_first_user
 
@@ -25,6 +26,8 @@ class Command(BaseCommand):
             schema.require_connection()
             schema.migrate()
             self._explain_sign_in()
+            if not uses_private_database() and not os.environ.get("CALLQA_ENCRYPTION_KEYS"):
+                self._say(f"The keys in {data_dir() / 'keys'} belong with this database. Back them up with it.")
             supervisor.start_roles()
             if demo:
                 call_command("load_demo")
