@@ -53,7 +53,7 @@ def _any_slot(call: Dialogue) -> str:
 
 def _verify(call: Dialogue) -> None:
     call.node = "Verify patient"
-    if call.chance(0.05):
+    if call.chance(0.04):
         return
     request = call.random.choice(
         ("Of course. What's your date of birth?", "I can help with that. May I have your date of birth?")
@@ -61,7 +61,7 @@ def _verify(call: Dialogue) -> None:
     born = f"{call.random.choice(clinic.MONTHS)} {call.random.randint(1, 28)}, {call.random.randint(1948, 2004)}"
     call.agent(request)
     call.caller(f"{born}.", f"It's {born}.", f"Sure, {born}.")
-    if call.chance(0.07):
+    if call.chance(0.05):
         _loop(call, born)
     found = ToolCall(name="find_patient", arguments={"date_of_birth": born}, result={"found": True}, error=False)
     call.agent("Thank you, I've found your record.", "Thanks, I have your record here.", tools=[found])
@@ -132,7 +132,7 @@ def _confirm(call: Dialogue, visit: str, slot: str, reads_back: bool, *, moving:
         f"All set, your {visit} is booked.",
         "Great, your appointment is booked.",
     )
-    call.facts |= {"visit": visit, "booked": not call.chance(0.13)}
+    call.facts |= {"visit": visit, "booked": not call.chance(0.1)}
     if call.facts["booked"]:
         done = ToolCall(name="book_appointment", arguments=arguments, result={"status": "booked"}, error=False)
         call.agent(*good_news, tools=[done])

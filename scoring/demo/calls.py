@@ -12,7 +12,7 @@ HISTORY = timedelta(days=30)
 SECOND_VERSION_AGE = timedelta(days=14)
 LONGEST_CALL = timedelta(minutes=10)
 # The one thing that version 2 changed: how often it reads the day and time back before it books.
-READ_BACK_RATE = {"1": 0.4, "2": 0.97}
+READ_BACK_RATE = {"1": 0.55, "2": 0.97}
 INTENTS = {
     "book": 50,
     "reschedule": 15,

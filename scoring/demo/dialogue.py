@@ -25,6 +25,7 @@ class Dialogue:
         self.facts: dict[str, Any] = {}
         self._words_per_second = random.uniform(2.1, 3.0)
         self._usual_latency = random.uniform(1.8, 3.0) if self.chance(0.07) else random.uniform(0.6, 1.1)
+        self._impatience = 0.6 if self.chance(0.06) else 0.01
         self._has_reference = self.chance(0.25)
 
     def chance(self, probability: float) -> bool:
@@ -38,11 +39,12 @@ class Dialogue:
         delay: float = 0,
         interrupted: bool = False,
     ) -> None:
-        """The agent says one of the wordings. A negative delay talks over the caller."""
+        """The agent says one of the wordings."""
         text = self.random.choice(wordings)
         latency = self._usual_latency * self.random.lognormvariate(0, 0.25) + 0.4 * len(tools)
-        wait = delay if delay < 0 else latency + delay
-        answers_caller = bool(self.turns) and self.turns[-1].role == "caller" and wait > 0
+        answers_caller = bool(self.turns) and self.turns[-1].role == "caller"
+        cuts_in = answers_caller and not tools and self.chance(self._impatience)
+        wait = -self.random.uniform(0.8, 1.6) if cuts_in else latency + delay
         start, end = self._speak(text, wait, words_per_second=2.7)
         self.turns.append(
             Turn(
@@ -52,7 +54,7 @@ class Dialogue:
                 end=end,
                 node=self.node,
                 interrupted=interrupted,
-                latency_seconds=round(wait, 2) if answers_caller else None,
+                latency_seconds=round(wait, 2) if answers_caller and not cuts_in else None,
                 knowledge=tuple(knowledge),
                 tool_calls=tuple(tools),
             )

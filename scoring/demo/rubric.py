@@ -19,7 +19,7 @@ COHORTS: list[dict[str, Any]] = [
             },
             {
                 "name": "Reads the slot back",
-                "description": "Before booking, the agent repeats the day and time and waits for a yes.",
+                "description": "Before booking, the agent repeats the day and time with the scripted words.",
                 "weight": 4,
                 "rule": {"type": "says", "phrases": ["just to confirm"]},
             },

@@ -26,14 +26,13 @@ def ask_question(call: Dialogue) -> None:
     call.caller(*topic.questions)
     call.node = "Answer question"
     passages = [topic.passage] if topic.passage else []
-    delay = -call.random.uniform(0.8, 1.5) if call.chance(0.08) else 0
     if topic.invented_answer and call.chance(0.25):
-        call.agent(topic.invented_answer, knowledge=passages, delay=delay)
+        call.agent(topic.invented_answer, knowledge=passages)
     elif passages and call.chance(0.06):
         call.agent("I'm sorry, I don't have that information.", knowledge=passages)
         call.caller("Really? That seems pretty basic.", "Well, that's not very helpful.")
     else:
-        call.agent(topic.answer, knowledge=passages, delay=delay)
+        call.agent(topic.answer, knowledge=passages)
         if not passages:
             call.caller("That's a shame. You should really add that.", "Oh, okay. It would be nice if you could.")
 
