@@ -1,6 +1,8 @@
 """The private Valkey. It only wakes workers, so it keeps nothing on disk."""
 
 import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 from qaproject.local import servers
 from qaproject.local.environment import valkey_socket
@@ -9,7 +11,9 @@ from qaproject.local.process import Process
 
 def answers() -> bool:
     try:
-        with redis.Redis(unix_socket_path=str(valkey_socket()), socket_timeout=2, retry=None) as client:
+        with redis.Redis(
+            unix_socket_path=str(valkey_socket()), socket_timeout=2, retry=Retry(NoBackoff(), 0)
+        ) as client:
             return bool(client.ping())
     except redis.RedisError:
         return False
