@@ -108,6 +108,7 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "allauth",
     "allauth.account",
     "allauth.mfa",
@@ -132,6 +133,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "qaproject.workspaces.access.WorkspaceMiddleware",
+    "qaproject.workspaces.browsing.BrowsingMiddleware",
 ]
 ROOT_URLCONF = "qaproject.urls"
 TEMPLATES = [
@@ -144,10 +146,13 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+                "qaproject.workspaces.frame.current_workspace",
+            ],
+            "builtins": ["qaproject.workspaces.templatetags.components"],
         },
     }
 ]
+FORM_RENDERER = "qaproject.workspaces.frame.FormRenderer"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE_DIR / "static"]
 # Served from the installed packages, so there is no collectstatic step.
@@ -175,6 +180,12 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 OPEN_SIGNUP = switch("CALLQA_OPEN_SIGNUP")
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 
 DEFAULT_FROM_EMAIL = text("CALLQA_MAIL_FROM", "callqa@localhost")
 EMAIL_HOST = text("CALLQA_SMTP_HOST")

@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Self
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from django.conf import settings
 from django.contrib.auth.models import AbstractBaseUser, BaseUserManager, PermissionsMixin
 from django.db import models
 from django.db.models.functions import Lower
@@ -63,6 +64,10 @@ class User(AbstractBaseUser, PermissionsMixin):
     def is_staff(self) -> bool:
         return self.is_superuser
 
+    @property
+    def may_create_workspaces(self) -> bool:
+        return self.is_superuser or settings.OPEN_SIGNUP
+
 
 class Workspace(models.Model):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
@@ -87,6 +92,9 @@ class Workspace(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/w/{self.slug}/"
 
     @property
     def zone(self) -> ZoneInfo:

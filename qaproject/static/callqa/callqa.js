@@ -1,0 +1,89 @@
+// What every page shares. Behaviour hangs on data attributes, since the content security policy forbids inline scripts.
+(() => {
+  const byId = (id) => document.getElementById(id);
+
+  document.cookie = `tz=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+
+  function showFailure(text) {
+    byId("failure-text").textContent = text;
+    // Showing it afresh lifts it above an open dialog.
+    byId("failure").hidePopover();
+    byId("failure").showPopover();
+  }
+
+  function askFirst(question, verb, proceed) {
+    const dialog = byId("confirm");
+    byId("confirm-text").textContent = question;
+    byId("confirm-yes").textContent = verb?.trim() || "Confirm";
+    dialog.returnValue = "";
+    dialog.addEventListener("close", () => dialog.returnValue === "yes" && proceed(), { once: true });
+    dialog.showModal();
+  }
+
+  async function copy(button) {
+    const field = button.closest(".copy").querySelector("input");
+    const label = button.querySelector("span");
+    field.select();
+    try {
+      await navigator.clipboard.writeText(field.value);
+      label.textContent = "Copied";
+      setTimeout(() => (label.textContent = "Copy"), 2000);
+    } catch {
+      showFailure("The browser did not allow copying. The text is selected, so copy it with the keyboard.");
+    }
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(target);
+    const opener = target.closest("[data-dialog]");
+    if (opener) byId(opener.dataset.dialog).showModal();
+    target.closest("[data-close]")?.closest("dialog").close();
+    if (target.closest("[data-copy]")) copy(target.closest("[data-copy]"));
+  });
+
+  document.addEventListener("keydown", ({ key }) => {
+    const menu = key === "Escape" && document.querySelector("details.menu[open]");
+    if (!menu) return;
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  });
+
+  document.addEventListener("change", ({ target }) => {
+    if (target.closest("[data-autosubmit]")) target.form.requestSubmit();
+  });
+
+  let confirmed = null;
+  document.addEventListener("submit", (event) => {
+    const { target: form, submitter } = event;
+    const question = submitter?.dataset.confirm ?? form.dataset.confirm;
+    if (!question || confirmed === form) return;
+    event.preventDefault();
+    event.stopPropagation();
+    askFirst(question, submitter?.textContent, () => {
+      confirmed = form;
+      form.requestSubmit(submitter);
+      confirmed = null;
+    });
+  }, { capture: true });
+
+  document.addEventListener("htmx:confirm", (event) => {
+    if (!event.detail.question) return;
+    event.preventDefault();
+    askFirst(event.detail.question, event.target.matches("button") ? event.target.textContent : "", () => event.detail.issueRequest(true));
+  });
+
+  const FAILURES = {
+    403: "You may not do that, or this page is out of date. Reload it and try again.",
+    404: "That no longer exists. Reload the page.",
+    429: "Too many requests. Wait a minute and try again.",
+  };
+  document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+    const explained = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain") && xhr.responseText;
+    showFailure(explained || FAILURES[xhr.status] || `That did not work (error ${xhr.status}). Try again.`);
+  });
+  document.addEventListener("htmx:sendError", () => showFailure("CallQA cannot be reached. Check your connection and try again."));
+
+  for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+    tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.clientWidth / 2;
+  }
+})();
