@@ -10,8 +10,10 @@ from scoring.judge.text import quoted
 from scoring.judge.tools import ToolUse
 from scoring.judge.vocabulary import ACTION_TERMS, name_words, terms
 
-# Tools for these do nothing else, so they cannot stand in for the tool that a claim needs.
-ERRANDS = ("send", "transfer")
+# Sending a text or handing the call over cannot stand in for one of these.
+CHANGES_A_RECORD = ("book", "cancel", "change", "refund", "pay", "order")
+# A lookup of these shows what could be booked, not what is.
+OPENINGS = terms(["availability", "slots", "options"])
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class _Record:
 
     latest: dict[str, tuple[int, ToolUse]] = field(default_factory=dict)
     worked: set[str] = field(default_factory=set)
+    changed_a_record: bool = False
     looked_up: set[str] = field(default_factory=set)
     unread: list[ToolUse] = field(default_factory=list)
 
@@ -51,14 +54,15 @@ class _Record:
                 self.latest[kind] = exchange, tool
         if not tool.failure:
             self.worked.add(tool.action or "other")
+            self.changed_a_record |= tool.action != "send" and not tool.hands_over
 
     def shows(self, action: str) -> bool:
         """Whether a lookup returned a record that the claim may be describing."""
         while self.unread:
             tool = self.unread.pop()
-            if not tool.found_nothing and "avail" not in tool.terms:
+            if not tool.found_nothing and tool.terms.isdisjoint(OPENINGS):
                 self.looked_up |= tool.terms | terms(name_words(tool.result_text))
-        return not self.looked_up.isdisjoint({action} if action else {"confirm", "book", "complet", "process"})
+        return action in self.looked_up or (action == "book" and "appointment" in self.looked_up)
 
 
 def false_claims(dialogue: Dialogue) -> list[FalseClaim]:
@@ -67,6 +71,8 @@ def false_claims(dialogue: Dialogue) -> list[FalseClaim]:
     for tool in dialogue.tools:
         tools[dialogue.exchange_of[tool.turn]].append(tool)
     record, reached, found = _Record(), 0, []
+    if dialogue.call.transfers:
+        record.worked.add("transfer")
     for line in dialogue.agent:
         while reached <= dialogue.exchange_of[line.number]:
             for tool in tools.get(reached, ()):
@@ -83,18 +89,13 @@ def _unbacked(turn: int, sentences: list[Sentence], record: _Record, exchange: i
         for statement in sentence.statements:
             if statement.says is not Says.DONE or (admits_failure and not statement.by_agent):
                 continue
-            action = statement.action or _named_action(sentence)
+            action = statement.action
             when, tool = record.latest.get(action) or record.latest.get("any") or (0, None)
             if tool and tool.failure:
                 if _contradicted(statement, action, tool, record, just_failed=when == exchange):
                     yield FalseClaim(turn, sentence.text, tool)
-            elif _needs_a_tool(statement, action, sentence) and not _could_be_done(statement, action, record):
+            elif statement.is_deed and action and not _could_be_done(statement, action, record):
                 yield FalseClaim(turn, sentence.text, None)
-
-
-def _named_action(sentence: Sentence) -> str:
-    """The action in "your refund has been processed". A booking is named beside every other action, so it is last."""
-    return min(sentence.terms & ACTION_TERMS, key=lambda action: (action == "book", action), default="")
 
 
 def _contradicted(statement: Statement, action: str, tool: ToolUse, record: _Record, *, just_failed: bool) -> bool:
@@ -105,12 +106,7 @@ def _contradicted(statement: Statement, action: str, tool: ToolUse, record: _Rec
     return statement.is_deed and not record.worked.intersection({tool.action or "other", action})
 
 
-def _needs_a_tool(statement: Statement, action: str, sentence: Sentence) -> bool:
-    """An agent can confirm a name or finish a question by talking."""
-    return statement.is_deed and bool(action or not sentence.terms.isdisjoint({"appointment", "meet", "tabl"}))
-
-
 def _could_be_done(statement: Statement, action: str, record: _Record) -> bool:
-    if action in record.worked or record.worked.difference(ERRANDS):
+    if record.changed_a_record or (record.worked and action not in CHANGES_A_RECORD):
         return True
     return not statement.by_agent and record.shows(action)

@@ -1,5 +1,6 @@
 """A call as the checks read it. Each view of the text is worked out once, and only if a check asks for it."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -55,6 +56,12 @@ class Line:
     def is_speech(self) -> bool:
         """More than noise or a backchannel."""
         return not is_backchannel(self.words)
+
+    def find(self, pattern: re.Pattern[str]) -> str:
+        """The first sentence that matches, or empty."""
+        if not pattern.search(self.plain):
+            return ""
+        return next((each.text for each in self.sentences if pattern.search(each.plain)), self.turn.text)
 
 
 class Dialogue:

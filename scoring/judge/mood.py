@@ -21,12 +21,15 @@ BUSINESS_WORDS = word_set(
 ANNOYED = re.compile(
     r"\b(?:(?:already|just) (?:told|gave) you|i (?:already|just) said|how many times|(?:not|n't|never) listening"
     r"|(?:this|that|it)(?: is|'?s) (?:\w+ )?(?:ridiculous|absurd|unacceptable|outrageous|a joke|insane|nonsense)"
-    r"|(?<!not )frustrat(?:ed|ing)|(?<!not )annoy(?:ed|ing)|fed up|(?:sick|tired) of|wast(?:e|ing) (?:of )?(?:my )?time"
+    r"|(?<!not )frustrat(?:ed|ing)|(?<!not )annoy(?:ed|ing(?! me))|fed up|(?:sick|tired) of|wast(?:e|ing) (?:of )?(?:my )?time"
     r"|are you (?:kidding|serious|deaf|stupid|even)|you(?:'re| are) (?:not helping|no help)|useless|unhelpful"
-    r"|for the (?:\w+d|last|fourth) time|what(?: is|'s) wrong with you|hurry up|ugh+|forget it|thanks for nothing"
+    r"|for the (?:\w+d|last|fourth) time|what(?: is|'s) wrong with you|hurry up|forget it|thanks for nothing"
     r"|i(?:'m| am) (?:\w+ )?(?:angry|furious|upset|unhappy|not happy)|taking (?:so long|too long|forever)"
-    r"|stupid|idiot|dumb|(?:you|this|that) sucks?|wtf|fuck\w*|bullshit|damn it|dammit|shut up)\b"
+    r"|(?:you|you're|this|that's) (?:\w+ ){0,3}(?:stupid|idiot|dumb)|(?:stupid|dumb) (?:computer|machine|\w*bot|system|thing)"
+    r"|(?:you|this|that) sucks?|wtf|fuck\w*|bullshit|damn it|dammit|shut up)\b"
 )
+# VADER would read "no thank you" as thanks denied.
+DECLINING = re.compile(r"^(?:no|nope)\b,?(?= thank| that| i\b| it\b)", re.IGNORECASE)
 ANNOYED_TONE = -0.6
 NEUTRAL_BAND = 0.2
 LONGEST_READ = 50
@@ -73,6 +76,6 @@ def _analyzer() -> SentimentIntensityAnalyzer:
 @lru_cache(maxsize=4096)
 def _tone(sentence: str) -> float:
     # VADER's time grows with the square of a text's length.
-    words = sentence.replace("\u2019", "'").split()
+    words = DECLINING.sub("", sentence.replace("\u2019", "'")).split()
     pieces = (" ".join(words[start : start + LONGEST_READ]) for start in range(0, len(words), LONGEST_READ))
     return sum(_analyzer().polarity_scores(piece)["compound"] for piece in pieces)

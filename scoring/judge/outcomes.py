@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 
 from scoring.judge.claims import FalseClaim
 from scoring.judge.dialogue import Dialogue, Line
@@ -23,15 +24,18 @@ class Outcome:
 
 
 def outcomes(dialogue: Dialogue, false_claims: list[FalseClaim]) -> list[Outcome]:
-    disproved = {claim.turn: claim for claim in false_claims if claim.failed_tool}
+    """A transcript with no tool calls at all may simply not record them, so there the agent's word stands."""
+    disproved = {claim.turn: claim for claim in false_claims if dialogue.tools}
     tools = defaultdict(list)
     for tool in dialogue.tools:
         tools[tool.turn].append(tool)
+    first_change = next((dialogue.exchange_of[tool.turn] for tool in dialogue.tools if not tool.only_reads), inf)
     found: list[Outcome] = []
     for line in dialogue.lines:
         found += map(_of_tool, tools.get(line.number, ()))
         if line.turn.role == "agent":
-            found += _of_speech(line, disproved.get(line.number))
+            only_looked = bool(dialogue.tools) and dialogue.exchange_of[line.number] < first_change
+            found += _of_speech(line, disproved.get(line.number), only_looked)
     return found
 
 
@@ -48,12 +52,12 @@ def _of_tool(tool: ToolUse) -> Outcome:
     return Outcome(tool.turn, says, tool.action, tool.terms, account, from_tool=True, is_deed=says is Says.DONE)
 
 
-def _of_speech(line: Line, disproved: FalseClaim | None) -> Iterator[Outcome]:
+def _of_speech(line: Line, disproved: FalseClaim | None, only_looked: bool) -> Iterator[Outcome]:
     for sentence in line.sentences:
         for each in sentence.statements:
-            if disproved and each.says is Says.DONE:
-                account = "t" + disproved.reason[1:-1]
-                yield Outcome(line.number, Says.FAILED, each.action, sentence.terms, account)
-            else:
-                account = f"the agent said {quoted(sentence.text)}"
-                yield Outcome(line.number, each.says, each.action, sentence.terms, account, is_deed=each.is_deed)
+            says, account = each.says, f"the agent said {quoted(sentence.text)}"
+            if says is Says.DONE and disproved:
+                says, account = Says.FAILED, "t" + disproved.reason[1:-1]
+            elif says is Says.DONE and only_looked:
+                says = Says.FOUND  # It describes a record that was looked up.
+            yield Outcome(line.number, says, each.action, sentence.terms, account, is_deed=each.is_deed)

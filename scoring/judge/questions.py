@@ -1,9 +1,10 @@
 """Collects what a caller asked or requested, with or without punctuation."""
 
 import re
+from itertools import groupby
 
 from scoring.judge.dialogue import Dialogue, Line, Sentence
-from scoring.judge.text import MARKER, shortened, word_set
+from scoring.judge.text import MARKER, shortened, spoken_words, word_set
 from scoring.judge.verdicts import Question
 from scoring.judge.vocabulary import terms
 
@@ -13,7 +14,8 @@ QUESTION_LENGTH = 300
 PREAMBLE = re.compile(
     r"(?:(?:hi|hello|hey|good (?:morning|afternoon|evening|day)|yes|yeah|yep|no|nope|ok|okay|oh|um+|uh+|er|well|so|and"
     r"|but|also|actually|alright|all right|great|perfect|sure|sorry|thanks|thank you|excuse me)(?: there)?\b[\s,.!:;\u2014-]*"
-    r"|(?:my name is|my name's|this is) \w+(?: \w+)?(?:[,.!] *| (?=(?:and|i|can|could|how|what)\b)))+",
+    r"|(?:my name(?: is|'s)?|this is) \w+(?: \w+)??(?: here| speaking)?(?:[,.!] *|$| (?=(?:and|i|can|could|how|what)\b))"
+    r"|i(?:'m| am) (?-i:[A-Z])\w+(?: (?-i:[A-Z])\w+)?(?:, *| (?=and )))+",
     re.IGNORECASE,
 )
 ASKS = re.compile(
@@ -33,9 +35,9 @@ COMMANDS = re.compile(
     r"|speak|talk|switch|upgrade|search|unlock) \w"
 )
 NO_REQUEST = re.compile(
-    r"\b(?:that(?:'?s| is| will be|'ll be| was) (?:all|it|everything)|(?:all|everything|what) i (?:need|want)"
-    r"|how are you|(?:can|do) you hear|(?:are )?you (?:still )?there|repeat that|say that again|what do you mean"
-    r"|are you (?:kidding|serious)|have a (?:good|great|nice)|(?:want|wanted|like) to (?:thank|say thank))"
+    r"\b(?:that(?:'?s| is| will be|'ll be| was) (?:all|it|everything)\b|(?:that'?s|that is) (?:just |exactly )?what i|(?:all|everything) i (?:needed|wanted)"
+    r"|how are you|(?:can|do) you hear|are you (?:still )?there|repeat that|say that again|what do you mean"
+    r"|are you (?:kidding|serious)|have a (?:good|great|nice) (?:day|one|night|evening|weekend)|(?:want|wanted|like) to (?:thank|say thank))"
 )
 EMPTY_TERMS = terms(
     word_set(
@@ -48,46 +50,72 @@ EMPTY_TERMS = terms(
 OPEN_INVITATION = re.compile(
     r"\b(?:(?:how|what) (?:\w+ )?(?:can|may|could) (?:i|we)|anything else|what brings|calling about|help you with)\b"
 )
-INTRODUCES = re.compile(r"(?:my (?:\w+ ){0,2}(?:name|number|id|code|email) is|this is|it'?s|i(?:'?m| am) \w+\W*$)")
+INTRODUCES = re.compile(r"\bmy (?:\w+ ){0,2}(?:name|number|id|code|email) is\b|^(?:this is|it'?s|i(?:'?m| am)) \w+\W*$")
+PLEASANTRY = re.compile(r"\b(?:thanks?|bye|goodbye|(?:nice|good) to|wrong number)\b")
+OPEN_QUESTION = re.compile(r"\b(?:what|when|where|which|who|why|how)\b")
+POINTS_BACK = re.compile(r"\b(?:that|it|this|them|those)\b(?! (?:\w+day|week|month|morning|afternoon|evening))")
+NEW_SUBJECT = re.compile(r"\b(?:also|instead|speak|talk|another thing|as well)\b")
 
 
 def caller_questions(dialogue: Dialogue) -> tuple[Question, ...]:
     """In order of asking, at most one for a turn, so that a request and its rewording count once."""
     found: dict[frozenset[str], Question] = {}
     prompt: Line | None = None
-    for line in dialogue.lines:
-        if line.turn.role == "agent" and line.is_speech:
-            prompt = line
-        elif line.turn.role == "caller" and (request := _request(line, prompt, is_first=not found)):
-            text = " ".join(_without_preamble(each.text) for each in request)
-            meaning = frozenset().union(*(each.terms for each in request)) - EMPTY_TERMS
-            found.setdefault(meaning, Question(text=shortened(text, QUESTION_LENGTH), turn=line.number))
-            if len(found) == MAX_QUESTIONS:
-                break
-    return tuple(found.values())
+    for role, run in groupby((line for line in dialogue.lines if line.is_speech), key=lambda line: line.turn.role):
+        lines = list(run)
+        if role == "agent":
+            prompt = lines[-1]
+        elif role == "caller":
+            for line, request in _requests(lines, prompt, is_first=not found):
+                text = shortened(" ".join(_without_preamble(each.text) for each in request), QUESTION_LENGTH)
+                found.setdefault(frozenset().union(*map(_meaning, request)), Question(text=text, turn=line.number))
+        if len(found) >= MAX_QUESTIONS:
+            break
+    return tuple(found.values())[:MAX_QUESTIONS]
 
 
-def _request(line: Line, prompt: Line | None, *, is_first: bool) -> list[Sentence]:
+def _requests(lines: list[Line], prompt: Line | None, *, is_first: bool) -> list[tuple[Line, list[Sentence]]]:
+    """`lines` is all that the caller said before the agent spoke again."""
     invited = prompt is None or bool(OPEN_INVITATION.search(prompt.plain))
     answering = not invited and prompt is not None and ("?" in prompt.plain or bool(ASKS.search(prompt.plain)))
     requests, remarks = [], []
-    for sentence in line.sentences:
-        core = _without_preamble(sentence.plain)
-        if NO_REQUEST.search(core) or not terms(re.findall(r"[^\W\d_]{2,}", core)) - EMPTY_TERMS:
-            continue
-        asks = core.endswith("?") or ASKS.search(core)
-        wants = WANTS.search(core) or COMMANDS.search(core)
-        # "I'd like the ten o'clock" answers the agent's question; "I also need a receipt" does not.
-        if asks or (
-            wants and (is_first or not answering or re.search(r"\b(?:also|instead|speak|talk)\b", sentence.plain))
-        ):
-            requests.append(sentence)
-        elif not INTRODUCES.match(core) or len(sentence.words) > 8:
-            remarks.append(sentence)
-    if requests:
-        return requests[:2]
+    for line in lines:
+        usable = [each for each in line.sentences if not NO_REQUEST.search(each.plain)]
+        asked = [each for each in usable if _is_request(each, answering=answering, is_first=is_first)][:2]
+        stated = [each for each in usable if each not in asked and _is_remark(each)][:2]
+        if asked and is_first and not requests and sum(len(_meaning(each)) for each in asked) <= 1:
+            # "I lost my card. What do I do?" needs both sentences.
+            asked = [each for each in usable if each in asked or each in stated[:1]]
+        requests += [(line, asked)] if asked else []
+        remarks += [(line, stated)] if stated else []
     # What a caller first says to "How can I help?" is their request, however it is put.
-    return remarks[:2] if invited and is_first else []
+    return requests or (remarks[-1:] if invited and is_first else [])
+
+
+def _is_request(sentence: Sentence, *, answering: bool, is_first: bool) -> bool:
+    core = _without_preamble(sentence.plain)
+    asks = core.endswith("?") or bool(ASKS.search(core))
+    if not asks and not WANTS.search(core) and not COMMANDS.search(core):
+        return False
+    meaning = _meaning(sentence)
+    if is_first:
+        return bool(meaning) or (not answering and len(sentence.words) > 2 and bool(OPEN_QUESTION.search(core)))
+    # "Can you check that again?" means nothing away from its call.
+    if len(meaning) < (3 if POINTS_BACK.search(core) else 1):
+        return False
+    # "I'd like the ten o'clock" answers the agent's question; "I also need a receipt" does not.
+    return asks or not answering or bool(NEW_SUBJECT.search(sentence.plain))
+
+
+def _is_remark(sentence: Sentence) -> bool:
+    core = _without_preamble(sentence.plain)
+    is_pleasantry = PLEASANTRY.search(sentence.plain) and len(sentence.words) <= 8
+    is_introduction = INTRODUCES.search(core) and len(sentence.words) <= 8
+    return bool(_meaning(sentence)) and not is_pleasantry and not is_introduction
+
+
+def _meaning(sentence: Sentence) -> frozenset[str]:
+    return terms(word for word in spoken_words(_without_preamble(sentence.plain)) if word[:2].isalpha()) - EMPTY_TERMS
 
 
 def _without_preamble(text: str) -> str:

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from scoring.judge.vocabulary import term
+from scoring.judge.text import WORD, word_set
+from scoring.judge.vocabulary import ACTION_TERMS, term
 
 
 class Says(Enum):
@@ -47,7 +48,7 @@ FAILED = re.compile(
     r"|n't (?:be |been )?(?:able|available|possible|allowed|eligible|work|go through|find|an option|have (?:any|access))\b"
 )
 NO_OUTCOME = re.compile(
-    r"\b(?:understand|hear|catch|wait to|thank you enough|no (?:\w+ ){0,2}(?:fees?|charges?|costs?|penalty|need|problem))\b"
+    r"\b(?:understand|hear|catch|wait to|thank you enough|no (?:more|further)|no (?:\w+ ){0,2}(?:fees?|charges?|costs?|penalty|need|problem))\b"
 )
 FOUND = re.compile(
     r"\b(?:found|located|(?:is|are) (?:\w+ )?available|(?:i|we) (?:do )?have (?:an?|some|two|three|\d+)"
@@ -61,11 +62,19 @@ HEDGE = re.compile(
     r"\b(?:if|once|when|after|before|until|unless|whether|as soon as|make sure|ensure|in case|so that|assuming)\b"
 )
 NEGATED = re.compile(r"\b(?:not|no|nothing|never|none|neither)\b|n't\b")
-REPORTED = re.compile(r"\b(?:since|because|as|that|which|see|shows?|showing|looks like|seems|appears|said|mentioned)\b")
+REPORTED = re.compile(
+    r"\b(?:since|because|as|that \w+|which|see|shows?|showing|looks like|seems|appears|said|mentioned|current\w*|right now|still)\b"
+)
 QUESTION_OPENING = re.compile(r"(?:and |so )?(?:is|are|was|were|has|have|do|does|did|what|which|who|how|why|where)\b")
 CLAUSE_BREAK = re.compile(r"\b(?:but|however|although)\b|[;\u2014]|, (?=(?:is|would|do|can|should|shall|any\w+|so) )")
 ACTION_OF = {"emailed": "send", "texted": "send", "resent": "send", "credited": "refund", "signed up": "submit"}
 ANNOUNCED_AS_A_STATE = ("booked", "rebooked", "reserved", "rescheduled", "confirmed", "cancelled", "canceled")
+BOOKINGS = word_set("appointment table meeting visit slot")
+FIGURE_OF_SPEECH = re.compile(
+    r"made (?:a mistake|an error|sure|a note)|moved on|changed my mind|placed (?:\w+ )?on hold|booked (?:up|solid|out)"
+    r"|(?:added|created|placed) (?:a note|up)|confirmed (?:that|your (?!booking|reservation|appointment|order))|locked out"
+)
+BY_SOMEONE_ELSE = re.compile(r" (?:to (?:depart|arrive|leave|land)|by the|due to|because of|based)\b")
 UNSPECIFIC = ("confirmed", "processed", "complete", "completed", "finalized", "finalised", "done", "made", "set up")
 
 
@@ -92,23 +101,29 @@ def _read_clause(clause: str) -> Statement | None:
 def _read_done(clause: str) -> Statement | None:
     for pattern in (AGENT_DID, HAS_BEEN_DONE, IS_DONE):
         match = pattern.search(clause)
-        if not match or not _is_asserted(clause, match.start()):
-            continue
-        verb, words = match["verb"], match[0]
-        by_agent = pattern is AGENT_DID
-        if verb in ("made", "done", "complete", "confirmed") and by_agent:
-            return Statement(Says.DONE) if verb in ("made", "done") and "mistake" not in clause else None
-        stressed = "successfully" in clause or " now " in words
-        told_of_the_past = words.startswith(("was", "were")) or "already" in words
-        is_deed = by_agent or stressed or (not told_of_the_past and not REPORTED.search(clause, 0, match.start()))
-        if pattern is IS_DONE and not stressed:
-            if told_of_the_past or re.match(r" (?:to (?:depart|arrive|leave|land)|by|based)\b", clause[match.end() :]):
-                continue
-            is_deed = is_deed and verb in ANNOUNCED_AS_A_STATE and "current" not in clause
-        return Statement(Says.DONE, _action(verb), is_deed, by_agent)
+        if match and _is_asserted(clause, match.start()) and (statement := _read_claim(clause, match)):
+            return statement
     if (match := SUCCEEDED.search(clause) or BARE_DONE.search(clause)) and _is_asserted(clause, match.end()):
-        return Statement(Says.DONE, _action(match.groupdict().get("verb") or "done"))
+        verb = match.groupdict().get("verb") or "done"
+        return Statement(Says.DONE, _action(verb, clause[: match.end()]))
     return None
+
+
+def _read_claim(clause: str, match: re.Match[str]) -> Statement | None:
+    verb, before, after = match["verb"], clause[: match.start()], clause[match.end() :]
+    if FIGURE_OF_SPEECH.match(verb + after):
+        return None
+    if match.re is AGENT_DID:
+        action = _action(verb, " ".join(after.split()[:4]))
+        # An agent can confirm a name, or be done asking, just by talking.
+        return Statement(Says.DONE, action, is_deed=True, by_agent=True) if action or verb == "processed" else None
+    stressed = "successfully" in clause or " now " in match[0]
+    if not stressed and (match[0].startswith(("was", "were")) or BY_SOMEONE_ELSE.match(after)):
+        return None
+    is_news = "already" not in match[0] and not REPORTED.search(before)
+    if match.re is IS_DONE:
+        is_news = is_news and verb in ANNOUNCED_AS_A_STATE
+    return Statement(Says.DONE, _action(verb, before), is_deed=stressed or is_news)
 
 
 def _is_asserted(clause: str, position: int) -> bool:
@@ -118,5 +133,10 @@ def _is_asserted(clause: str, position: int) -> bool:
     )
 
 
-def _action(verb: str) -> str:
-    return "" if verb in UNSPECIFIC else ACTION_OF.get(verb) or term(verb)
+def _action(verb: str, subject: str) -> str:
+    """In "your refund has been processed", the subject names the action."""
+    if verb not in UNSPECIFIC:
+        return ACTION_OF.get(verb) or term(verb)
+    words = WORD.findall(subject)[-6:]
+    named = [term(word) for word in words if term(word) in ACTION_TERMS]
+    return named[-1] if named else "book" if BOOKINGS.intersection(words) else ""

@@ -15,6 +15,7 @@ LOOKUP_WORDS = word_set(
     "authenticate identify end hangup"
 )
 LOOKUP_NOUNS = word_set("status info information details availability available history balance faq knowledge")
+TRANSFERRED_THINGS = word_set("money funds fund balance payment bank prescription bags baggage")
 SUCCESS_KEYS = word_set("ok success successful succeeded issuccess")
 ERROR_KEYS = word_set("error errors err errormessage errorcode errortype exception iserror failed failure")
 CODE_KEYS = word_set("status statuscode code httpstatus httpcode")
@@ -58,6 +59,11 @@ class ToolUse:
         if self.words and term(self.words[0]) in ACTION_TERMS and self.words[0] not in ("order", "booking", "payment"):
             return self.words[-1] in ("search", "lookup", "check") or self.words[1:] == ["status"]
         return not (LOOKUP_WORDS | LOOKUP_NOUNS).isdisjoint(self.words)
+
+    @cached_property
+    def hands_over(self) -> bool:
+        """Whether it transfers the call, and not money."""
+        return self.action == "transfer" and TRANSFERRED_THINGS.isdisjoint(self.words)
 
     @cached_property
     def failure(self) -> str:

@@ -76,7 +76,7 @@ SYNONYMS = """
     problem trouble
     help assist assistance
     direction route
-    quiz trivia
+    handle run ran conduct perform
     medicine medication prescription
 """
 NAME_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")

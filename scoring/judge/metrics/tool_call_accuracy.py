@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.scale import Fault, fault_reading
 from scoring.judge.text import counted
+from scoring.judge.tools import ToolUse
 from scoring.judge.verdicts import Reading
 
 # A full calendar or a server that is down is not the agent's doing.
 NOT_THE_AGENTS_FAULT = re.compile(
     r"time[d ]*out|unavailable|not available|no longer|taken|sold out|fully booked|conflict|server|internal|\b5\d\d\b"
-    r"|connection|never ran|declined",
+    r"|connection|never ran|declined|\bno (?:\w+ ){0,3}availab",
     re.IGNORECASE,
+)
+BAD_ARGUMENTS = re.compile(
+    r"missing|required|malformed|parameter|argument|format|unknown (?:tool|function)", re.IGNORECASE
 )
 
 
@@ -30,11 +34,15 @@ def _faulty_calls(evidence: Evidence) -> Iterator[Fault]:
     answered: dict[tuple[str, str], str] = {}
     for tool in evidence.tools:
         name, key = tool.call.name, (tool.call.name, tool.arguments_text)
-        if tool.failure and not NOT_THE_AGENTS_FAULT.search(tool.failure):
-            # A lookup is often rejected because the caller gave a wrong number.
-            yield Fault(
-                tool.turn, 0.5 if tool.only_reads else 0.9, f"{name} was rejected ({tool.failure.rstrip('.')})."
-            )
-        elif tool.result_text and not tool.failure and answered.get(key) == tool.result_text:
+        if _is_rejected(tool):
+            yield Fault(tool.turn, 0.9, f"{name} was rejected ({tool.failure.rstrip('.')}).")
+        elif tool.result_text and answered.get(key) == tool.result_text and not (tool.failure and not tool.only_reads):
             yield Fault(tool.turn, 0.5, f"{name} was called again with the same arguments and the same result.")
         answered[key] = tool.result_text
+
+
+def _is_rejected(tool: ToolUse) -> bool:
+    """A lookup that finds nothing may have been given a wrong number by the caller."""
+    if tool.only_reads:
+        return bool(BAD_ARGUMENTS.search(tool.failure))
+    return bool(tool.failure) and not NOT_THE_AGENTS_FAULT.search(tool.failure)

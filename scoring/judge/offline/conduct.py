@@ -33,8 +33,8 @@ READ_BACK = re.compile(
 
 def _agent_says(pattern: re.Pattern[str], otherwise: str, evidence: Evidence, *, last: int = 0) -> Found:
     for line in evidence.agent[-last:]:
-        if sentence := next((each for each in line.sentences if pattern.search(each.plain)), None):
-            return said(line, sentence.text)
+        if words := line.find(pattern):
+            return said(line, words)
     return Found(False, otherwise)
 
 

@@ -9,7 +9,7 @@ from scoring.judge.evidence import Evidence
 from scoring.judge.offline.conduct import conduct_check
 from scoring.judge.offline.cues import conveys, is_refusal
 from scoring.judge.offline.finding import Found, said
-from scoring.judge.offline.resolution import GAVE_UP, because, last_deed, resolution
+from scoring.judge.offline.resolution import because, last_deed, resolution
 from scoring.judge.offline.wording import Demand, read_criterion
 from scoring.judge.statements import NEGATED, Says
 from scoring.judge.text import listed, quoted
@@ -98,7 +98,7 @@ def _look_for(demand: Demand, evidence: Evidence, since: int) -> Found:
         return found
     if demand.role == "caller":
         return found if found.happened else _look_for_reply(demand, evidence) or found
-    if not demand.verb or (demand.verb in ANSWERING_VERBS and not found.happened):
+    if demand.verb in ("", "handle") or (demand.verb in ANSWERING_VERBS and not found.happened):
         return _look_for_service(demand, evidence) or found
     return found
 
@@ -163,13 +163,13 @@ def _transfer(evidence: Evidence) -> Found | None:
 
 
 def _look_for_result(evidence: Evidence) -> Found:
-    last = next((each for each in reversed(evidence.outcomes) if each.says is not Says.OFFER), None)
-    if last is None:
-        return Found(False, "Neither a tool call nor the agent's words show that anything was found.")
-    gave_up = next((line for line in evidence.caller if line.number > last.turn and GAVE_UP.search(line.plain)), None)
-    if gave_up and last.says is not Says.FAILED:
-        return Found(False, f"The caller turned it down, saying {quoted(gave_up.turn.text)}.", (gave_up.number,))
-    return because(last.says is not Says.FAILED, last)
+    """The last search or booking decides. A refusal of something else, such as a cancellation, does not."""
+    for outcome in reversed(evidence.outcomes):
+        if outcome.says in (Says.FOUND, Says.DONE):
+            return because(True, outcome)
+        if outcome.says is Says.FAILED and outcome.terms.isdisjoint(ACTION_TERMS - {"book", "change"}):
+            return because(False, outcome)
+    return Found(False, "Neither a tool call nor the agent's words show that anything was found.")
 
 
 def _look_for_words(demand: Demand, lines: list[Line]) -> Found:
@@ -211,11 +211,15 @@ def _look_for_reply(demand: Demand, evidence: Evidence) -> Found | None:
 
 def _look_for_service(demand: Demand, evidence: Evidence) -> Found | None:
     """The caller asked about the subject, or a tool is named for it: then the call's outcome decides."""
-    raised = frozenset().union(*(line.terms for line in evidence.caller), *(tool.terms for tool in evidence.tools))
-    if demand.verb:
-        if _absent(demand, raised):
-            return None
-    elif not _enough(len(dict(demand.topic).keys() & evidence.topics), len(demand.topic)):
+    topic = dict(demand.topic).keys()
+    tools = frozenset().union(*(tool.terms for tool in evidence.tools))
+    raised = tools.union(*(line.terms for line in evidence.caller))
+    if not demand.verb:
+        came_up = topic <= evidence.topics
+    else:
+        named_by_a_tool = demand.verb == "handle" and 2 * len(topic & tools) >= len(topic)
+        came_up = named_by_a_tool or not _absent(demand, raised)
+    if not came_up:
         return None
     outcome = resolution(evidence)
     if outcome.happened is None:

@@ -24,9 +24,9 @@ BROKE_OFF = {EndKind.ERROR, EndKind.TIME_LIMIT, EndKind.TRANSFER_FAILED}
 def resolution(evidence: Evidence) -> Found:
     if not any(line.is_speech for line in evidence.caller):
         return Found(None, "The caller made no request.")
-    events = [each for each in evidence.outcomes if each.action != "transfer" or not each.from_tool]
+    events = evidence.outcomes
     deed = last_deed(events)
-    if evidence.false_claims and evidence.false_claims[-1].failed_tool:
+    if evidence.false_claims and evidence.tools:
         claim = evidence.false_claims[-1]
         if not deed or deed.turn <= claim.turn:
             return Found(False, claim.reason, claim.turns)
@@ -48,8 +48,10 @@ def because(happened: bool, outcome: Outcome) -> Found:
 def last_deed(events: list[Outcome]) -> Outcome | None:
     """A tool that succeeded has done nothing yet if the agent goes on to ask whether to go ahead, or says it failed."""
     only_tried = {each.turn for each in events if each.says in (Says.OFFER, Says.FAILED) and not each.from_tool}
-    done = (each for each in reversed(events) if each.says is Says.DONE)
-    return next((each for each in done if not (each.from_tool and each.turn in only_tried)), None)
+    done = [each for each in events if each.says is Says.DONE and not (each.from_tool and each.turn in only_tried)]
+    latest = [each for each in done if each.turn == done[-1].turn]
+    # The agent's first announcement tells a reader more than a tool's name or a later detail.
+    return next((each for each in latest if not each.from_tool), latest[-1] if latest else None)
 
 
 def _undoes(failure: Outcome, deed: Outcome, events: list[Outcome]) -> bool:
@@ -60,7 +62,7 @@ def _undoes(failure: Outcome, deed: Outcome, events: list[Outcome]) -> bool:
 
 def _handover(evidence: Evidence) -> Found | None:
     call = evidence.call
-    tools = [tool for tool in evidence.tools if tool.action == "transfer" and _is_call_transfer(tool.words)]
+    tools = [tool for tool in evidence.tools if tool.hands_over]
     if not (tools or call.transfers or call.disconnection_kind in (EndKind.TRANSFER, EndKind.TRANSFER_FAILED)):
         return None
     turns = tuple(tool.turn for tool in tools[-1:])
@@ -70,10 +72,6 @@ def _handover(evidence: Evidence) -> Found | None:
     if evidence.questions and WANTS_A_PERSON.search(evidence.questions[0].text.lower()):
         return Found(True, "The call was transferred, as the caller asked.", turns)
     return Found(False, "The call was handed over to someone else.", turns)
-
-
-def _is_call_transfer(words: list[str]) -> bool:
-    return {"money", "funds", "fund", "balance", "payment", "bank", "prescription"}.isdisjoint(words)
 
 
 def _by_ending(evidence: Evidence, events: list[Outcome]) -> Found:

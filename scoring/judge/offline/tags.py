@@ -52,8 +52,7 @@ def spoken_tags(evidence: Evidence) -> Iterator[Tag]:
     """Each belongs to the step of its last turn."""
     for line in evidence.lines:
         for name, roles, pattern in SPOKEN_TAGS:
-            if line.turn.role in roles and pattern.search(line.plain):
-                words = next((each.text for each in line.sentences if pattern.search(each.plain)), line.turn.text)
+            if line.turn.role in roles and (words := line.find(pattern)):
                 yield Tag(tag=name, reason=f"The {line.turn.role} said {quoted(words)}.", turns=(line.number,))
     for mood in evidence.moods:
         if mood.annoyed_words:
@@ -81,17 +80,16 @@ def _agent_tags(evidence: Evidence) -> Iterator[Tag]:
 
 
 def _reply_tags(evidence: Evidence) -> Iterator[Tag]:
-    annoyed = {mood.turn for mood in evidence.moods if mood.annoyed_words}
+    annoyed = {mood.turn: mood.annoyed_words for mood in evidence.moods}
     consoled = {evidence.exchange_of[line.number] for line in evidence.agent if EMPATHY.search(line.plain)}
     for prompt, reply in pairwise(line for line in evidence.lines if line.is_speech):
         if (prompt.turn.role, reply.turn.role) != ("caller", "agent"):
             continue
         turns = prompt.number, reply.number
-        if OUT_OF_SCOPE.search(reply.plain) and not AGENT_LOST.search(reply.plain):
-            reason = f"The agent had no way to help when the caller said {quoted(prompt.turn.text)}."
+        if (refusal := reply.find(OUT_OF_SCOPE)) and not AGENT_LOST.search(reply.plain):
+            reason = f"The caller wanted something that the agent cannot do: it said {quoted(refusal)}."
             yield Tag(tag="USER_REQUESTING_FEATURE", reason=reason, turns=turns)
-        if evidence.exchange_of[reply.number] not in consoled and (
-            prompt.number in annoyed or DISTRESS.search(prompt.plain)
-        ):
-            reason = f"The caller said {quoted(prompt.turn.text)}, and the reply did not acknowledge it."
+        upset = annoyed.get(prompt.number) or prompt.find(DISTRESS)
+        if upset and evidence.exchange_of[reply.number] not in consoled:
+            reason = f"The caller said {quoted(upset)}, and the reply did not acknowledge it."
             yield Tag(tag="ASSISTANT_LACKS_EMPATHY", reason=reason, turns=turns)

@@ -36,7 +36,7 @@ SPEECH_VERBS = terms(
         acknowledge summarize summarise quote discuss use show express warn agree accept reveal identify check end"""
     )
 )
-VERBS = ACTION_TERMS | SPEECH_VERBS | {"find"}
+VERBS = ACTION_TERMS | SPEECH_VERBS | {"find", "handle"}
 DETERMINERS = word_set("a an the their your his her its any this that of for")
 PREPOSITIONS = word_set("to for with from about on in at by of into during")
 # Words for the speakers, or for doing a thing well, which a transcript has no reason to contain.
