@@ -14,6 +14,7 @@ ISSUERS = re.compile(
     r"|62\d{15,16}|8[12]\d{14}"
 )
 USUAL_GROUPS = {(4, 4, 4, 4), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (4, 4, 4, 2), (4, 4, 4, 4, 3), (8, 8)}
+EXPIRY = re.compile(r"(?:0[1-9]|1[0-2])[23]\d(?:\d{3,4})?")
 MENTIONS_A_CARD = re.compile(r"card|visa|amex|american express|debit|credit|cv[vc]|tarjeta|karte|carte", re.IGNORECASE)
 
 UNITS = {
@@ -143,6 +144,8 @@ def cards_in_run(run: Run, text: str, *, expected: bool) -> Iterator[Run]:
     for first in range(len(run)):
         if not run[first].digits or _is_phone_or_fraction(run[first], text):
             continue
+        if _runs_into_expiry(run[first].digits, expected=expected):
+            yield run[first : first + 1]
         digits = ""
         for last in range(first, min(first + 2 * LONGEST, len(run))):
             digits += run[last].digits
@@ -155,6 +158,16 @@ def cards_in_run(run: Run, text: str, *, expected: bool) -> Iterator[Run]:
                 is_plain = len(part) in (1, len(run)) or sizes in USUAL_GROUPS or (first == 0 and max(sizes) <= 2)
                 if (is_plain or expected) and not is_decimal:
                     yield part
+
+
+def _runs_into_expiry(digits: str, *, expected: bool) -> bool:
+    """Whether one block of digits is a card followed by its expiry date or security code, as keyed in."""
+    if not 18 <= len(digits) <= 24:
+        return False
+    return any(
+        is_card(digits[:size]) and (EXPIRY.fullmatch(digits, size) or (expected and len(digits) - size in (3, 4)))
+        for size in (15, 16)
+    )
 
 
 def _is_phone_or_fraction(group: Group, text: str) -> bool:

@@ -1,6 +1,7 @@
 """Replaces card numbers, and on request phone numbers and email addresses, before a call is stored."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -80,6 +81,7 @@ def mask_call(call: Transcript, *, cards: bool = True, phones: bool = False, ema
         call,
         turns=tuple(_mask_evidence(turn, mask) if turn.tool_calls or turn.knowledge else turn for turn in turns),
         instructions=_mask_instructions(call.instructions, cards=cards, phones=phones, emails=emails),
+        disconnection_reason=mask(call.disconnection_reason)[:255],
         extracted=_mask_data(call.extracted, mask),
         metadata=_mask_data(call.metadata, mask),
     )
@@ -137,10 +139,12 @@ def _mask_cards(text: str) -> str:
     runs = read_runs(text)
     expected = MENTIONS_A_CARD.search(text) is not None
     spans = [_span(card) for run in runs for card in cards_in_run(run, text, expected=expected)]
-    # Once one card is known, the search is wider; a transcript kept as one string has its groups on several lines.
-    if expected:
-        pieces = [Piece(0, "text", run) for run in runs if len(digits_of(run)) >= 3]
+    # A transcript kept as one string has a card's groups on several lines.
+    if len(runs) > 1 and (expected or "\n" in text):
+        breaks = [found.start() for found in re.finditer("\n", text)]
+        pieces = [Piece(bisect(breaks, run[0].start), "text", run) for run in runs if len(digits_of(run)) >= 3]
         spans += [_span(piece.run) for chain in _chains(pieces, expected=False) for piece in chain]
+    # A marker mentions a card, which widens the search, so look again until nothing is left.
     return _mask_cards(_replace(text, spans, CARD)) if spans else text
 
 
@@ -195,6 +199,18 @@ def _spoken_cards(turns: Sequence[Turn], pieces: list[Piece], *, expected: bool)
         ]
         if len(once) < len(voice):
             yield from _chains(once, expected=expected)
+        yield from _corrected_chains(voice)
+
+
+def _corrected_chains(voice: list[Piece]) -> Iterator[list[Piece]]:
+    """Five groups of four that are a card without the one that was misspoken or repeated."""
+    for first in range(len(voice) - 4):
+        five = voice[first : first + 5]
+        groups = [digits_of(piece.run) for piece in five]
+        if all(len(group) == 4 for group in groups) and five[-1].turn - five[0].turn <= 4 * MOST_TURNS_BETWEEN_GROUPS:
+            readings = ("".join(groups[:wrong] + groups[wrong + 1 :]) for wrong in (1, 2, 3))
+            if any(map(is_card, readings)):
+                yield five
 
 
 def _chains(voice: list[Piece], *, expected: bool) -> Iterator[list[Piece]]:

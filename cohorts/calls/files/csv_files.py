@@ -24,7 +24,11 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 @contextmanager
 def read_csv(file: BinaryIO) -> Iterator[tuple[Header, NumberedRows, str]]:
     """The header, the rows below it, and the separator."""
-    guess = charset_normalizer.from_bytes(_sample(file), cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    readings = charset_normalizer.from_bytes(
+        _sample(file), cp_isolation=ENCODINGS, threshold=2, preemptive_behaviour=False
+    )
+    # The library ranks by how natural the text looks, which puts an emoji in UTF-8 below its mojibake.
+    guess = min(readings, key=lambda one: one.encoding != "utf_8" or "\0" in str(one)[:4], default=None)
     if guess is None:
         raise UnreadableFile("This is not a text file. Save it as CSV (UTF-8), Excel (.xlsx), JSON or JSON Lines.")
     with io.TextIOWrapper(file, encoding=guess.encoding, newline="") as text:

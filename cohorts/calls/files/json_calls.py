@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import datetime
 from functools import partial
 from typing import Any, TextIO
 
@@ -43,11 +44,9 @@ def read_value(value: Any, source: str | None, spelling: Spelling) -> Transcript
     if source in BARE_HISTORIES:
         # A LiveKit report has its own times, and its `timestamp` is the end.
         fields = {} if "chat_history" in value else _renamed(value, spelling)
-        value = (
-            value | fields | {"started_at": started.isoformat()}
-            if (started := fields.get("started_at"))
-            else value | fields
-        )
+        value = value | {
+            name: part.isoformat() if isinstance(part, datetime) else part for name, part in fields.items()
+        }
         if not any(value.get(key) for key in ("external_id", "job_id")):
             value["external_id"] = NO_ID_YET
         call = read_payload(value, source)

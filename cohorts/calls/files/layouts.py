@@ -78,6 +78,8 @@ def _json_turn(given: Json, spelling: Spelling) -> Json:
 
 def _time(cell: str, spelling: Spelling, unit: float | None = None) -> float | datetime:
     """A turn's time: seconds into the call, or a moment."""
+    if TIME_OF_DAY.fullmatch(cell) and cell.lower().rstrip(".").endswith(("am", "pm", "a.m", "p.m")):
+        cell = spelling.moment(f"2000-01-01 {cell}").strftime("%H:%M:%S.%f")
     try:
         seconds = spelling.seconds(cell, unit)
     except BadValue:

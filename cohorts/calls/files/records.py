@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from cohorts.calls.files.columns import Column, Header, words_of
 from cohorts.calls.files.rows import BadValue, quoted
-from cohorts.calls.files.spelling import SURE_DECIMAL, YES_OR_NO, Spelling, boolean, is_missing, named_zone, plain
-from cohorts.calls.platforms import dograh, livekit, retell, vapi
+from cohorts.calls.files.spelling import YES_OR_NO, Spelling, boolean, is_missing, named_zone, plain
 from cohorts.calls.platforms.payload import Json, decoded
+from cohorts.calls.platforms.sources import end_kind
 from cohorts.calls.transcript import ENDED, EndKind
 
 FINISHED_STATUSES = {"", "ended", "completed", "complete", "done", "finished"}
@@ -19,8 +19,6 @@ LIVE_STATUSES = {"ongoing", "in progress", "registered", "queued", "ringing", "s
 SPREADSHEET_ERRORS = {"#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
 ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 WHOLE_WITH_POINT = re.compile(r"(\d+)\.0")
-# Leading zeros, a plus sign and more digits than a float holds all mark a code, not an amount.
-AMOUNT = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,17})?")
 TIME_OF_DAY = re.compile(r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?: ?[a-z]{1,4}| ?[+-][\d:]+)?", re.I)
 LONGEST_EXCEL_CELL = 32_767
 
@@ -102,7 +100,7 @@ def structured(cell: str) -> Any:
 def call_fields(record: Record) -> Json:
     """What a row says about its call, apart from the id, the times and the turns."""
     reason, status = record.given("disconnection_reason"), " ".join(words_of(record.given("status")))
-    kind = "_".join(words_of(record.given("disconnection_kind"))) or end_kind(reason[:255])
+    kind = "_".join(words_of(record.given("disconnection_kind"))) or end_kind(reason)
     voicemail = record.read("voicemail", boolean)
     extracted = record.read("extracted", structured) or {}
     if not isinstance(extracted, dict):
@@ -126,16 +124,6 @@ def call_fields(record: Record) -> Json:
     }
 
 
-@lru_cache(maxsize=256)
-def end_kind(reason: str) -> EndKind | None:
-    """The kind of an end reason that any platform, or we ourselves, would write."""
-    if not reason:
-        return None
-    name = "_".join(words_of(reason))
-    kinds = {kind.value: kind for kind in EndKind} | livekit.KINDS | dograh.KINDS
-    return kinds.get(name) or retell.end_kind(name) or vapi.end_kind(reason.lower())
-
-
 def _other_columns(record: Record) -> Json:
     found: Json = {}
     for column in record.header.others:
@@ -143,7 +131,7 @@ def _other_columns(record: Record) -> Json:
         # "None" is a fair answer to a question such as "Allergies".
         if not is_missing(cell) or cell.lower() == "none":
             name = field_name(column)
-            found[f"{name}_{column.index + 1}" if name in found else name] = _typed(cell)
+            found[f"{name}_{column.index + 1}" if name in found else name] = _typed(cell, record.spelling)
     return found
 
 
@@ -153,15 +141,11 @@ def field_name(column: Column) -> str:
     return "_".join(words_of(column.title.removeprefix("extracted."))) or f"column_{column.index + 1}"
 
 
-def _typed(cell: str) -> object:
+def _typed(cell: str, spelling: Spelling) -> object:
     if len(cell) > 40:
         return decoded(cell)
     if cell.lower() in YES_OR_NO:
         return YES_OR_NO[cell.lower()]
-    written = cell
-    if re.fullmatch(r"-?\d+,\d+", cell) and SURE_DECIMAL.fullmatch(cell.lstrip("-")):
-        written = cell.replace(",", ".")
-    if AMOUNT.fullmatch(written):
-        amount = float(written)
-        return int(amount) if amount.is_integer() else amount
-    return decoded(cell)
+    if (amount := spelling.amount(cell)) is None:
+        return decoded(cell)
+    return int(amount) if amount.is_integer() else amount

@@ -21,11 +21,13 @@ YES_OR_NO = dict.fromkeys(("true", "yes", "wahr", "vrai", "verdadero"), True) | 
 TICKS = dict.fromkeys(("1", "1.0", "1,0", "y", "t", "x", "on", "✓", "ja", "oui", "si", "sí"), True) | dict.fromkeys(
     ("0", "0.0", "0,0", "n", "f", "off", "nein", "non"), False
 )
+CURRENCIES = "$€£¥₹"
 LONGEST_VALUE = 100
 PLAIN_NUMBER = re.compile(r"\d*\.?\d+(?:e[+-]?\d+)?")
 SURE_DECIMAL = re.compile(r"(?:\d+|\d{1,3}(?:[.,]\d{3})+)([.,])(?:\d{1,2}|\d{4,})|(?:0|\d{4,})([.,])\d+")
 EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 GROUPED = re.compile(r"([1-9]\d{0,2}([ ,.'])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+AMOUNT_DIGITS = re.compile(r"(?!0\d)(?!\d{16})\d(?:[\d., ']*\d)?")
 CLOCK = re.compile(r"(?:(\d+) days?,? )?(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 AMOUNT = re.compile(r"(\d[\d.,]*) ?([a-z]+)\.?(?:,? and |,? ?)")
 DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
@@ -80,7 +82,7 @@ class Spelling:
     _ambiguous_date: str = ""
 
     def note_number(self, cell: str) -> None:
-        if sure := SURE_DECIMAL.fullmatch(cell.strip()[:LONGEST_VALUE].rstrip("ms ")):
+        if sure := SURE_DECIMAL.fullmatch(cell[:LONGEST_VALUE].strip(f"{CURRENCIES}ms -")):
             self._decimal_marks.add(sure[1] or sure[2])
 
     def note_date(self, cell: str) -> None:
@@ -107,6 +109,19 @@ class Spelling:
         if grouped := GROUPED.fullmatch(written):
             return float(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}")
         raise BadValue(f"{quoted(cell)} is not a number of zero or more.")
+
+    def amount(self, cell: str) -> float | None:
+        """The number in a cell that may hold anything, or None. A leading zero or plus marks a code or a phone."""
+        written = plain(cell).replace("\u2212", "-")
+        digits = written.lstrip(f"{CURRENCIES} -").rstrip(f"{CURRENCIES} ")
+        # Three groups set off by spaces are more often a phone number than millions.
+        if not AMOUNT_DIGITS.fullmatch(digits) or digits.count(" ") > 1 or digits.count(".") > 2:
+            return None
+        try:
+            is_thousands = not self.point_may_group and not self._decimal_marks and "," in digits
+            return self.number(digits, is_whole=is_thousands) * (-1 if "-" in written else 1)
+        except BadValue:
+            return None
 
     def _read_either_way(self, written: str, is_whole: bool) -> float:
         mark = written[-4]

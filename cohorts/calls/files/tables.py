@@ -20,7 +20,7 @@ MAX_COLUMNS = 1000
 DATE_FIELDS = ("started_at", "date", "ended_at", "start", "end")
 NUMBER_FIELDS = ("duration_seconds", "start", "end", "latency_seconds")
 FOOTER = re.compile(
-    r"#|[-=_* ]{3,}$|(?:(?:grand |sub)?totals?|sum|summe|gesamt|average|avg|mean|count)(?:$|[ :(])"
+    r"#|(?:(?:grand |sub)?totals?|sum|summe|gesamt|average|avg|mean|count)(?:$|[ :(])"
     r"|(?:generated|exported|printed|source|notes?|page|end of)[ :]|\(?\d+ (?:rows?|calls?|records?)\b",
     re.IGNORECASE,
 )
@@ -68,8 +68,9 @@ class Table:
 
     def _keyed(self, rows: NumberedRows) -> Iterator[tuple[int, str | None, str]]:
         """Each row with its call's id: empty if the cell is, and None for a row that is no data."""
-        dates = [self.header.fields[name].index for name in DATE_FIELDS if name in self.header.fields]
-        numbers = [self.header.fields[name].index for name in NUMBER_FIELDS if name in self.header.fields]
+        dates = {self.header.fields[name].index for name in DATE_FIELDS if name in self.header.fields}
+        numbers = {self.header.fields[name].index for name in NUMBER_FIELDS if name in self.header.fields}
+        numbers |= {column.index for column in self.header.others}
         last_position, restarts = None, 0
         for line, cells in rows:
             if not any(map(str.strip, cells)) or (not self.size and self._take_units(cells)):
@@ -189,6 +190,8 @@ def _is_no_data(record: Record) -> bool:
     if speech == column.title:
         return tuple(cell.strip() for cell in record.cells) == tuple(title.strip() for title in record.header.titles)
     filled = [cell.strip() for cell in record.cells if cell.strip()]
+    if not any(character.isalnum() for cell in filled for character in cell):
+        return True
     is_footer = FOOTER.match(filled[0]) is not None and not re.fullmatch(r"#\w+", filled[0])
     if is_footer:
         said = [cell for cell in (speech, record.raw("role")) if cell and cell != filled[0]]

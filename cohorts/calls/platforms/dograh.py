@@ -165,6 +165,7 @@ def _turns(events: list[Json], started: float | None) -> list[Json]:
         kind, body = event.get("type"), section(event, "payload")
         key, name = text(body, "tool_call_id"), text(body, "function_name")
         start, end = (elapsed(started, epoch(body, field)) for field in ("timestamp", "end_timestamp"))
+        dialogue.enter(dialogue.node or label(event, "node_name"))
         if kind == "rtf-node-transition":
             dialogue.enter(label(body, "node_name") or label(event, "node_name") or label(body, "node_id"))
         elif kind == "rtf-user-transcription" and body.get("final") is not False:

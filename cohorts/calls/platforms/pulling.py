@@ -46,6 +46,7 @@ class Page:
 
     `oldest_unfinished` is the start of the earliest listed call that was still going on. The next poll's
     `since` must not pass it, or that call is missed.
+    A call can stay unfinished for ever, so cap how long it holds a poll back.
     """
 
     payloads: tuple[Json, ...]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from cohorts.calls.platforms import dograh, elevenlabs, livekit, messages, retell, vapi
-from cohorts.calls.platforms.payload import Json
+from cohorts.calls.platforms.payload import Json, text
 from cohorts.calls.platforms.pulling import Pull
 from cohorts.calls.platforms.signatures import verify_token
-from cohorts.calls.transcript import InvalidCall, Transcript, read_call
+from cohorts.calls.transcript import EndKind, InvalidCall, Transcript, read_call
 
 OWN_FORMAT = "callqa"
 # These belong to the platform when its payload has them; the adapter has already read them.
@@ -35,6 +35,7 @@ SOURCES = {
     "livekit": Source("LiveKit", "job_id", livekit.recognises, livekit.read, verify_token),
     "messages": Source("Pipecat or a message list", "id", messages.recognises, messages.read, verify_token),
 }
+KINDS = {kind.value: kind for kind in EndKind} | livekit.KINDS | dograh.KINDS
 BARE_HISTORIES = {"livekit", "messages"}
 
 
@@ -68,6 +69,12 @@ def read_payload(payload: object, source: str | None) -> Transcript | None:
     return read_call(call)
 
 
+def end_kind(reason: str) -> EndKind | None:
+    """The kind of an end reason whose platform is not known, if any platform's words for it match."""
+    name = reason[:255].strip().lower().replace(" ", "_")
+    return (KINDS.get(name) or retell.end_kind(name) or vapi.end_kind(name)) if name else None
+
+
 def _with_wrapper_fields(call: Json, payload: Json, *, skip: set[str]) -> Json:
     """Our own call fields, sent beside the platform's, win over what the adapter derived."""
     for name in Transcript.model_fields.keys() & payload.keys() - skip - {"turns"}:
@@ -76,4 +83,6 @@ def _with_wrapper_fields(call: Json, payload: Json, *, skip: set[str]) -> Json:
             call[name] = derived | given
         elif given is not None and given != "":
             call[name] = given
+    if not call.get("disconnection_kind"):
+        call["disconnection_kind"] = end_kind(text(payload, "disconnection_reason"))
     return call
