@@ -29,7 +29,7 @@ COHORTS: list[dict[str, Any]] = [
                 "weight": 3,
                 "rule": {"type": "tool_succeeded", "tool": "book_appointment"},
             },
-            {"name": "Confirms the booking", "description": "The agent books the appointment and confirms it."},
+            {"name": "Confirms the booking", "description": "The appointment is successfully booked."},
             {"name": "Offers more help", "description": 'The agent asks if there is "anything else".'},
         ],
         "metrics": [
