@@ -2,9 +2,13 @@
 
 import logging
 import os
+import threading
+from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 
 from celery import Celery
+from celery.signals import worker_shutting_down
 from django.db import transaction
 from kombu.exceptions import OperationalError
 
@@ -14,6 +18,28 @@ logger = logging.getLogger(__name__)
 app = Celery("callqa")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
+
+stopping = threading.Event()
+_running: dict[Callable[[], bool], threading.Lock] = defaultdict(threading.Lock)
+_wanted: dict[Callable[[], bool], bool] = {}
+
+
+def work_through(step: Callable[[], bool]) -> None:
+    """Repeats a step until it finds nothing to do. One thread per worker does, so a long job leaves the others free."""
+    _wanted[step] = True
+    # A wake-up that finds the step running is not lost: the running thread goes round again.
+    while _wanted[step] and _running[step].acquire(blocking=False):
+        try:
+            _wanted[step] = False
+            while not stopping.is_set() and step():
+                pass
+        finally:
+            _running[step].release()
+
+
+@worker_shutting_down.connect
+def _stop_long_jobs(**_: object) -> None:
+    stopping.set()
 
 
 def wake(task_name: str) -> None:

@@ -17,7 +17,7 @@ def intervals() -> dict[str, int]:
         "scoring.tasks.purge_cohorts": sweep,
         "scoring.insights.tasks.fold_changes": 3,
         "scoring.insights.tasks.group_questions": 3,
-        "scoring.insights.tasks.name_question_groups": 5 * sweep,
+        "scoring.insights.tasks.name_question_groups": sweep,
         "qaproject.workspaces.tasks.mail_notices": sweep,
     }
 
@@ -27,7 +27,9 @@ def install(**_: Any) -> None:
         entry = PeriodicTask.objects.filter(name=task).first() or PeriodicTask(name=task, task=task)
         if entry.pk is None or (_has_installed_interval(entry) and entry.interval.every != seconds):
             every = {"every": seconds, "period": IntervalSchedule.SECONDS}
-            entry.interval = IntervalSchedule.objects.filter(**every).first() or IntervalSchedule.objects.create(**every)
+            entry.interval = IntervalSchedule.objects.filter(**every).first() or IntervalSchedule.objects.create(
+                **every
+            )
             # Messages that pile up while no worker runs are dropped: one run catches up on everything.
             entry.description, entry.expire_seconds = NOTE.format(seconds), max(seconds, 10)
             entry.save()

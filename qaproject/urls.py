@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from qaproject.health import healthz
+from qaproject.workspaces.admin_sites import operator_site
 
 workspace_pages = [
     path("", include("qaproject.workspaces.pages.urls")),
@@ -9,7 +10,10 @@ workspace_pages = [
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
-    path("accounts/", include("allauth.urls")),
+    path("", include("qaproject.workspaces.pages.account_urls")),
+    path("operator/", operator_site.urls),
     path("qa/", include("scoring.api.urls")),
+    path("qa/", include("billing.api")),
+    path("qa/", include("qaproject.api_reference")),
     path("w/<slug:workspace>/", include(workspace_pages)),
 ]

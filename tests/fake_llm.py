@@ -53,7 +53,11 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(behaviour.delay)
         body = behaviour.body or json.dumps(self.reply(request, behaviour)).encode()
         self.send_response(behaviour.status)
-        for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **behaviour.headers}.items():
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(body),
+            **behaviour.headers,
+        }.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)

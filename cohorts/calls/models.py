@@ -16,7 +16,6 @@ SEARCH_TEMPLATE = (
     r"left(jsonb_path_query_array(%(expressions)s, '$[*].text')::text, 200000), '\\.', ' ', 'g'))"
 )
 NESTED_FIELDS = {"turns", "transfers"}
-BULKY_FIELDS = ("turns", "instructions", "search")
 
 
 class CallManager(models.Manager["Call"]):

@@ -1,0 +1,97 @@
+"""The base of every API view."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
+
+from django import forms
+from django.core.exceptions import ValidationError as DjangoValidationError
+from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter
+from pydantic import BaseModel
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from qaproject.workspaces.api_access import key_of
+from qaproject.workspaces.api_conventions import NewestFirst
+from qaproject.workspaces.models import ApiKey, Workspace
+
+Item = TypeVar("Item")
+Form = TypeVar("Form", bound=forms.Form)
+PAGING = [
+    OpenApiParameter("cursor", str, description="Taken from `next`."),
+    OpenApiParameter("page_size", int, description="100 by default and 500 at most."),
+]
+
+
+class Page(BaseModel, Generic[Item]):
+    results: list[Item]
+    next: str | None
+
+    @classmethod
+    def model_parametrized_name(cls, params: tuple[type[Any], ...]) -> str:
+        return f"{params[0].__name__}Page"
+
+
+class NoUnknownFields(serializers.Serializer):
+    """A misspelt field would leave its default in force without a word."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
+            raise ValidationError({name: ["There is no such field."] for name in sorted(unknown)})
+        return super().to_internal_value(data)
+
+
+def query_parameters(form: type[forms.Form]) -> list[OpenApiParameter]:
+    """Describes a form's fields in the OpenAPI schema."""
+    return [
+        OpenApiParameter(
+            name,
+            int if isinstance(field, forms.IntegerField) else str,
+            required=field.required,
+            description=str(field.help_text),
+            enum=[value for value, _ in getattr(field, "choices", ()) if value] or None,
+        )
+        for name, field in form.base_fields.items()
+    ]
+
+
+def respond(document: BaseModel, status: int = 200) -> Response:
+    return Response(document.model_dump(mode="json"), status)
+
+
+class WorkspaceView(APIView):
+    """Any key may read and an admin key may write, unless a view sets `read_role` or `write_role`."""
+
+    @property
+    def key(self) -> ApiKey:
+        return key_of(self.request)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.key.workspace
+
+    def query(self, form_class: type[Form]) -> Form:
+        form = form_class(self.request.query_params)
+        if not form.is_valid():
+            raise ValidationError({name: list(map(str, messages)) for name, messages in form.errors.items()})
+        return form
+
+    def body(self, serializer_class: type[serializers.Serializer], *, partial: bool = False) -> dict[str, Any]:
+        serializer = serializer_class(data=self.request.data, partial=partial)
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+    def page(self, rows: QuerySet[Any], present: Callable[[Sequence[Any]], Iterable[Any]]) -> Response:
+        paging = NewestFirst()
+        try:
+            found = paging.paginate_queryset(rows, self.request, self) or []
+        except (NotFound, DjangoValidationError):
+            raise ValidationError({"cursor": ["Use the cursor of a page's `next` link."]}) from None
+        return respond(Page[Any](results=list(present(found)), next=paging.get_next_link()))
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, DjangoValidationError):
+            exc = ValidationError(serializers.as_serializer_error(exc))
+        return super().handle_exception(exc)

@@ -1,0 +1,103 @@
+"""The job table as a queue: live calls first, workspaces in turn, each claim under a lease."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime, timedelta
+from itertools import islice
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import F, QuerySet, Value
+from django.db.models.functions import Least
+from django.utils import timezone
+
+from qaproject.celery import wake
+from scoring.models import Job, Priority, Result, ResultQuerySet
+
+CHUNK = 1000
+# Hops from one workspace to the next in the index, so a long queue costs no more than a short one.
+WAITING_WORKSPACES = """
+    WITH RECURSIVE busy AS (
+        (SELECT workspace_id FROM scoring_job ORDER BY 1 LIMIT 1)
+        UNION ALL
+        SELECT (SELECT workspace_id FROM scoring_job WHERE workspace_id > busy.workspace_id ORDER BY 1 LIMIT 1)
+        FROM busy WHERE workspace_id IS NOT NULL
+    )
+    SELECT DISTINCT workspace_id FROM busy, unnest(%(priorities)s::smallint[]) AS lane, LATERAL (
+        SELECT FROM scoring_job job
+        WHERE job.workspace_id = busy.workspace_id AND priority = lane AND due_at <= %(now)s ORDER BY due_at LIMIT 1
+    ) due
+"""
+NEXT_JOBS = """
+    SELECT result_id FROM (
+        SELECT result_id, lane, share,
+            row_number() OVER (PARTITION BY workspace, lane ORDER BY due_at) AS turn,
+            row_number() OVER (PARTITION BY workspace ORDER BY lane, due_at) AS place
+        FROM unnest(%(workspaces)s::uuid[], %(shares)s::int[]) AS waiting(workspace, share),
+            unnest(%(priorities)s::smallint[]) AS lane,
+            LATERAL (
+                SELECT result_id, due_at FROM scoring_job
+                WHERE workspace_id = workspace AND priority = lane AND due_at <= %(now)s
+                ORDER BY due_at LIMIT %(slots)s FOR NO KEY UPDATE SKIP LOCKED
+            ) job
+    ) due WHERE place <= share ORDER BY lane, turn, random() LIMIT %(slots)s
+"""
+
+
+def add(results: Sequence[Result], priority: Priority) -> None:
+    jobs = [Job(result_id=result.pk, workspace_id=result.workspace_id, priority=priority) for result in results]
+    if Job.objects.bulk_create(jobs, ignore_conflicts=True):
+        wake("scoring.tasks.score")
+
+
+def enqueue(results: ResultQuerySet, priority: Priority) -> int:
+    """Has the results judged again, now. One that is being judged goes round once more when it finishes."""
+    ids, queued = results.order_by().values_list("pk", flat=True).iterator(CHUNK), 0
+    while chunk := list(islice(ids, CHUNK)):
+        with transaction.atomic():
+            present = list(Result.objects.filter(pk__in=chunk).locked().only("workspace"))
+            jobs = Job.objects.filter(pk__in=chunk)
+            jobs.update(priority=Least("priority", Value(priority.value)), stale=True)
+            jobs.filter(lease=None).update(due_at=Least("due_at", Value(timezone.now())))
+            add(present, priority)
+        queued += len(present)
+    return queued
+
+
+def waiting_workspaces() -> list[UUID]:
+    with connection.cursor() as cursor:
+        cursor.execute(WAITING_WORKSPACES, {"priorities": Priority.values, "now": timezone.now()})
+        return [workspace_id for (workspace_id,) in cursor]
+
+
+@transaction.atomic
+def lease(*, slots: int, shares: Mapping[UUID, int]) -> QuerySet[Job] | None:
+    """Leases up to `slots` due jobs, and from each workspace no more than its share. None when there are none."""
+    with connection.cursor() as cursor:
+        waiting = {"workspaces": list(shares), "shares": list(shares.values()), "priorities": Priority.values}
+        cursor.execute(NEXT_JOBS, {**waiting, "slots": slots, "now": timezone.now()})
+        ids = [result_id for (result_id,) in cursor]
+    jobs, token = Job.objects.filter(pk__in=ids), uuid4()
+    jobs.update(lease=token, due_at=_lease_end(), stale=False, unfinished_claims=F("unfinished_claims") + 1)
+    return jobs.filter(lease=token) if ids else None
+
+
+def renew(jobs: Collection[Job]) -> None:
+    _update_held(jobs, due_at=_lease_end())
+
+
+def put_back(jobs: Collection[Job], *, until: datetime | None = None) -> None:
+    """Ends leases with nothing tried. The jobs keep their place unless `until` is given."""
+    _update_held(jobs, lease=None, due_at=until or F("queued_at"), unfinished_claims=0)
+
+
+def _update_held(jobs: Collection[Job], **changes: object) -> None:
+    if not jobs:
+        return
+    held = Job.objects.filter(pk__in=[job.pk for job in jobs], lease__in={job.lease for job in jobs})
+    with transaction.atomic():
+        Job.objects.filter(pk__in=held.order_by("pk").select_for_update(skip_locked=True)).update(**changes)
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)

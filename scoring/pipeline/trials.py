@@ -1,0 +1,41 @@
+"""Try it: a draft rubric on a few calls. Nothing is stored and nothing is charged."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from cohorts.calls.models import Call
+from cohorts.models import Cohort
+from cohorts.rubric import Rubric
+from scoring.corrected_turns import corrections_of
+from scoring.judge.verdicts import Judgement
+from scoring.models import JudgeKind
+from scoring.pipeline.judges import judge_for
+from scoring.pipeline.judging import Case, consult, evaluate
+
+AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Trial:
+    """When the LLM fails there is an `error` and no judgement: the offline judge would only mislead here."""
+
+    call: Call
+    judge: JudgeKind
+    judgement: Judgement | None = None
+    error: str = ""
+
+
+def try_rubric(*, cohort: Cohort, rubric: Rubric, calls: Sequence[Call]) -> list[Trial]:
+    """The cohort may be unsaved; only its workspace and `judge_model` are read."""
+    judge = judge_for(cohort.workspace, cohort.judge_model) if rubric.needs_llm else None
+    kind, corrections = JudgeKind.LLM if judge else JudgeKind.OFFLINE, corrections_of(calls)
+    cases = [Case(call.transcript, rubric, 0, corrections[call.pk], judge) for call in calls]
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        answers = list(pool.map(consult, cases))
+    return [
+        Trial(call, kind, error=str(answer.failure))
+        if answer.failure
+        else Trial(call, kind, evaluate(case, answer).judgement)
+        for call, case, answer in zip(calls, cases, answers, strict=True)
+    ]

@@ -1,0 +1,110 @@
+"""The filters on a cohort's results. The API and the Calls page take the same query parameters."""
+
+from collections.abc import Iterator
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django import forms
+from django.contrib.postgres.search import SearchQuery
+from django.db.models import Q
+
+from cohorts.calls.models import SEARCH_LANGUAGE
+from cohorts.models import Cohort
+from scoring.facets import Facet, field_text
+from scoring.insights.periods import Period
+from scoring.models import JudgeKind, Result, ResultQuerySet, Status
+
+VERDICTS = [("pass", "Passed"), ("fail", "Failed"), ("not_applicable", "Not applicable")]
+
+
+def choice(choices: Any, help_text: str = "") -> forms.ChoiceField:
+    return forms.ChoiceField(choices=[("", "Any"), *choices], required=False, help_text=help_text)
+
+
+def words(help_text: str = "") -> forms.CharField:
+    return forms.CharField(max_length=500, required=False, help_text=help_text)
+
+
+def yes_or_no(help_text: str = "") -> forms.ChoiceField:
+    return choice([("true", "Yes"), ("false", "No")], help_text)
+
+
+def transcript_search(text: str) -> SearchQuery:
+    return SearchQuery(text, config=SEARCH_LANGUAGE, search_type="websearch")
+
+
+class PeriodFilter(forms.Form):
+    start_date = forms.DateField(required=False, help_text="The first day of call time, in the time zone.")
+    end_date = forms.DateField(required=False, help_text="The last day, included.")
+
+    def period(self, zone: ZoneInfo) -> Period:
+        return Period.of_days(self.cleaned_data["start_date"], self.cleaned_data["end_date"], zone)
+
+
+class ResultFilter(PeriodFilter):
+    q = words('Words in the transcript. Takes "a phrase", or, and -word.')
+    status = choice(Status.choices)
+    verdict = choice(VERDICTS, "The effective verdict, overrides included.")
+    critical = yes_or_no("A critical criterion failed.")
+    resolved = yes_or_no()
+    reviewed = yes_or_no("A reviewer has marked the call as passed or failed.")
+    judge = choice(JudgeKind.choices)
+    criterion = words("A criterion's name.")
+    criterion_verdict = choice(VERDICTS, "With `criterion`; fail by default.")
+    metric = words("A metric's name.")
+    metric_verdict = choice(VERDICTS, "With `metric`; fail by default.")
+    tag = words("With `node`, the tag must be on that node.")
+    node = words()
+    field = words("A custom step field's name.")
+    value = words("With `field`, its value.")
+    agent = words()
+    agent_version = words()
+    question = forms.UUIDField(required=False, help_text="A question group's id.")
+
+    def clean(self) -> None:
+        if bool(self.cleaned_data.get("field")) != bool(self.cleaned_data.get("value")):
+            self.add_error("value", "Give both a field and its value.")
+
+    def results(self, cohort: Cohort, zone: ZoneInfo) -> ResultQuerySet:
+        """Call once the form is valid."""
+        results = Result.objects.filter(*self._conditions(cohort, zone), cohort=cohort)
+        facets = list(self._facets())
+        return results.filter(facets__contains=facets) if facets else results
+
+    def _conditions(self, cohort: Cohort, zone: ZoneInfo) -> Iterator[Q]:
+        given = self.cleaned_data
+        if given["start_date"] or given["end_date"]:
+            yield self.period(zone).contains("call_time")
+        if given["q"]:
+            yield Q(call__search=transcript_search(given["q"]))
+        for name in ("status", "judge"):
+            if given[name]:
+                yield Q(**{name: given[name]})
+        for name, column in (("critical", "critical_failure"), ("resolved", "resolved")):
+            if given[name]:
+                yield Q(**{column: given[name] == "true"})
+        if given["reviewed"]:
+            yield Q(override__isnull=given["reviewed"] == "false")
+        if given["question"]:
+            yield Q(question_groups__contains=[given["question"]])
+        if given["verdict"]:
+            yield {
+                "pass": Q(standing__gte=cohort.pass_threshold),
+                "fail": Q(standing__lt=cohort.pass_threshold),
+                "not_applicable": Q(standing=None, evaluation__isnull=False),
+            }[given["verdict"]]
+
+    def _facets(self) -> Iterator[str]:
+        given = self.cleaned_data
+        for name, facet in (("criterion", Facet.CRITERION), ("metric", Facet.METRIC)):
+            if given[name]:
+                yield facet.key(given[name], given[f"{name}_verdict"] or "fail")
+        if given["node"] and given["tag"]:
+            yield Facet.NODE_TAG.key(given["node"], given["tag"])
+        elif given["node"] or given["tag"]:
+            yield Facet.NODE.key(given["node"]) if given["node"] else Facet.TAG.key(given["tag"])
+        if given["field"]:
+            yield Facet.FIELD.key(given["field"], field_text(given["value"]))
+        for name, facet in (("agent", Facet.AGENT), ("agent_version", Facet.VERSION)):
+            if given[name]:
+                yield facet.key(given[name])

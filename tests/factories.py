@@ -1,0 +1,48 @@
+"""Calls and cohorts made through the product's own functions."""
+
+from cohorts.calls.transcript import read_call
+from cohorts.models import Cohort
+from cohorts.publishing import save_cohort
+from scoring.models import Result
+from scoring.pipeline import backfilling
+from scoring.pipeline.loop import score_due
+from scoring.pipeline.receiving import receive_calls
+
+
+def a_call(external_id="c1", agent_says="Hello, how can I help?", **fields):
+    turns = [{"role": "agent", "text": agent_says}, {"role": "caller", "text": "When do you open?"}]
+    return {"external_id": str(external_id), "agent": "desk", "duration_seconds": 60, "turns": turns, **fields}
+
+
+def says(phrase, **fields):
+    return {"name": phrase, "rule": {"type": "says", "phrases": [phrase]}, **fields}
+
+
+def add_calls(workspace, *calls):
+    """Returns the calls that were created."""
+    return receive_calls(workspace=workspace, transcripts=[read_call(call) for call in calls]).created
+
+
+def add_cohort(workspace, name="Bookings", **fields):
+    """By default a call passes when the agent says hello."""
+    fields = {"name": name, "criteria": [says("hello")], **fields}
+    return save_cohort(cohort=Cohort(workspace=workspace), changes=fields, actor="Test")
+
+
+def change_cohort(cohort, **fields):
+    return save_cohort(cohort=cohort, changes=fields, actor="Test")
+
+
+def backfill():
+    while backfilling.advance_all():
+        pass
+
+
+def settle():
+    """Does what the worker would: finishes the backfills and scores all that is due."""
+    backfill()
+    score_due()
+
+
+def result_of(cohort, external_id="c1"):
+    return Result.objects.get(cohort=cohort, call__external_id=str(external_id))
