@@ -202,3 +202,16 @@ PARTS = [
 def test_masking_again_changes_nothing(lines, everything):
     once = mask_call(dialogue(*lines, extracted={"lines": lines}), phones=everything, emails=everything)
     assert mask_call(once, phones=everything, emails=everything) is once
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        ">Your card paid $4012 for the frame, $8888 for wheels, $8888 for gears and $1881 in tax.",
+        ">Cards on file: ending in 4012, ending in 8888, ending in 8888, ending in 1881.",
+        ">Your card covers bike 401 in the blue rack, 288 by the front door, 88888 on order and lastly number 81881.",
+    ],
+)
+def test_numbers_scattered_through_speech_are_no_card(line):
+    call = dialogue(line)
+    assert mask_call(call) is call

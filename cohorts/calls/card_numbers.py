@@ -13,6 +13,7 @@ ISSUERS = re.compile(
     r"|(?:35\d\d|220[0-4]|5[06-8]\d\d|6\d{3})(?:\d{12}|\d{15})"  # JCB, Mir, Maestro, Discover, UnionPay, RuPay
     r"|62\d{15,16}|8[12]\d{14}"
 )
+FIRST_DIGITS = tuple("234568")
 USUAL_GROUPS = {(4, 4, 4, 4), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (4, 4, 4, 2), (4, 4, 4, 4, 3), (8, 8)}
 EXPIRY = re.compile(r"(?:0[1-9]|1[0-2])[23]\d(?:\d{3,4})?")
 MENTIONS_A_CARD = re.compile(r"card|visa|amex|american express|debit|credit|cv[vc]|tarjeta|karte|carte", re.IGNORECASE)
@@ -139,10 +140,12 @@ def cards_in_run(run: Run, text: str, *, expected: bool) -> Iterator[Run]:
     """Every part of a run that is a card number.
 
     One in ten numbers passes the Luhn check by chance, so an oddly grouped part of a longer run counts only
-    when a card is `expected`, or when the run is dictated digit by digit and starts with it.
+    when a card is `expected`, or when the run is dictated digit by digit and starts or ends with it.
     """
+    if len(digits_of(run)) < SHORTEST:
+        return
     for first in range(len(run)):
-        if not run[first].digits or _is_phone_or_fraction(run[first], text):
+        if not run[first].digits.startswith(FIRST_DIGITS) or _is_phone_or_fraction(run[first], text):
             continue
         if _runs_into_expiry(run[first].digits, expected=expected):
             yield run[first : first + 1]
@@ -155,7 +158,8 @@ def cards_in_run(run: Run, text: str, *, expected: bool) -> Iterator[Run]:
                 part = run[first : last + 1]
                 sizes = tuple(len(group.digits) for group in part)
                 is_decimal = len(part) == 2 and text[part[0].end : part[1].start] == "." and sizes != (8, 8)
-                is_plain = len(part) in (1, len(run)) or sizes in USUAL_GROUPS or (first == 0 and max(sizes) <= 2)
+                is_at_an_end = first == 0 or last == len(run) - 1
+                is_plain = len(part) in (1, len(run)) or sizes in USUAL_GROUPS or (is_at_an_end and max(sizes) <= 2)
                 if (is_plain or expected) and not is_decimal:
                     yield part
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
@@ -12,14 +12,13 @@ from cohorts.calls.card_numbers import (
     LONGEST,
     MENTIONS_A_CARD,
     SHORTEST,
-    USUAL_GROUPS,
     Run,
     cards_in_run,
     digits_of,
     has_digits,
-    is_card,
     read_runs,
 )
+from cohorts.calls.dictation import FIELDS, Piece, dictated_cards, echoes
 from cohorts.calls.transcript import Transcript, Turn, Value
 
 CARD, PHONE, EMAIL = "[card number]", "[phone number]", "[email address]"
@@ -35,22 +34,11 @@ PHONE_NUMBER = re.compile(
     r"|\(?0[1-9]\d{0,3}\)?[ /-]?\d{3,4}[ -]?\d{3,4}|0[1-9](?:[ .]\d\d){4}"  # national, with a leading zero
     r"|[2-9]\d\d-\d{4})(?![\w]|[.-]\d)"
 )
-# Room for the other side's "mm-hm" and one "hang on" between two groups of a number.
-MOST_TURNS_BETWEEN_GROUPS = 4
-SPOKEN_FIELDS = ("text", "reference_text")
+SPEAKER_LABEL = re.compile(r"\b(?:user|caller|customer|human)\W{0,3}: ", re.IGNORECASE)
 
 Span = tuple[int, int]
 Mask = Callable[[str], str]
 SomeValue = TypeVar("SomeValue", bound=Value)
-
-
-@dataclass(frozen=True)
-class Piece:
-    """A run of digits in one field of one turn."""
-
-    turn: int
-    field: str
-    run: Run
 
 
 def mask_text(text: str, *, cards: bool = True, phones: bool = False, emails: bool = False) -> str:
@@ -140,10 +128,10 @@ def _mask_cards(text: str) -> str:
     expected = MENTIONS_A_CARD.search(text) is not None
     spans = [_span(card) for run in runs for card in cards_in_run(run, text, expected=expected)]
     # A transcript kept as one string has a card's groups on several lines.
-    if len(runs) > 1 and (expected or "\n" in text):
+    if len(runs) > 1 and (expected or SPEAKER_LABEL.search(text)):
         breaks = [found.start() for found in re.finditer("\n", text)]
-        pieces = [Piece(bisect(breaks, run[0].start), "text", run) for run in runs if len(digits_of(run)) >= 3]
-        spans += [_span(piece.run) for chain in _chains(pieces, expected=False) for piece in chain]
+        pieces = [Piece(bisect(breaks, run[0].start), "text", text, run) for run in runs if len(digits_of(run)) >= 3]
+        spans += [_span(piece.run) for chain in dictated_cards(pieces, expected=False) for piece in chain]
     # A marker mentions a card, which widens the search, so look again until nothing is left.
     return _mask_cards(_replace(text, spans, CARD)) if spans else text
 
@@ -164,9 +152,9 @@ def _mask_spoken_cards(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
     if not has_digits(speech, SHORTEST):
         return turns
     pieces = [
-        Piece(index, field, run)
+        Piece(index, field, text, run)
         for index, turn in enumerate(turns)
-        for field in SPOKEN_FIELDS
+        for field in FIELDS
         if (text := getattr(turn, field)) and has_digits(text, 2)
         for run in read_runs(text)
         if len(digits_of(run)) >= 2
@@ -175,7 +163,7 @@ def _mask_spoken_cards(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
     if not cards:
         return turns
     spans: dict[int, dict[str, list[Span]]] = defaultdict(lambda: defaultdict(list))
-    for piece in [*(piece for card in cards for piece in card), *_echoes(cards, pieces)]:
+    for piece in [*(piece for card in cards for piece in card), *echoes(cards, pieces)]:
         spans[piece.turn][piece.field].append(_span(piece.run))
     return tuple(
         _changed(turn, **{field: _replace(getattr(turn, field), found, CARD) for field, found in spans[index].items()})
@@ -186,68 +174,9 @@ def _mask_spoken_cards(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
 def _spoken_cards(turns: Sequence[Turn], pieces: list[Piece], *, expected: bool) -> Iterator[list[Piece]]:
     voices = defaultdict(list)
     for piece in pieces:
-        turn = turns[piece.turn]
-        cards = list(cards_in_run(piece.run, getattr(turn, piece.field), expected=expected))
-        yield from ([Piece(piece.turn, piece.field, card)] for card in cards)
+        cards = list(cards_in_run(piece.run, piece.text, expected=expected))
+        yield from ([replace(piece, run=card)] for card in cards)
         if not cards:
-            voices[turn.role, piece.field].append(piece)
+            voices[turns[piece.turn].role, piece.field].append(piece)
     for voice in voices.values():
-        yield from _chains(voice, expected=expected)
-        # A group that was said twice, because the other side missed it, counts once.
-        once = [
-            one for index, one in enumerate(voice) if not index or digits_of(one.run) != digits_of(voice[index - 1].run)
-        ]
-        if len(once) < len(voice):
-            yield from _chains(once, expected=expected)
-        yield from _corrected_chains(voice)
-
-
-def _corrected_chains(voice: list[Piece]) -> Iterator[list[Piece]]:
-    """Five groups of four that are a card without the one that was misspoken or repeated."""
-    for first in range(len(voice) - 4):
-        five = voice[first : first + 5]
-        groups = [digits_of(piece.run) for piece in five]
-        if all(len(group) == 4 for group in groups) and five[-1].turn - five[0].turn <= 4 * MOST_TURNS_BETWEEN_GROUPS:
-            readings = ("".join(groups[:wrong] + groups[wrong + 1 :]) for wrong in (1, 2, 3))
-            if any(map(is_card, readings)):
-                yield five
-
-
-def _chains(voice: list[Piece], *, expected: bool) -> Iterator[list[Piece]]:
-    """The card numbers that one speaker gives in several pieces. The last piece may go on with the expiry date."""
-    for first in range(len(voice)):
-        digits, sizes = "", []
-        for last in range(first, min(first + LONGEST, len(voice))):
-            piece = voice[last]
-            if len(digits) >= LONGEST or (digits and piece.turn - voice[last - 1].turn > MOST_TURNS_BETWEEN_GROUPS):
-                break
-            in_fours = bool(sizes) and all(size % 4 == 0 for size in sizes)
-            size = 0
-            for used, group in enumerate(piece.run[:LONGEST], 1):
-                digits, size = digits + group.digits, size + len(group.digits)
-                is_whole = used == len(piece.run)
-                is_usual = (in_fours and len(digits) == 16) or (is_whole and (*sizes, size) in USUAL_GROUPS)
-                if sizes and (is_usual or (expected and is_whole)) and is_card(digits):
-                    yield [*voice[first:last], Piece(piece.turn, piece.field, piece.run[:used])]
-            sizes.append(size)
-
-
-def _echoes(cards: list[list[Piece]], pieces: list[Piece]) -> Iterator[Piece]:
-    """Read-backs and other transcriptions of a card, which need not be whole or even right."""
-    fragments: set[str] = set()
-    during: set[tuple[int, str]] = set()
-    just_after: dict[int, str] = {}
-    for card in cards:
-        digits = "".join(digits_of(piece.run) for piece in card)
-        fragments.update(digits[start : start + 6] for start in range(len(digits) - 5))
-        first, last = card[0], card[-1]
-        during.update((turn, field) for turn in range(first.turn, last.turn) for field in SPOKEN_FIELDS)
-        during.update((last.turn, field) for field in SPOKEN_FIELDS if field != last.field)
-        if first.turn < last.turn:
-            just_after[last.turn + 1] = digits
-    for piece in pieces:
-        digits = digits_of(piece.run)
-        is_near = (piece.turn, piece.field) in during or digits in just_after.get(piece.turn, "")
-        repeats = any(digits[start : start + 6] in fragments for start in range(len(digits) - 5))
-        if (is_near and len(digits) >= 3) or repeats:
-            yield piece
+        yield from dictated_cards(voice, expected=expected)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, time, timedelta
 
 import openpyxl
 import pytest
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from cohorts.calls.files.reading import UnreadableFile
 
@@ -62,3 +63,23 @@ def repacked(content, name, change):
 def test_a_zip_bomb_or_a_damaged_sheet_is_refused(read, change, cause):
     with pytest.raises(UnreadableFile, match=cause):
         read(repacked(workbook([HEADER, call()]), "sheet2.xml", change), "calls.xlsx")
+
+
+def test_an_endless_row_is_refused_before_it_is_parsed(read):
+    content = repacked(workbook([HEADER, call()]), "sheet2.xml", lambda xml: xml.replace(b"Hello", b"a" * 22 * 2**20))
+    with zipfile.ZipFile(saved := io.BytesIO(content), "a") as archive:
+        archive.writestr("xl/media/logo.png", bytes(2**20))
+    with pytest.raises(UnreadableFile, match="row of the workbook is longer"):
+        read(saved.getvalue(), "calls.xlsx")
+
+
+def test_shared_strings_are_read_as_excel_saves_them(read):
+    strings = "<si><t>transcript</t></si><si><r><t>Agent: </t></r><r><t>Grüezi</t></r><rPh><t>phonetic</t></rPh></si>"
+    rows = "".join(f'<row r="{line}"><c r="A{line}" t="s"><v>{line - 1}</v></c></row>' for line in (1, 2))
+    sheet = f'<worksheet xmlns="{SHEET_MAIN_NS}"><dimension ref="A1"/><sheetData>{rows}</sheetData></worksheet>'
+    content = repacked(workbook([]), "sheet2.xml", lambda _: sheet)
+    declared = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'.encode()
+    content = repacked(content, "Content_Types", lambda xml: xml.replace(b"</Types>", declared))
+    with zipfile.ZipFile(saved := io.BytesIO(content), "a") as archive:
+        archive.writestr("xl/sharedStrings.xml", f'<sst xmlns="{SHEET_MAIN_NS}">{strings}</sst>')
+    assert read(saved.getvalue(), "calls.xlsx")[0].call.turns[0].text == "Grüezi"

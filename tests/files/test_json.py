@@ -86,3 +86,9 @@ def test_records_may_use_a_tables_names_and_spellings(read):
 def test_a_broken_document_names_the_cause(read, content, cause):
     with pytest.raises(UnreadableFile, match=cause):
         read(content, "calls.json")
+
+
+def test_a_list_of_turns_is_one_call_unless_it_names_several(read):
+    turns = [{"call_id": "a", "role": "agent", "text": "Hi"}, {"call_id": "b", "role": "agent", "text": "Hello"}]
+    assert read(json.dumps(turns[:1]), "call.json")[0].call.turns[0].text == "Hi"
+    assert "several calls" in read(json.dumps(turns), "call.json")[0].error

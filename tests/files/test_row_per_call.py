@@ -122,6 +122,7 @@ def test_an_ambiguous_day_is_asked_about_unless_another_row_settles_it(read):
         ("id,transcript\nc,Agent: Hi, there\n", "more cells than the header"),
         ("id,transcript\n1.23457E+15,Agent: Hi\n", "rounded the id"),
         ("id,transcript\n,Agent: Hi\n", '"id" is empty'),
+        ("id,date,transcript\nc,2026-03-14", "ends before"),
     ],
 )
 def test_a_bad_row_is_rejected_with_its_line_and_cause(read, content, cause):

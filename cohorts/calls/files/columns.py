@@ -91,6 +91,10 @@ class Header:
     def is_row_per_turn(self) -> bool:
         return "role" in self.fields
 
+    @property
+    def speech(self) -> Column:
+        return self.fields["text" if self.is_row_per_turn else "turns"]
+
 
 def words_of(title: str) -> list[str]:
     return WORD.findall(CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", title[:200])).casefold())

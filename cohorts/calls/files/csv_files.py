@@ -32,9 +32,7 @@ def read_csv(file: BinaryIO) -> Iterator[tuple[Header, NumberedRows, str]]:
     if guess is None:
         raise UnreadableFile("This is not a text file. Save it as CSV (UTF-8), Excel (.xlsx), JSON or JSON Lines.")
     with io.TextIOWrapper(file, encoding=guess.encoding, newline="") as text:
-        found = [
-            (header, separator) for separator in SEPARATORS if (header := find_header(_first_rows(text, separator)))
-        ]
+        found = [(place, mark) for mark in SEPARATORS if (place := find_header(_first_rows(text, mark)))]
         if not found:
             text.seek(0)
             raise UnreadableFile(f"{NO_HEADER} The file starts with {quoted(next(_lines(text, ','), ''))}.")

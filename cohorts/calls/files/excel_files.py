@@ -24,8 +24,20 @@ MAX_PART_BYTES = 20 * 2**20
 MAX_COMPRESSION = 200
 MAX_SHEET_ROWS = 2**20
 # openpyxl has no error of its own for a damaged file.
-DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, AttributeError)
-DAMAGE += (OSError, EOFError, RuntimeError, ArithmeticError)
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    SyntaxError,
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    OSError,
+    EOFError,
+    RuntimeError,
+    ArithmeticError,
+)
+STREAMED_PARTS = ("xl/worksheets/", "xl/sharedStrings")
 
 
 class StringsOnDisk:
@@ -72,7 +84,9 @@ def read_sheets(file: BinaryIO) -> Iterator[tuple[str, Header, NumberedRows]]:
     """The name, header and rows of each visible sheet that holds calls."""
     with ExitStack() as stack:
         with _naming_damage():
-            _check_archive(file)
+            with zipfile.ZipFile(file) as archive:
+                _check_sizes(archive)
+                _check_row_lengths(archive)
             reader = StreamingReader(file, read_only=True, data_only=True, keep_links=False)
             stack.callback(reader.archive.close)
             reader.spill = stack.enter_context(tempfile.TemporaryFile())
@@ -83,25 +97,41 @@ def read_sheets(file: BinaryIO) -> Iterator[tuple[str, Header, NumberedRows]]:
             rows = _rows(sheet)
             first = list(islice(rows, MAX_ROWS_ABOVE_HEADER))
             if found := find_header(cells for _, cells in first):
-                yield sheet.title, found[1], chain(first[found[0] + 1 :], rows)
+                position, header = found
+                # A sheet leaves out the empty cells at the end of a row.
+                below, width = chain(first[position + 1 :], rows), len(header.titles)
+                yield sheet.title, header, _padded(below, width)
 
 
-def _check_archive(file: BinaryIO) -> None:
-    with zipfile.ZipFile(file) as archive:
-        parts = archive.infolist()
+def _padded(rows: Iterator[tuple[int, list[str]]], width: int) -> NumberedRows:
+    return ((line, cells + [""] * (width - len(cells))) for line, cells in rows)
+
+
+def _check_sizes(archive: zipfile.ZipFile) -> None:
+    parts = archive.infolist()
     if not any(part.filename.startswith("xl/workbook") and part.filename.endswith(".xml") for part in parts):
         raise UnreadableFile("This archive is no Excel workbook. Unpack it, or save it as .xlsx or CSV.")
     unpacked, packed = sum(part.file_size for part in parts), sum(part.compress_size for part in parts)
     # Only sheets and strings are streamed; openpyxl loads the other XML whole.
-    loaded = [
-        part for part in parts if not part.filename.startswith(("xl/worksheets/", "xl/sharedStrings", "xl/media/"))
-    ]
+    loaded = [part for part in parts if not part.filename.startswith((*STREAMED_PARTS, "xl/media/"))]
     if (
         unpacked > MAX_UNPACKED_BYTES
         or unpacked > max(MAX_PART_BYTES, MAX_COMPRESSION * packed)
         or any(part.file_size > MAX_PART_BYTES for part in loaded)
     ):
         raise UnreadableFile(f"The workbook unpacks to {unpacked // 2**20:,} MB, which is too much. Save it as CSV.")
+
+
+def _check_row_lengths(archive: zipfile.ZipFile) -> None:
+    """The XML parser holds a whole row or string in memory, so their ends are looked for first."""
+    for name in archive.namelist():
+        if name.startswith(STREAMED_PARTS):
+            with archive.open(name) as part:
+                unended = 0
+                while block := part.read(2**20):
+                    unended = 0 if b"row>" in block or b"si>" in block else unended + len(block)
+                    if unended >= MAX_PART_BYTES:
+                        raise UnreadableFile(f"A row of the workbook is longer than {MAX_PART_BYTES // 2**20} MB.")
 
 
 def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:

@@ -12,7 +12,7 @@ from cohorts.calls.files.layouts import call_from_row, read_turns, settle_turns
 from cohorts.calls.files.records import Record
 from cohorts.calls.files.rows import NO_ID_YET, BadValue, quoted, with_derived_id
 from cohorts.calls.files.spelling import Spelling, boolean
-from cohorts.calls.platforms.payload import Json
+from cohorts.calls.platforms.payload import Json, at, text
 from cohorts.calls.platforms.sources import BARE_HISTORIES, OWN_FORMAT, detect_source, read_payload
 from cohorts.calls.transcript import Transcript, read_call
 
@@ -22,10 +22,10 @@ DATE_FIELDS = {"started_at", "date", "ended_at"}
 MAX_KEYS = 1000
 
 
-def note_dates(text: TextIO, spelling: Spelling) -> None:
+def note_dates(file: TextIO, spelling: Spelling) -> None:
     """Looks ahead at every start date written like 02/03/2026, without the cost of parsing the file twice."""
     tail = ""
-    for block in iter(partial(text.read, 2**20), ""):
+    for block in iter(partial(file.read, 2**20), ""):
         block, tail = tail + block, block[-100:]
         for hint in NUMERIC_DATE.finditer(block):
             found = DATED_KEY.search(block, max(0, hint.start() - 50), hint.start() + 14)
@@ -35,6 +35,13 @@ def note_dates(text: TextIO, spelling: Spelling) -> None:
 
 def read_value(value: Any, source: str | None, spelling: Spelling) -> Transcript | None:
     if isinstance(value, list) and value and is_history_item(value[0]):
+        if (
+            len(
+                {text(item, key) for item in value for key in ("call_id", "conversation_id") if at(item, "role")} - {""}
+            )
+            > 1
+        ):
+            raise BadValue("This list has the turns of several calls. Group them by call, or save it as CSV.")
         value = {"items" if "type" in value[0] else "messages": value}
     if not isinstance(value, dict):
         raise BadValue("A call must be a JSON object.")

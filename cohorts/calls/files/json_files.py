@@ -86,8 +86,9 @@ def _lines(text: TextIO) -> Iterator[Entry]:
             continue
         value = _parse(line)
         calls = next((value[key] for key in LIST_KEYS if key in value), None) if _is_envelope(value) else value
-        is_list_of_calls = isinstance(calls, list) and not (calls and is_history_item(calls[0]))
-        yield from ((number, call) for call in (calls if is_list_of_calls else [value]))
+        if not isinstance(calls, list) or (calls and is_history_item(calls[0])):
+            calls = [value]
+        yield from ((number, call) for call in calls)
 
 
 def _is_envelope(value: object) -> bool:

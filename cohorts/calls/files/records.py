@@ -75,6 +75,8 @@ class Record:
     def check_shape(self) -> None:
         if any(cell.strip() for cell in self.cells[len(self.header.titles) :]):
             raise BadValue("The row has more cells than the header. Put quotes around text that holds the separator.")
+        if len(self.cells) <= self.header.speech.index:
+            raise BadValue(f"The row ends before the column {quoted(self.header.speech.title)}.")
         for column in self.header.fields.values():
             cell = self.cells[column.index] if column.index < len(self.cells) else ""
             if len(cell) == LONGEST_EXCEL_CELL and column is not self.header.fields.get("instructions"):

@@ -100,8 +100,9 @@ class Table:
     def _take_units(self, cells: Sequence[str]) -> bool:
         """Reads a row of units under the header, such as "ms" below "duration"."""
         units = {index: "".join(words_of(cell)) for index, cell in enumerate(cells) if cell.strip()}
-        speech = self.header.fields.get("turns") or self.header.fields["text"]
-        if units.get(speech.index, "") not in ("", "text") or not any(unit in SECONDS_PER for unit in units.values()):
+        if units.get(self.header.speech.index, "") not in ("", "text") or not any(
+            unit in SECONDS_PER for unit in units.values()
+        ):
             return False
         if any(character.isdigit() for unit in units.values() for character in unit):
             return False
@@ -186,8 +187,7 @@ class Table:
 def _is_no_data(record: Record) -> bool:
     """Whether the row is a total, a note, a rule or the header again. A row with speech never is."""
     speech = record.raw("turns") or record.raw("text")
-    column = record.header.fields.get("turns") or record.header.fields["text"]
-    if speech == column.title:
+    if speech == record.header.speech.title:
         return tuple(cell.strip() for cell in record.cells) == tuple(title.strip() for title in record.header.titles)
     filled = [cell.strip() for cell in record.cells if cell.strip()]
     if not any(character.isalnum() for cell in filled for character in cell):

@@ -50,7 +50,9 @@ def read(payload: Json) -> Json:
 
 def _words(message: Json) -> str:
     parts = (text(part, "text") or text(part) for part in listed(message, "content"))
-    return text(message, "content") or " ".join(filter(None, parts))
+    return (
+        text(message, "content") or " ".join(filter(None, parts)) or text(message, "text") or text(message, "message")
+    )
 
 
 def _answer(dialogue: Dialogue, key: str, name: str, content: object) -> None:
