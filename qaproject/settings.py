@@ -100,7 +100,7 @@ INSTALLED_APPS = [
     "billing",
     "qaproject.workspaces",
     "qaproject.local",
-    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -146,7 +146,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "qaproject.workspaces.frame.current_workspace",
+                "qaproject.workspaces.frame.page_context",
             ],
             "builtins": ["qaproject.workspaces.templatetags.components"],
         },
@@ -186,6 +186,15 @@ AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_ADAPTER = "qaproject.workspaces.sign_in.AccountAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "mandatory"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[CallQA] "
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+MFA_ADAPTER = "qaproject.workspaces.sign_in.TwoFactorAdapter"
+MFA_TOTP_ISSUER = "CallQA"
+MFA_TOTP_TOLERANCE = 1
 
 DEFAULT_FROM_EMAIL = text("CALLQA_MAIL_FROM", "callqa@localhost")
 EMAIL_HOST = text("CALLQA_SMTP_HOST")

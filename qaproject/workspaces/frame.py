@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.conf import settings
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
 from django.urls import NoReverseMatch, resolve, reverse
@@ -46,9 +47,9 @@ class Link:
     current: bool = False
 
 
-def current_workspace(request: HttpRequest) -> dict[str, object]:
-    """The context processor."""
-    return {name: getattr(request, name) for name in ("workspace", "membership") if hasattr(request, name)}
+def page_context(request: HttpRequest) -> dict[str, object]:
+    place = {name: getattr(request, name) for name in ("workspace", "membership") if hasattr(request, name)}
+    return {**place, "open_signup": settings.OPEN_SIGNUP, "sends_mail": bool(settings.EMAIL_HOST)}
 
 
 class Frame:

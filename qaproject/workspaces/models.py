@@ -41,6 +41,7 @@ class UserManager(BaseUserManager["User"]):
         user = self.model(email=email.strip().lower(), **fields)
         user.set_password(password)
         user.save()
+        user.confirm_email()
         return user
 
     def create_superuser(self, email: str, password: str | None = None) -> "User":
@@ -59,6 +60,11 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     class Meta:
         constraints = [models.UniqueConstraint(Lower("email"), name="user_email_unique_in_any_case")]
+
+    def confirm_email(self) -> None:
+        """Sign-in needs a confirmed address. An invitation or an operator vouches for it; open sign-up mails a link."""
+        self.emailaddress_set.all().delete()
+        self.emailaddress_set.create(email=self.email, primary=True, verified=True)
 
     @property
     def is_staff(self) -> bool:
@@ -118,6 +124,9 @@ class Membership(Owned):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "user"], name="one_membership_per_user")]
 
+    def __str__(self) -> str:
+        return f"{self.user} in {self.workspace}"
+
     def may(self, needed: Role) -> bool:
         return Role(self.role).covers(needed)
 
@@ -128,6 +137,26 @@ class Membership(Owned):
     @property
     def is_reviewer(self) -> bool:
         return self.may(Role.REVIEWER)
+
+
+class Invitation(Owned):
+    """Deleted when it is accepted. Only the hash of its link's token is stored."""
+
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Role)
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    hashed = models.CharField(max_length=64, db_index=True, editable=False)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "email"], name="one_invitation_per_address")]
+
+    def __str__(self) -> str:
+        return self.email
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at <= timezone.now()
 
 
 class ApiKey(Owned):
@@ -155,6 +184,9 @@ class Activity(Owned):
     actor = models.CharField(max_length=255)
     action = models.TextField()
     at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["workspace", "id"], name="activity_by_time")]
 
     @classmethod
     def record(cls, *, workspace: Workspace, actor: object, action: str) -> None:
