@@ -1,4 +1,3 @@
-from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -11,6 +10,3 @@ class UsageView(WorkspaceView):
     @extend_schema(summary="This month's usage", responses=Usage)
     def get(self, request: Request) -> Response:
         return respond(usage_of(self.workspace))
-
-
-urlpatterns = [path("usage", UsageView.as_view())]

@@ -6,7 +6,7 @@ from typing import Any
 
 
 class PrivateFormatter(logging.Formatter):
-    """Prints where an exception arose and its type. Its message may quote a row, a reply or a URL, so it is left out."""
+    """Prints where an exception arose and its type. Its message is left out: it may quote a row or a URL."""
 
     def __init__(self) -> None:
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")

@@ -18,6 +18,13 @@ def intervals() -> dict[str, int]:
         "scoring.insights.tasks.fold_changes": 3,
         "scoring.insights.tasks.group_questions": 3,
         "scoring.insights.tasks.name_question_groups": sweep,
+        "scoring.alerts.tasks.evaluate_alerts": sweep,
+        "scoring.deliveries.tasks.send_deliveries": min(sweep, 10),
+        "scoring.connections.tasks.poll_connections": sweep,
+        "scoring.connections.tasks.read_inbox": sweep,
+        "scoring.uploads.tasks.run_imports": sweep,
+        "scoring.tasks.apply_retention": 3600,
+        "billing.tasks.roll_up_months": 3600,
         "qaproject.workspaces.tasks.mail_notices": sweep,
     }
 

@@ -94,7 +94,12 @@ CONTENT_SECURITY_POLICY = {
 
 INSTALLED_APPS = [
     "scoring",
+    "scoring.alerts",
+    "scoring.audits",
+    "scoring.connections",
+    "scoring.deliveries",
     "scoring.insights",
+    "scoring.uploads",
     "cohorts",
     "cohorts.calls",
     "billing",
