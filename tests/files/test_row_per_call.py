@@ -116,6 +116,7 @@ def test_an_ambiguous_day_is_asked_about_unless_another_row_settles_it(read):
         (column("duration", "a while"), "not a length of time"),
         (column("duration", "1,234"), "decimals or thousands"),
         (column("duration", "4012 8888 8888 1881"), "[card number]"),
+        (column("duration", "25:30:00"), "Excel took for hours"),
         (column("voicemail", "maybe"), "neither yes nor no"),
         ('id,transcript\nc,"Agent: Hi\nSarah: Hello"\n', 'Unknown speaker "Sarah"'),
         ("id,transcript\nc,just some words\n", "starts with"),
@@ -135,6 +136,7 @@ def test_a_bad_row_is_rejected_with_its_line_and_cause(read, content, cause):
     ("content", "cause"),
     [
         ("", "empty"),
+        (column("duration", "84200", "9000", "61000"), "looks like milliseconds"),
         ("id,notes\nc,hello\n", "No header row"),
         ('id,transcript\nc1,"Agent: Hi\nc2,Agent: Bye\n', "line 2 has a quote"),
         ("id,transcript,Transcript\n", "Two columns"),

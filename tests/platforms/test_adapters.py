@@ -230,3 +230,34 @@ def test_a_late_tool_result_replaces_its_placeholder():
     )
     call = read_payload(payload, "messages")
     assert (call.turns[2].tool_calls[0].result, call.instructions) == ("ok", PROMPT)
+
+
+def test_dograh_reads_passages_and_a_failed_transfer_from_tool_results():
+    payload = payloads.dograh_call()
+    answer = payload["logs"]["realtime_feedback_events"][8]["payload"]
+    answer.update(function_name="retrieve_from_knowledge_base", result="{'chunks': [{'text': 'Open at nine.'}]}")
+    assert read_payload(payload, "dograh").turns[2].knowledge == ("Open at nine.",)
+    answer.update(function_name="to_workshop", result="{'status': 'transfer_failed'}")
+    call = read_payload(payload, "dograh")
+    assert (call.transfers[0].requested_at, call.transfers[0].succeeded) == (5, False)
+    assert call.turns[2].tool_calls[0].error is True
+
+
+def test_elevenlabs_finds_a_transfer_in_a_lite_payload():
+    payload = payloads.elevenlabs_call()
+    payload["transcript"][3]["tool_results"][0]["result_value"] = '{"result_type": "transfer_to_number_sip_success"}'
+    call = read_payload(payload, "elevenlabs")
+    assert (call.disconnection_kind, call.transfers[0].succeeded) == ("transfer", True)
+
+
+def test_vapi_reads_workflow_nodes_and_transfers():
+    payload = payloads.vapi_call(endedReason="assistant-forwarded-call")
+    log = payload["artifact"]["messages"]
+    payload["artifact"]["nodes"] = [
+        {"nodeName": "Greet", "messages": log[:3]},
+        {"nodeName": "Tell", "messages": log[5:]},
+    ]
+    payload["artifact"]["transfers"] = [{"status": "busy"}, {}]
+    call = read_payload(payload, "vapi")
+    assert [turn.node for turn in call.turns if turn.text] == ["Greet", "Greet", "Tell"]
+    assert [transfer.succeeded for transfer in call.transfers] == [False, True]

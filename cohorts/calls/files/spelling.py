@@ -22,6 +22,7 @@ TICKS = dict.fromkeys(("1", "1.0", "1,0", "y", "t", "x", "on", "✓", "ja", "oui
     ("0", "0.0", "0,0", "n", "f", "off", "nein", "non"), False
 )
 CURRENCIES = "$€£¥₹"
+EARLIEST_EPOCH_SECONDS = 6e8
 LONGEST_VALUE = 100
 PLAIN_NUMBER = re.compile(r"\d*\.?\d+(?:e[+-]?\d+)?")
 SURE_DECIMAL = re.compile(r"(?:\d+|\d{1,3}(?:[.,]\d{3})+)([.,])(?:\d{1,2}|\d{4,})|(?:0|\d{4,})([.,])\d+")
@@ -140,6 +141,8 @@ class Spelling:
         written = plain(cell).lower()
         if clock := CLOCK.fullmatch(written):
             days, hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+            if hours >= 24 and not seconds:
+                raise BadValue(f"{quoted(cell)} looks like minutes that Excel took for hours. Write it as 0:mm:ss.")
             return round(((days * 24 + hours) * 60 + minutes) * 60 + seconds, 3)
         written = written.removeprefix("pt")
         amounts = AMOUNT.findall(written)
@@ -170,9 +173,11 @@ class Spelling:
             count = self.number(written)
             if 30_000 < count < 110_000 and isinstance(serial := from_excel(count), datetime):
                 return (serial + timedelta(milliseconds=500)).replace(microsecond=0)
-            if 6e8 < count < 1e13 and (seconds := epoch(count)):
+            if EARLIEST_EPOCH_SECONDS < count < 1e13 and (seconds := epoch(count)):
                 return datetime.fromtimestamp(seconds, UTC)
         if found := DAY_AND_MONTH.search(written):
+            if self.day_first is None and 12 >= int(found[1]) != int(found[3]) <= 12:
+                raise BadValue(f"{quoted(found[0])} could be day first or month first. Write it as year-month-day.")
             day_first = int(found[1]) > 12 if self.day_first is None else self.day_first
             day, month = (found[1], found[3]) if day_first else (found[3], found[1])
             if int(month) > 12:

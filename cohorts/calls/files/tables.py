@@ -11,12 +11,13 @@ from cohorts.calls.files.columns import SECONDS_PER, Header, read_header, words_
 from cohorts.calls.files.layouts import BadTurn, call_from_row, call_from_turn_rows
 from cohorts.calls.files.records import WHOLE_WITH_POINT, Record
 from cohorts.calls.files.rows import BadValue, Row, UnreadableFile, quoted
-from cohorts.calls.files.spelling import Spelling
+from cohorts.calls.files.spelling import EARLIEST_EPOCH_SECONDS, Spelling
 from cohorts.calls.platforms.payload import number
 from cohorts.calls.transcript import MAX_TURNS, InvalidCall
 
 MAX_ROWS_ABOVE_HEADER = 50
 MAX_COLUMNS = 1000
+LONGEST_LIKELY_CALL_SECONDS = 4 * 3600
 DATE_FIELDS = ("started_at", "date", "ended_at", "start", "end")
 NUMBER_FIELDS = ("duration_seconds", "start", "end", "latency_seconds")
 FOOTER = re.compile(
@@ -115,6 +116,7 @@ class Table:
 
     def prepare(self) -> None:
         """Works out which call each turn belongs to. Raises for a fault of the whole table."""
+        self._check_units()
         if not self.header.is_row_per_turn:
             return
         table = f"rows{self.number}"
@@ -132,6 +134,19 @@ class Table:
                 key = call or key
                 if not call:
                     self.store.execute(f"UPDATE {table} SET call = ? WHERE line = ?", (key, line))
+
+    def _check_units(self) -> None:
+        """Milliseconds read as seconds would give wrong scores and a thousandfold bill."""
+        sample = self.store.execute(f"SELECT line, cells FROM rows{self.number} LIMIT 1000")
+        records = [self._record(*row) for row in sample]
+        for field in ("duration_seconds", "start", "end"):
+            column = self.header.fields.get(field)
+            values = [value for record in records if (value := number(record.raw(field)))]
+            too_long = sum(LONGEST_LIKELY_CALL_SECONDS < value < EARLIEST_EPOCH_SECONDS for value in values)
+            if column and column.unit is None and too_long > len(values) / 2:
+                raise UnreadableFile(
+                    f'Column {quoted(column.title)} looks like milliseconds. Add "ms" or "s" to its name.'
+                )
 
     def read(self) -> Iterator[tuple[Row, int]]:
         """Each call in the order of its first row, with the number of rows that it took."""

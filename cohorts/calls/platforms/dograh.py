@@ -153,8 +153,7 @@ def _edge_ids(events: list[Json]) -> set[str]:
 
 
 def _passages(result: object) -> list[str]:
-    chunks = listed(result, "chunks") or listed(result, "results")
-    return list(filter(None, (text(chunk, "text") or text(chunk, "content") or text(chunk) for chunk in chunks)))
+    return [text(chunk, "text") for chunk in listed(result, "chunks") if text(chunk, "text")]
 
 
 def _turns(events: list[Json], started: float | None) -> list[Json]:
