@@ -72,10 +72,14 @@ def save_cohort(*, cohort: Cohort, changes: Mapping[str, Any], actor: object) ->
             for row in rows:
                 model(cohort=cohort, **row).save()
     if "pass_threshold" in fields and cohort.rubric_version:
-        action = f"Set the threshold of “{cohort}” to {cohort.pass_threshold:g}"
-        Activity.record(workspace=cohort.workspace, actor=actor, action=action)
+        record_threshold(cohort=cohort, actor=actor)
     publish(cohort=cohort, actor=actor)
     return cohort
+
+
+def record_threshold(*, cohort: Cohort, actor: object) -> None:
+    action = f"Set the threshold of “{cohort}” to {cohort.pass_threshold:g}"
+    Activity.record(workspace=cohort.workspace, actor=actor, action=action)
 
 
 def publish(*, cohort: Cohort, actor: object) -> None:

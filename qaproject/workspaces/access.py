@@ -38,6 +38,12 @@ def roles(*, read: Role = Role.VIEWER, write: Role = Role.ADMIN) -> Callable[[Vi
     return mark
 
 
+def enter(request: MemberRequest, membership: Membership) -> None:
+    request.membership, request.workspace = membership, membership.workspace
+    if request.session.get(CURRENT_WORKSPACE) != request.workspace.slug:
+        request.session[CURRENT_WORKSPACE] = request.workspace.slug
+
+
 class WorkspaceMiddleware(MiddlewareMixin):
     def process_view(
         self, request: MemberRequest, view: Callable[..., HttpResponse], args: Any, kwargs: dict[str, Any]
@@ -45,10 +51,7 @@ class WorkspaceMiddleware(MiddlewareMixin):
         if "workspace" not in kwargs:
             return
         memberships = Membership.objects.select_related("workspace").filter(user_id=request.user.pk)
-        request.membership = get_object_or_404(memberships, workspace__slug=kwargs.pop("workspace"))
-        request.workspace = request.membership.workspace
+        enter(request, get_object_or_404(memberships, workspace__slug=kwargs.pop("workspace")))
         role = needed_role(view, request.method)
         if not request.membership.may(role):
             raise PermissionDenied(f"This needs the {role} role. Ask an admin of {request.workspace}.")
-        if request.session.get(CURRENT_WORKSPACE) != request.workspace.slug:
-            request.session[CURRENT_WORKSPACE] = request.workspace.slug

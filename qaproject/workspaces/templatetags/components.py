@@ -1,6 +1,7 @@
 """Tags and filters that every template has without loading them."""
 
 from datetime import datetime, timedelta
+from decimal import Decimal
 
 from django import template
 from django.utils import timezone
@@ -40,6 +41,13 @@ def ago(moment: datetime | None) -> str:
         return MISSING
     recent = timezone.now() - moment < timedelta(minutes=1)
     return _time(moment, "just now" if recent else f"{timesince(moment, depth=1)} ago")
+
+
+@register.filter
+def unit_price(dollars: Decimal) -> str:
+    """At least cents, and every further digit that the price has."""
+    whole, _, fraction = f"{dollars:f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0'):0<2}"
 
 
 def _time(moment: datetime, text: str) -> str:
