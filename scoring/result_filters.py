@@ -43,6 +43,8 @@ class PeriodFilter(forms.Form):
 
 class ResultFilter(PeriodFilter):
     q = words('Words in the transcript. Takes "a phrase", or, and -word.')
+    since = forms.DateTimeField(required=False, help_text="The earliest call time, in ISO 8601.")
+    until = forms.DateTimeField(required=False, help_text="Calls from this moment on are left out.")
     status = choice(Status.choices)
     verdict = choice(VERDICTS, "The effective verdict, overrides included.")
     critical = yes_or_no("A critical criterion failed.")
@@ -75,6 +77,9 @@ class ResultFilter(PeriodFilter):
         given = self.cleaned_data
         if given["start_date"] or given["end_date"]:
             yield self.period(zone).contains("call_time")
+        for name, lookup in (("since", "call_time__gte"), ("until", "call_time__lt")):
+            if given[name]:
+                yield Q(**{lookup: given[name]})
         if given["q"]:
             yield Q(call__search=transcript_search(given["q"]))
         for name in ("status", "judge"):
