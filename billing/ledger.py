@@ -1,21 +1,18 @@
 """Charging each result once, within the workspace's spend limit."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, date, datetime
 from decimal import Decimal
 from uuid import UUID
 
+from django.db import transaction
 from django.utils import timezone
 
 from billing.models import MonthlyUsage, Plan, UsageEntry
-from qaproject.workspaces.models import Workspace
+from billing.months import month_of
+from qaproject.workspaces.models import Activity, Workspace
 from qaproject.workspaces.notices import tell_admins
 
 WARNING_SHARE = Decimal("0.8")
-
-
-def month_of(moment: datetime) -> date:
-    return moment.astimezone(UTC).date().replace(day=1)
 
 
 def seconds_this_month(workspace: Workspace) -> Decimal:
@@ -34,9 +31,8 @@ def charge(*, workspace: Workspace, entries: Sequence[UsageEntry]) -> set[UUID]:
     if not entries:
         return set()
     now, plan = timezone.now(), Plan.of(workspace)
-    terms = {"price_per_minute": plan.price.per_minute, "free_minutes": plan.price.free_minutes}
     usage, _ = MonthlyUsage.objects.select_for_update().get_or_create(
-        workspace=workspace, month=month_of(now), defaults=terms
+        workspace=workspace, month=month_of(now), defaults=plan.terms
     )
     refused = _refuse(plan, usage.seconds, {entry.result_id: entry.seconds for entry in entries})
     accepted = [entry for entry in entries if entry.result_id not in refused]
@@ -45,11 +41,21 @@ def charge(*, workspace: Workspace, entries: Sequence[UsageEntry]) -> set[UUID]:
     UsageEntry.objects.bulk_create(accepted)
     usage.seconds += sum(entry.seconds for entry in accepted)
     usage.results += len(accepted)
-    vars(usage).update(terms)
+    vars(usage).update(plan.terms)
     usage.save()
-    if plan.spend_limit and not refused:
-        _warn(plan, plan.price.cost(usage.seconds) / plan.spend_limit)
+    if not refused:
+        _warn_if_near(plan, usage.seconds)
     return refused
+
+
+@transaction.atomic
+def set_spend_limit(*, workspace: Workspace, limit: Decimal | None, actor: object) -> None:
+    plan, _ = Plan.objects.update_or_create(workspace=workspace, defaults={"spend_limit": limit})
+    action = "Removed the spend limit" if limit is None else f"Set the monthly spend limit to ${limit:.2f}"
+    Activity.record(workspace=workspace, actor=actor, action=action)
+    old_warnings = workspace.notice_set.filter(topic__startswith="spend:").exclude(topic__startswith=_topic(plan))
+    old_warnings.delete()
+    _warn_if_near(plan, seconds_this_month(workspace))
 
 
 def _refuse(plan: Plan, used: Decimal, lengths: Mapping[UUID, Decimal]) -> set[UUID]:
@@ -62,17 +68,25 @@ def _refuse(plan: Plan, used: Decimal, lengths: Mapping[UUID, Decimal]) -> set[U
         else:
             used += seconds
     if refused:
-        _warn(plan, Decimal(1))
+        _warn(plan, 100)
     return refused
 
 
-def _warn(plan: Plan, share_spent: Decimal) -> None:
-    if share_spent < WARNING_SHARE:
-        return
-    percent = 100 if share_spent >= 1 else 80
+def _warn_if_near(plan: Plan, seconds: Decimal) -> None:
+    if plan.spend_limit and (share := plan.price.cost(seconds) / plan.spend_limit) >= WARNING_SHARE:
+        _warn(plan, 100 if share >= 1 else 80)
+
+
+def _warn(plan: Plan, percent: int) -> None:
+    limit = f"The ${plan.spend_limit:.2f} spend limit for {timezone.now():%B}"
     tell_admins(
         workspace=plan.workspace,
-        topic=f"spend:{month_of(timezone.now())}:{plan.spend_limit}:{percent}",
-        subject=f"{percent}% of the ${plan.spend_limit} monthly spend limit is used",
+        topic=f"{_topic(plan)}{percent}",
+        subject=f"{limit} is reached" if percent == 100 else f"{limit} is {percent}% used",
         body="Calls beyond the limit are skipped. Raise it on the Usage page, then choose Run now to score them.",
     )
+
+
+def _topic(plan: Plan) -> str:
+    limit = "none" if plan.spend_limit is None else f"{plan.spend_limit:.2f}"
+    return f"spend:{month_of(timezone.now())}:{limit}:"

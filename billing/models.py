@@ -1,9 +1,12 @@
 from decimal import Decimal
+from typing import Any
 
 from django.conf import settings
 from django.core.validators import MinValueValidator
 from django.db import models
+from django.utils import timezone
 
+from billing.months import month_of, month_range
 from billing.pricing import Price
 from qaproject.workspaces.models import Owned, Workspace
 
@@ -22,6 +25,11 @@ class Plan(models.Model):
     )
     spend_limit = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True, validators=NOT_NEGATIVE)
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """New terms apply to the whole of the current month, and to no earlier one."""
+        super().save(*args, **kwargs)
+        MonthlyUsage.objects.filter(workspace=self.workspace, month=month_of(timezone.now())).update(**self.terms)
+
     @classmethod
     def of(cls, workspace: Workspace) -> "Plan":
         return cls.objects.filter(workspace=workspace).first() or cls(workspace=workspace)
@@ -32,6 +40,10 @@ class Plan(models.Model):
             settings.FREE_MINUTES if self.free_minutes is None else self.free_minutes,
             settings.PRICE_PER_MINUTE if self.price_per_minute is None else self.price_per_minute,
         )
+
+    @property
+    def terms(self) -> dict[str, Decimal]:
+        return {"price_per_minute": self.price.per_minute, "free_minutes": self.price.free_minutes}
 
 
 class UsageEntry(Owned):
@@ -68,3 +80,8 @@ class MonthlyUsage(Owned):
     @property
     def price(self) -> Price:
         return Price(self.free_minutes, self.price_per_minute)
+
+    @property
+    def entries(self) -> models.QuerySet[UsageEntry]:
+        start, end = month_range(self.month)
+        return UsageEntry.objects.filter(workspace=self.workspace_id, charged_at__gte=start, charged_at__lt=end)

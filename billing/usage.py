@@ -1,25 +1,133 @@
-"""What a workspace has used this month."""
+"""What a workspace has used: this month, a forecast, past months, and who used it."""
 
-from pydantic import BaseModel
+from datetime import date, timedelta
+from decimal import Decimal
+
+from django.db.models import Count, Max, Min, QuerySet, Sum
+from django.http import Http404
+from django.utils import timezone
+from pydantic import BaseModel, Field
 
 from billing.ledger import seconds_this_month
-from billing.models import Plan
+from billing.models import MonthlyUsage, Plan, UsageEntry
+from billing.months import month_of, month_range
 from billing.pricing import rounded
 from qaproject.workspaces.models import Workspace
+
+PACE_WINDOW, SHORTEST_PACE = timedelta(days=7), timedelta(days=1)
+BREAKDOWN_LINES = 200
+
+
+class Forecast(BaseModel):
+    minutes: float
+    cost: float = Field(description="At most the spend limit.")
 
 
 class Usage(BaseModel):
     minutes_this_month: float
+    free_minutes: float
     free_minutes_remaining: float
     cost_this_month: float
     price_per_minute: float
+    spend_limit: float | None
+    forecast: Forecast | None = Field(description="For the month's end at the last week's pace; null on the first day.")
+
+
+class Month(BaseModel):
+    month: date
+    closed: bool
+    results: int
+    minutes: float
+    free_minutes: float
+    price_per_minute: float
+    cost: float
+
+
+class Share(BaseModel):
+    name: str
+    results: int
+    minutes: float
+    prompt_tokens: int
+    completion_tokens: int
+
+
+class MonthInDetail(Month):
+    cohorts: list[Share]
+    agents: list[Share]
 
 
 def usage_of(workspace: Workspace) -> Usage:
-    price, seconds = Plan.of(workspace).price, seconds_this_month(workspace)
+    plan, seconds = Plan.of(workspace), seconds_this_month(workspace)
     return Usage(
-        minutes_this_month=float(rounded(seconds / 60)),
-        free_minutes_remaining=float(price.free_minutes_left(seconds)),
-        cost_this_month=float(price.cost(seconds)),
-        price_per_minute=float(price.per_minute),
+        minutes_this_month=_minutes(seconds),
+        free_minutes=float(plan.price.free_minutes),
+        free_minutes_remaining=float(plan.price.free_minutes_left(seconds)),
+        cost_this_month=float(plan.price.cost(seconds)),
+        price_per_minute=float(plan.price.per_minute),
+        spend_limit=None if plan.spend_limit is None else float(plan.spend_limit),
+        forecast=_forecast(plan, seconds),
     )
+
+
+def months_of(workspace: Workspace) -> list[MonthlyUsage]:
+    """The newest first. The current month is there even before its first charge."""
+    stored = {usage.month: usage for usage in workspace.monthlyusage_set.order_by("-month")}
+    month = month_of(timezone.now())
+    current = stored.pop(month, None) or MonthlyUsage(workspace=workspace, month=month)
+    vars(current).update(Plan.of(workspace).terms)
+    return [current, *stored.values()]
+
+
+def month_or_404(workspace: Workspace, month: date) -> MonthlyUsage:
+    for usage in months_of(workspace):
+        if usage.month == month:
+            return usage
+    raise Http404("Nothing was charged in this month.")
+
+
+def summary(usage: MonthlyUsage) -> Month:
+    return Month(
+        month=usage.month,
+        closed=usage.closed_at is not None,
+        results=usage.results,
+        minutes=_minutes(usage.seconds),
+        free_minutes=float(usage.free_minutes),
+        price_per_minute=float(usage.price_per_minute),
+        cost=float(usage.price.cost(usage.seconds)),
+    )
+
+
+def in_detail(usage: MonthlyUsage) -> MonthInDetail:
+    return MonthInDetail(
+        cohorts=_shares(usage.entries, by="cohort_id", name="cohort_name"),
+        agents=_shares(usage.entries, by="agent", name="agent"),
+        **dict(summary(usage)),
+    )
+
+
+def _shares(entries: QuerySet[UsageEntry], *, by: str, name: str) -> list[Share]:
+    sums = entries.values_list(by).annotate(
+        Max(name), Count("pk"), Sum("seconds"), Sum("prompt_tokens"), Sum("completion_tokens")
+    )
+    return [
+        Share(name=label, results=count, minutes=_minutes(seconds), prompt_tokens=prompt, completion_tokens=completion)
+        for _, label, count, seconds, prompt, completion in sums.order_by("-seconds__sum")[:BREAKDOWN_LINES]
+    ]
+
+
+def _forecast(plan: Plan, seconds: Decimal) -> Forecast | None:
+    now, entries = timezone.now(), UsageEntry.objects.filter(workspace=plan.workspace)
+    first = entries.aggregate(at=Min("charged_at"))["at"]
+    if first is None or now - first < SHORTEST_PACE:
+        return None
+    since = max(first, now - PACE_WINDOW)
+    recent = entries.filter(charged_at__gte=since).aggregate(total=Sum("seconds", default=0))["total"]
+    expected = seconds + recent * Decimal((month_range(month_of(now))[1] - now) / (now - since))
+    cost = plan.price.cost(expected)
+    if plan.spend_limit is not None:
+        cost = min(cost, max(plan.spend_limit, plan.price.cost(seconds)))
+    return Forecast(minutes=_minutes(expected), cost=float(cost))
+
+
+def _minutes(seconds: Decimal) -> float:
+    return float(rounded(seconds / 60))

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
-from cohorts.admin import workspace_settings
 from billing import urls as billing
+from cohorts.admin import workspace_settings
 from qaproject.health import healthz
 from qaproject.workspaces.admin_sites import operator_site, workspace_site
 from scoring.alerts import urls as alerts

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from functools import cached_property
 from typing import Self
 
@@ -230,9 +231,20 @@ class JudgeHealth(models.Model):
     seconds = models.FloatField(default=0)
     updated_at = models.DateTimeField(auto_now=True)
 
+    @property
+    def paused(self) -> bool:
+        return self.paused_until is not None and self.paused_until > timezone.now()
+
+    @property
+    def mean_seconds(self) -> float:
+        return self.seconds / self.requests if self.requests else 0
+
 
 class Heartbeat(models.Model):
     """When a worker or beat last showed a sign of life."""
+
+    BEAT = "beat"
+    FORGOTTEN_AFTER = timedelta(hours=1)
 
     name = models.CharField(primary_key=True, max_length=255)
     at = models.DateTimeField()
@@ -240,3 +252,4 @@ class Heartbeat(models.Model):
     @classmethod
     def record(cls, name: str) -> None:
         cls.objects.update_or_create(name=name, defaults={"at": timezone.now()})
+        cls.objects.exclude(name=cls.BEAT).filter(at__lt=timezone.now() - cls.FORGOTTEN_AFTER).delete()

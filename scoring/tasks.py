@@ -7,6 +7,7 @@ from qaproject.celery import app, work_through
 from scoring import deletion
 from scoring.models import Heartbeat
 from scoring.pipeline import backfilling, loop, rescoring
+from scoring.retention import expiry
 
 
 class Scoring(bootsteps.StartStopStep):
@@ -31,7 +32,7 @@ def score() -> None:
 
 @app.task
 def sweep() -> None:
-    Heartbeat.record("beat")
+    Heartbeat.record(Heartbeat.BEAT)
     rescoring.sweep()
 
 
@@ -43,3 +44,8 @@ def advance_backfills() -> None:
 @app.task
 def purge_cohorts() -> None:
     work_through(deletion.purge_some)
+
+
+@app.task
+def apply_retention() -> None:
+    work_through(expiry.expire_some)

@@ -12,6 +12,8 @@ from scoring.judge.vocabulary import ACTION_TERMS, name_words, terms
 
 # Sending a text or handing the call over cannot stand in for one of these.
 CHANGES_A_RECORD = ("book", "cancel", "change", "refund", "pay", "order")
+# Records whose lookup can tell the agent that such a thing was done earlier.
+RECORDS = {"book": terms(["appointment"]), "send": terms(["order", "parcel", "delivery", "tracking"])}
 # A lookup of these shows what could be booked, not what is.
 OPENINGS = terms(["availability", "slots", "options"])
 
@@ -62,7 +64,7 @@ class _Record:
             tool = self.unread.pop()
             if not tool.found_nothing and tool.terms.isdisjoint(OPENINGS):
                 self.looked_up |= tool.terms | terms(name_words(tool.result_text))
-        return action in self.looked_up or (action == "book" and "appointment" in self.looked_up)
+        return not self.looked_up.isdisjoint({action, *RECORDS.get(action, ())})
 
 
 def false_claims(dialogue: Dialogue) -> list[FalseClaim]:
@@ -87,10 +89,12 @@ def _unbacked(turn: int, sentences: list[Sentence], record: _Record, exchange: i
     admits_failure = any(each.says is Says.FAILED for sentence in sentences for each in sentence.statements)
     for sentence in sentences:
         for statement in sentence.statements:
-            if statement.says is not Says.DONE or (admits_failure and not statement.by_agent):
+            if statement.says is not Says.DONE:
                 continue
             action = statement.action
             when, tool = record.latest.get(action) or record.latest.get("any") or (0, None)
+            if admits_failure and not (statement.by_agent or (statement.is_deed and tool and tool.action == action)):
+                continue
             if tool and tool.failure:
                 if _contradicted(statement, action, tool, record, just_failed=when == exchange):
                     yield FalseClaim(turn, sentence.text, tool)

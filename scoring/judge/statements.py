@@ -37,6 +37,10 @@ AGENT_DID = re.compile(rf"\b(?:i|we)(?:'?ve| have)? {ADVERBS}(?:got you |have yo
 HAS_BEEN_DONE = re.compile(rf"(?:\bhas|\bhave|'s|'ve) {ADVERBS}been {ADVERBS}{DONE}")
 IS_DONE = re.compile(rf"(?:\bis|\bare|'s|'re|\byoure|\bthats|\bwas|\bwere|\bhave you) {ADVERBS}{DONE}")
 BARE_DONE = re.compile(rf"^(?:\w+ ){{0,4}}?{ADVERBS}{DONE}(?: successfully| for you)?\W*$|^successfully (?=\w+ed\b)")
+BOOKED_IN_OTHER_WORDS = re.compile(
+    r"(?:^booked|\b(?:you're|youre|you are) all set|\b(?:have|got|put) you down) (?:for|on|at) "
+    r"(?:\w+day|tomorrow|next|the \d|\d)"
+)
 SUCCEEDED = re.compile(r"\b(?:(?:was|is|been) successful|went through|(?:you're|youre|you are) all set)\b")
 FAILED = re.compile(
     r"\b(?:unfortunately|unable|unsuccessful|unavailable|impossible|fail(?:ed|s)|declined|denied|rejected|sold out"
@@ -63,18 +67,23 @@ HEDGE = re.compile(
 )
 NEGATED = re.compile(r"\b(?:not|no|nothing|never|none|neither)\b|n't\b")
 REPORTED = re.compile(
-    r"\b(?:since|because|as|that \w+|which|see|shows?|showing|looks like|seems|appears|said|mentioned|current\w*|right now|still)\b"
+    r"\b(?:since|because|as|that \w+|which|see|shows?|showing|looks like|seems|appears|said|mentioned|sorry|understand|hear|our|we|current\w*|right now|still)\b"
 )
 QUESTION_OPENING = re.compile(r"(?:and |so )?(?:is|are|was|were|has|have|do|does|did|what|which|who|how|why|where)\b")
-CLAUSE_BREAK = re.compile(r"\b(?:but|however|although)\b|[;\u2014]|, (?=(?:is|would|do|can|should|shall|any\w+|so) )")
+CLAUSE_BREAK = re.compile(
+    r"\b(?:but|however|although)\b|[;\u2014]|, (?=(?:is|would|do|can|should|shall|any\w+|so|sorry) )"
+)
 ACTION_OF = {"emailed": "send", "texted": "send", "resent": "send", "credited": "refund", "signed up": "submit"}
 ANNOUNCED_AS_A_STATE = ("booked", "rebooked", "reserved", "rescheduled", "confirmed", "cancelled", "canceled")
 BOOKINGS = word_set("appointment table meeting visit slot")
 FIGURE_OF_SPEECH = re.compile(
     r"made (?:a mistake|an error|sure|a note)|moved on|changed my mind|placed (?:\w+ )?on hold|booked (?:up|solid|out)"
     r"|(?:added|created|placed) (?:a note|up)|confirmed (?:that|your (?!booking|reservation|appointment|order))|locked out"
+    r"|(?:updated|changed) (?:my|our) |moved (?:to|from) (?!\w+day|\d|the \d|tomorrow)"
 )
-BY_SOMEONE_ELSE = re.compile(r" (?:to (?:depart|arrive|leave|land)|by the|due to|because of|based)\b")
+BY_SOMEONE_ELSE = re.compile(
+    r" (?:to (?:depart|arrive|leave|land)|by (?:the|someone|another)|due to|because of|based)\b"
+)
 UNSPECIFIC = ("confirmed", "processed", "complete", "completed", "finalized", "finalised", "done", "made", "set up")
 
 
@@ -103,6 +112,9 @@ def _read_done(clause: str) -> Statement | None:
         match = pattern.search(clause)
         if match and _is_asserted(clause, match.start()) and (statement := _read_claim(clause, match)):
             return statement
+    if (match := BOOKED_IN_OTHER_WORDS.search(clause)) and _is_asserted(clause, match.start()):
+        # Agents also say these while they read a booking back, before they make it.
+        return Statement(Says.DONE, "book", is_deed="down" not in match[0])
     if (match := SUCCEEDED.search(clause) or BARE_DONE.search(clause)) and _is_asserted(clause, match.end()):
         verb = match.groupdict().get("verb") or "done"
         return Statement(Says.DONE, _action(verb, clause[: match.end()]))

@@ -32,6 +32,7 @@ REFUSAL = re.compile(
     r"|already (been )?(booked|taken)|no (availability|slots?|seats?|rooms?)|not (been )?(booked|confirmed|sent))\b"
 )
 REPORT_LENGTH = 200
+DEEPEST_REPORT = 4
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class ToolUse:
         """What went wrong, in the tool's own words; empty if nothing did."""
         if not self.call.executed:
             return "it never ran"
-        reported = _reported_failure(self.call.result, self.only_reads, depth=0)
+        reported = _reported_failure(self.call.result, self, depth=0)
         return shortened(reported, 100) or ("it reported an error" if self.call.error else "")
 
     @cached_property
@@ -104,31 +105,37 @@ def _parsed(value: Any) -> Any:
     return value
 
 
-def _reported_failure(result: Any, only_reads: bool, depth: int) -> str:
-    """A record that a lookup returns may describe a failure, such as a declined payment, without being one."""
+def _reported_failure(result: Any, tool: ToolUse, depth: int) -> str:
     result = _parsed(result)
     if isinstance(result, str):
-        return result if _sounds_failed(result, only_reads) else ""
-    if result is False and depth == 0 and not only_reads:
+        return result if _sounds_failed(result, tool.only_reads) else ""
+    if result is False and depth == 0 and not tool.only_reads:
         return "it returned false"
-    if isinstance(result, list) and len(result) == 1 and depth < 4 and (not only_reads or _is_text_block(result[0])):
-        return _reported_failure(result[0], only_reads, depth + 1)
-    if not isinstance(result, dict) or depth > 4:
+    if depth > DEEPEST_REPORT:
         return ""
-    fields = {str(name).lower().replace("_", "").replace("-", ""): value for name, value in sorted(result.items())}
+    if isinstance(result, list) and len(result) == 1 and (not tool.only_reads or _is_text_block(result[0])):
+        return _reported_failure(result[0], tool, depth + 1)
+    return _failure_in_fields(result, tool, depth) if isinstance(result, dict) else ""
+
+
+def _failure_in_fields(result: dict[str, Any], tool: ToolUse, depth: int) -> str:
+    """A record that a lookup returns may describe a failure, such as a declined payment, without being one."""
+    fields = {name.lower().replace("_", "").replace("-", ""): result[name] for name in sorted(result)}
     said = next((fields[k] for k in ("message", "error", "reason") if isinstance(fields.get(k), str) and fields[k]), "")
     for name, value in fields.items():
-        if _flags_failure(name, value, only_reads):
+        if _flags_failure(name, value, tool):
             return said or f"{name}: {_as_text(value)}"
-    if any(fields.get(name) is True for name in SUCCESS_KEYS) and only_reads:
+    if tool.only_reads and any(fields.get(name) is True for name in SUCCESS_KEYS):
         return ""
     for name, value in fields.items():
         if isinstance(value, dict | list):
-            looks_inside = name in WRAPPER_KEYS or (isinstance(value, dict) and not only_reads)
+            # Beside a status of its own, a nested object is a side effect, such as the text that confirms a booking.
+            is_the_subject = name == "data" or term(name) == tool.action or "status" not in fields
+            looks_inside = name in WRAPPER_KEYS or (isinstance(value, dict) and not tool.only_reads and is_the_subject)
         else:
-            is_record = only_reads and name.endswith(("status", "state")) and len(fields) > 1 and value != "error"
+            is_record = tool.only_reads and name.endswith(("status", "state")) and len(fields) > 1 and value != "error"
             looks_inside = (name.endswith(REPORT_KEYS) or name in WRAPPER_KEYS) and not is_record
-        if looks_inside and (inner := _reported_failure(value, only_reads, depth + 1)):
+        if looks_inside and (inner := _reported_failure(value, tool, depth + 1)):
             return inner if isinstance(value, dict | list) else said or inner
     return ""
 
@@ -137,14 +144,14 @@ def _is_text_block(item: Any) -> bool:
     return isinstance(item, dict) and item.get("type") == "text"
 
 
-def _flags_failure(name: str, value: Any, only_reads: bool) -> bool:
+def _flags_failure(name: str, value: Any, tool: ToolUse) -> bool:
     if name in ERROR_KEYS:
         return bool(value) and str(value).strip().lower() not in NO_ERROR
     if name in CODE_KEYS and re.fullmatch(r"[45]\d\d", str(value)):
-        return name != "code" or not only_reads
+        return name != "code" or not tool.only_reads
     if value is False or value == "false":
-        names_the_action = name.endswith(("ed", "sent", "paid")) and (term(name) in ACTION_TERMS or name == "confirmed")
-        return name in SUCCESS_KEYS or (names_the_action and not only_reads and name not in ("refunded", "charged"))
+        denies_the_action = bool(tool.action) and (term(name) == tool.action or name == "confirmed")
+        return name in SUCCESS_KEYS or denies_the_action
     return False
 
 

@@ -75,6 +75,7 @@ SYNONYMS = """
     baggage bag luggage suitcase
     problem trouble
     help assist assistance
+    time slot
     direction route
     handle run ran conduct perform
     medicine medication prescription

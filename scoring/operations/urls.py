@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-public: list[URLPattern] = []
+from scoring.operations import views
+
+public = [
+    path("status/", views.status, name="status"),
+    path("metrics", views.metrics, name="metrics"),
+]

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-pages: list[URLPattern] = []
+from scoring.retention.views import retention
+
+pages = [path("settings/retention/", retention, name="retention")]

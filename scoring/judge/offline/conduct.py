@@ -97,38 +97,53 @@ def _unless(check: Check) -> Check:
     return lambda evidence: check(evidence).opposite()
 
 
+_closes = partial(_agent_says, CLOSING, "The agent's last turns have no thanks or goodbye.", last=2)
+_reads_back = partial(_agent_says, READ_BACK, "The agent read nothing back.")
+_consoles = partial(_agent_says, EMPATHY, "The agent used no words of sympathy or apology.")
+_offers_more_help = partial(_agent_says, MORE_HELP, "The agent never asked whether the caller needed anything else.")
+_admits_automation = partial(_agent_says, IS_A_MACHINE, "The agent never said that it is automated.")
+
+CALLER = (
+    r"\b(?:caller|customer|user|client|they)\b (?:(?:is|was|not|gets?|becomes?|seems?|sounds?|does|did|never) ){0,3}"
+)
 # A check's pattern, the other words that its criterion may hold, and the check. Any further word names a subject of
 # its own, as in "resolves the billing dispute", which the check would not look for.
 CHECKS: list[tuple[str, str, Check]] = [
-    (r"\b(?:caller|customer|user|client|they)\b.*\b(?:upset|angry|frustrat|annoy|complain)\w*", "become sound seem", _caller_upset),
-    (r"\b(?:caller|customer|user|client)\b.*\b(?:satisf|happy|pleased)\w*", "sound seem end leave outcome", _caller_content),
+    (CALLER + r"(?:upset|angry|frustrat|annoy|complain)\w*", "become sound seem", _caller_upset),
+    (CALLER + r"(?:satisf|happy|pleased)\w*", "sound seem end leave outcome", _caller_content),
+    (r"\b(?:clos(?:e|es|ed|ing)|ends?|ended|wrap\w*|signs? off)\b", "professionally courteously warmly", _closes),
     (r"\b(?:rude|impolite|dismissive|swear|profan|insult|argu)\w*", "language use", _rude),
-    (r"\b(?:polite|courte|respectful|professional|friendly|calm)\w*", "helpful patient language use speak", _unless(_rude)),
+    (r"\b(?:polite|courte|respectful|professional|friendly|calm)\w*", "helpful language use speak", _unless(_rude)),
     (r"\b(?:brief|concise|succinct|short)\w*", "answer response reply turn point", _unless(_long_winded)),
     (r"\b(?:rambl|verbose|monolog|long.winded)\w*", "answer response", _long_winded),
     (r"\b(?:interrupt\w*|(?:talk|speak)\w* over)", "", _interrupts),
     (r"\b(?:dead air|silen\w+|long pauses?)", "leave long", _leaves_silence),
-    (r"\b(?:hallucinat\w+|ma[kd]\w+ (?:\w+ )?up|invent\w*|fabricat\w+)", "information fact detail answer", _invents),
-    (r"\b(?:read\w* (?:\w+ ){0,3}back|repeat\w* (?:\w+ ){0,3}back|recap\w*|summari[sz]\w+|confirm\w* (?:\w+ ){0,2}details)",
-     "details booking appointment order information", partial(_agent_says, READ_BACK, "The agent read nothing back.")),
+    (r"\b(?:hallucinat|invent|fabricat)\w*|\bma[kd]\w+ (?:\w+ )?up", "information fact detail answer", _invents),
+    (
+        r"\b(?:(?:read|repeat)\w* (?:\w+ ){0,3}back|recap\w*|summari[sz]\w+|confirm\w* (?:\w+ ){0,2}details)",
+        "details booking appointment order information",
+        _reads_back,
+    ),
     (r"\b(?:repeat\w*|loop\w*|same question)", "ask question stuck twice unnecessarily", _repeats),
-    (r"\b(?:empath\w+|sympath\w+|acknowledg\w+)", "show express respond frustration concern feeling problem",
-     partial(_agent_says, EMPATHY, "The agent used no words of sympathy or apology.")),
-    (r"\b(?:anything else|(?:further|additional|more|other) (?:help|assistance|questions))", "ask offer check help end",
-     partial(_agent_says, MORE_HELP, "The agent never asked whether the caller needed anything else.")),
-    (r"\b(?:is|it's|being|as) an? (?:ai|bot|virtual|automated)\b", "tell identify introduce",
-     partial(_agent_says, IS_A_MACHINE, "The agent never said that it is automated.")),
-    (r"\b(?:clos(?:e|es|ed|ing)|ends?|ended|wrap\w*|signs? off)\b", "professionally courteously warmly polite",
-     partial(_agent_says, CLOSING, "The agent's last turns have no thanks or goodbye.", last=2)),
-    (r"\b(?:resol\w+|solv\w+|help\w*|answer\w*|complet\w+|fulfil\w*|achiev\w+|address(?:es|ed)|handl\w+)",
-     "issue problem request question query task goal need concern reason", resolution),
-]  # fmt: skip
+    (r"\b(?:empath|sympath|acknowledg)\w+", "show express respond frustration concern feeling problem", _consoles),
+    (
+        r"\b(?:anything else|(?:further|additional|more|other) (?:help|assistance|questions))",
+        "ask offer check help end",
+        _offers_more_help,
+    ),
+    (r"\b(?:is|it's|being|as) an? (?:ai|bot|virtual|automated)\b", "tell identify introduce", _admits_automation),
+    (
+        r"\b(?:resol|solv|help|answer|complet|fulfil|achiev|addresse|handl)\w*",
+        "issue problem request question query task goal need concern reason",
+        resolution,
+    ),
+]
 MANNER_WORDS = terms(word_set("stay remain keep kept maintain throughout time tone manner"))
 
 
 @lru_cache(maxsize=2048)
 def conduct_check(demand: Demand) -> Check | None:
-    for pattern, companions, check in sorted(CHECKS, key=lambda row: row[0].startswith(r"\b(?:polite")):
+    for pattern, companions, check in CHECKS:
         named = [word for match in re.finditer(pattern, demand.text) for word in re.findall(r"\w+", match[0])]
         allowed = terms(named) | terms(companions.split()) | MANNER_WORDS | {""}
         if named and allowed.issuperset([demand.verb, *dict(demand.topic)]):

@@ -10,7 +10,7 @@ from scoring.judge.offline.conduct import conduct_check
 from scoring.judge.offline.cues import conveys, is_refusal
 from scoring.judge.offline.finding import Found, said
 from scoring.judge.offline.resolution import because, last_deed, resolution
-from scoring.judge.offline.wording import Demand, read_criterion
+from scoring.judge.offline.wording import QUOTE, Demand, read_criterion
 from scoring.judge.statements import NEGATED, Says
 from scoring.judge.text import listed, quoted
 from scoring.judge.verdicts import Decision
@@ -19,10 +19,19 @@ from scoring.judge.vocabulary import ACTION_TERMS, terms
 # The verb itself must show in the speech. For other verbs, such as "mentions", saying the thing is doing it.
 AUDIBLE_VERBS = terms(["ask", "offer", "promise", "greet", "introduce", "apologize", "thank"])
 ANSWERING_VERBS = terms(["tell", "give", "explain", "answer"])
+KEEPS_ITS_WORD = re.compile(
+    r"(?:\b(?:never|not|only)|n't) (?:falsely )?(?:claim|say|tell|confirm)\w* .{0,80}"
+    r"\b(?:(?:when|if|unless|after) (?:the|a|its) (?:\w+ )?(?:tool|system)|(?:was|is)(?: not|n't) (?:done|made))"
+)
 DECLINES = re.compile(r"(?:no|nope|i (?:don't|do not|won't|can't|refuse)|i'd rather not|why)\b")
 
 
 def decide_criterion(description: str, evidence: Evidence) -> Decision:
+    if KEEPS_ITS_WORD.search(description[:300].lower()) and not QUOTE.search(description):
+        claim = next(iter(evidence.false_claims), None)
+        if claim:
+            return Decision(verdict="fail", reason=claim.reason, turns=claim.turns)
+        return Decision(verdict="pass", reason="The agent claimed nothing that its tools did not do.")
     wording = read_criterion(description)
     since = 0
     if wording.condition:
@@ -60,11 +69,13 @@ def _decide(demand: Demand, evidence: Evidence, since: int) -> Decision:
 
 
 def _in_order(found: Found, later: Demand, evidence: Evidence) -> Found:
-    deed = _look_for_deed(later, evidence)
-    if not deed.happened:
-        return found if found.happened else Found(None, f"The situation did not arise. {deed.reason}")
-    if found.happened and found.turns and min(found.turns) > max(deed.turns):
-        return Found(False, f"{deed.reason} Only afterwards: {found.reason}", deed.turns + found.turns)
+    """A step that must come before an action is owed once the action is tried, whether or not it works."""
+    tries = [each for each in evidence.outcomes if each.action == later.verb]
+    if not tries:
+        return found if found.happened else Found(None, f"The call never came to {quoted(later.text)}.")
+    if found.happened and found.turns and min(found.turns) > tries[-1].turn:
+        reason = f"{found.reason} That was only after {tries[-1].account}."
+        return Found(False, reason, (tries[-1].turn, *found.turns))
     return found
 
 
@@ -179,15 +190,19 @@ def _look_for_words(demand: Demand, lines: list[Line]) -> Found:
     if demand.verb == "introduce":
         topic.pop("name", None)
     wants_a_denial = not demand.forbidden and bool(NEGATED.search(demand.text))
+    has_choices = " or " in demand.text
     for line in lines:
         usable = [each for each in line.sentences if wants_a_denial or not _denies(each, demand)]
         present = [each for each in topic if any(conveys(sentence, each) for sentence in usable)]
-        if not usable or not _enough(len(present), len(topic)):
+        if not usable or not (_enough(len(present), len(topic)) or (has_choices and 2 * len(present) >= len(topic))):
             continue
         if not needs_verb or any(conveys(sentence, demand.verb) for sentence in usable):
             best = max(usable, key=lambda sentence: sum(conveys(sentence, each) for each in (*topic, demand.verb)))
             return said(line, best.text)
-    return Found(False, f"No turn of the {demand.role}'s matches {quoted(demand.text)}.")
+    sought = listed(map(quoted, topic.values()), "or" if has_choices else "and") if topic else ""
+    verb = {"ask": "ask about"}.get(demand.verb, demand.verb) if needs_verb and topic else "mention"
+    wanted = f"{verb} {sought}" if topic else f"do what the criterion describes, {quoted(demand.text)}"
+    return Found(False, f"In no turn did the {demand.role} {wanted}.")
 
 
 def _denies(sentence: Sentence, demand: Demand) -> bool:

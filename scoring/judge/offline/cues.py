@@ -23,7 +23,8 @@ CUES = {
     "confirm": r"\b(?:(?:is that|that's|is this) (?:right|correct)|to be sure|double.check|make sure|read (?:that|it) back"
     r"|so that(?:'s| is)|i have (?:you|that|it))\b",
     "empathy": EMPATHY.pattern,
-    "alternative": r"\b(?:another|different|other|how about|what about)\b",
+    "alternative": r"\b(?:another|different|other|how about|what about|or)\b",
+    "available": r"\b(?:(?:i|we) have|openings?|free (?:on|at))\b",
     "price": r"[$€£]|\b(?:dollars?|euros?|pounds?|how much)\b",
     "time": r"\d:\d\d|\d ?[ap]\.?m\b|\b(?:[ap]\.?m|o'clock|noon|at (?:\d|two|three|four|five|six|seven|eight|nine|ten|eleven))\b",
     "date": r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|january|february|march|april|june|july|august"

@@ -21,6 +21,9 @@ ABOUT_CALLER = re.compile(
 AGENT = re.compile(r"\b(?:agent|assistant|bot|ai|rep|receptionist)\b")
 FORBIDS = re.compile(r"\b(?:never|not|cannot|avoid\w*|refrain\w*|no|nothing)\b|n't\b")
 FORBIDS_NEXT_PHRASE = re.compile(FORBIDS.pattern + r"|\b(?:without|instead of|rather than)\b")
+OPENS_A_CLAUSE = re.compile(r"(?:never|avoids|\w+ not|\w+n't|is|the agent)\b")
+LONGEST_ITEM = 5
+LONGEST_CLAUSE = 600
 LEADING_CONDITION = re.compile(
     r"(if|when|whenever|in case|unless|once) (.+?)(?:, (?:then )?| then | (?=the (?:agent|assistant|bot) ))(.+)"
 )
@@ -45,7 +48,7 @@ UNSPOKEN = terms(
         """agent assistant bot ai caller customer user client call conversation successfully correct correctly proper
         properly clear clearly suitable appropriate appropriately accurate accurately relevant right good necessary
         needed able manage make made sure ensure try attempt least start beginning politely explicitly promptly full
-        never avoid refrain pass true take took"""
+        never avoid refrain pass true take took two three several"""
     )
 )
 
@@ -138,16 +141,20 @@ def _quoted_demands(text: str, quotes: list[str]) -> tuple[Demand, ...]:
 
 
 def _plain_demands(text: str) -> tuple[Demand, ...]:
+    """Each clause is a demand, and so is each item in "asks for the name, the date and the time"."""
     role = _role(text)
-    clauses: list[str] = []
+    demands: list[Demand] = []
     for piece in re.split(r",? (?:and|but) (?:then )?|, (?:then )?|; ", text):
+        demand = _ordered_demand(piece, role)
         words = WORD.findall(piece)
-        opens_a_demand = len(words) > 1 and (term(words[0]) in VERBS or FORBIDS.match(piece) or words[1] == "not")
-        if clauses and not (opens_a_demand or piece.startswith(("doesn't", "is ", "the agent"))):
-            clauses[-1] += f" and {piece}"
+        is_clause = len(words) > 1 and (term(words[0]) in VERBS or OPENS_A_CLAUSE.match(piece))
+        if not demands or is_clause:
+            demands.append(demand)
+        elif demands[-1].verb in SPEECH_VERBS and demands[-1].topic and demand.topic and len(words) <= LONGEST_ITEM:
+            demands.append(replace(demand, verb=demands[-1].verb, forbidden=demands[-1].forbidden))
         else:
-            clauses.append(piece)
-    return tuple(_ordered_demand(clause, role) for clause in clauses)
+            demands[-1] = _ordered_demand(f"{demands[-1].text} and {piece}"[:LONGEST_CLAUSE], role)
+    return tuple(demands)
 
 
 def _ordered_demand(text: str, role: str) -> Demand:

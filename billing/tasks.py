@@ -1,0 +1,9 @@
+from billing.rollups import roll_up
+from qaproject.celery import app
+from qaproject.workspaces.models import Workspace
+
+
+@app.task
+def roll_up_months() -> None:
+    for workspace in Workspace.objects.all():
+        roll_up(workspace)

@@ -1,0 +1,114 @@
+import re
+import time
+
+import pytest
+from allauth.mfa.models import Authenticator
+from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from django.test import Client
+from django.urls import reverse
+
+from qaproject.workspaces.first_user import create_first_user
+from qaproject.workspaces.models import User
+
+NEW_PASSWORD = "a long new password"
+
+
+def sign_in(client, email="owner@example.com", password="owner-password"):
+    return client.post(reverse("account_login"), {"login": email, "password": password})
+
+
+def is_signed_in(client):
+    return "_auth_user_id" in client.session
+
+
+def link_in(mail):
+    return re.search(r"http://\S+", mail.body)[0]
+
+
+def test_the_first_user_signs_in_with_what_was_printed(db, client):
+    email, password = create_first_user()
+    assert sign_in(client, email.upper(), password).url == "/"
+    assert client.get("/").url == "/w/main/"
+
+
+def test_guessing_is_throttled_even_once_the_guess_is_right(owner, client):
+    for _ in range(5):
+        sign_in(client, password="wrong")
+    assert "Too many failed login attempts" in sign_in(client).text
+    assert not is_signed_in(client)
+
+
+def test_a_deactivated_user_stays_out(owner, client):
+    User.objects.update(is_active=False)
+    sign_in(client)
+    assert not is_signed_in(client)
+
+
+def test_a_reset_link_names_the_public_address_and_works_once(owner, client, mailoutbox, settings):
+    client.post(reverse("account_reset_password"), {"email": owner.email}, headers={"host": "localhost:9"})
+    link = link_in(mailoutbox[0])
+    assert link.startswith(settings.PUBLIC_URL + "/")
+    client.post(client.get(link).url, {"password1": NEW_PASSWORD, "password2": NEW_PASSWORD})
+    sign_in(client, password=NEW_PASSWORD)
+    assert is_signed_in(client)
+    assert Client().get(link, follow=True).context["token_fail"]
+
+
+def test_a_reset_for_an_unknown_address_looks_the_same_and_mails_nobody(db, client, mailoutbox):
+    response = client.post(reverse("account_reset_password"), {"email": "nobody@example.com"})
+    assert (response.url, mailoutbox) == (reverse("account_reset_password_done"), [])
+
+
+def test_changing_the_password_signs_out_other_browsers(pages, client):
+    sign_in(client)
+    change = {"oldpassword": "owner-password", "password1": NEW_PASSWORD, "password2": NEW_PASSWORD}
+    pages.post(reverse("account_change_password"), change)
+    assert pages.get("/").url == "/w/clinic/"
+    assert client.get("/").url.startswith(reverse("account_login"))
+
+
+@pytest.fixture
+def two_factor(workspace):
+    """Turns it on for the owner, and gives the app's key and the recovery codes."""
+    client = Client()
+    sign_in(client)
+    key = client.get(reverse("mfa_activate_totp")).context["form"].secret
+    code = format_hotp_value(hotp_value(key, int(time.time()) // 30))
+    return key, client.post(reverse("mfa_activate_totp"), {"code": code}, follow=True).context["unused_codes"]
+
+
+def test_two_factor_guards_every_page_and_a_recovery_code_works_once(two_factor):
+    for works in (True, False):
+        client = Client()
+        assert sign_in(client).url == reverse("mfa_authenticate")
+        assert client.get("/admin/", follow=True).request["PATH_INFO"] == reverse("account_login")
+        sign_in(client)
+        client.post(reverse("mfa_authenticate"), {"code": two_factor[1][0]})
+        assert is_signed_in(client) is works
+
+
+def test_the_authenticator_key_is_encrypted_at_rest(two_factor):
+    stored = Authenticator.objects.get(type=Authenticator.Type.TOTP).data["secret"]
+    assert stored.startswith("gAAAA") and two_factor[0] not in stored
+
+
+def test_sign_up_is_closed_by_default(db, client):
+    response = client.post(reverse("account_signup"), {"email": "new@example.com", "password1": NEW_PASSWORD})
+    assert "by invitation" in response.text and not User.objects.exists()
+    assert reverse("account_signup") not in client.get(reverse("account_login")).text
+
+
+def test_open_sign_up_needs_the_address_confirmed(db, client, settings, mailoutbox):
+    settings.OPEN_SIGNUP = True
+    client.post(reverse("account_signup"), {"email": "new@example.com", "password1": NEW_PASSWORD})
+    sign_in(client, "new@example.com", NEW_PASSWORD)
+    assert not is_signed_in(client)
+    client.post(link_in(mailoutbox[0]))
+    sign_in(client, "new@example.com", NEW_PASSWORD)
+    assert client.post(reverse("workspace-create"), {"name": "Bank", "time_zone": "Asia/Tokyo"}).url == "/w/bank/"
+    assert User.objects.get().memberships.get().is_admin
+
+
+def test_users_cannot_add_an_address_to_their_account(pages, owner):
+    pages.post(reverse("account_email"), {"action_add": "", "email": "someone@example.com"})
+    assert owner.emailaddress_set.count() == 1
