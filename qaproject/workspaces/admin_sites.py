@@ -62,6 +62,10 @@ class WorkspaceSite(Site):
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return redirect("admin:cohorts_cohort_changelist")
 
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """The product's sidebar stands in for Django's list of apps."""
+        return []
+
 
 operator_site = OperatorSite(name="operator")
 workspace_site = WorkspaceSite(name="admin")
