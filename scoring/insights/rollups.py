@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django.db import connection, transaction
@@ -121,6 +122,23 @@ def totals(cohort: Cohort, kinds: Iterable[Facet], period: Period = ALL_HISTORY,
         ORDER BY calls DESC, facet LIMIT %(limit)s
     """
     return Totals(_read(query, cohort, kinds, period, SPANS, limit=limit))
+
+
+def totals_by_cohort(cohorts: Iterable[Cohort], kinds: Iterable[Facet]) -> dict[UUID, Totals]:
+    """All history, for many cohorts in one statement."""
+    query = f"""
+        SELECT cohort_id, facet, {SUMS} FROM (
+            SELECT cohort_id, kind, facet, calls, weight, measured, total FROM insights_tally WHERE span = %s
+            UNION ALL SELECT cohort_id, kind, facet, calls, weight, measured, total
+            FROM ({SHARES.format(changes="insights_change")}) shares
+        ) rows WHERE cohort_id = ANY(%s) AND kind = ANY(%s) GROUP BY 1, 2 HAVING sum(calls) <> 0
+    """
+    rows: dict[UUID, list[Sequence[Any]]] = {cohort.pk: [] for cohort in cohorts}
+    with connection.cursor() as cursor:
+        cursor.execute(query, [int(SPANS[0].total_seconds()), list(rows), [kind.value for kind in kinds]])
+        for cohort_id, *row in cursor:
+            rows[cohort_id].append(row)
+    return {cohort_id: Totals(found) for cohort_id, found in rows.items()}
 
 
 def daily_totals(cohort: Cohort, kinds: Iterable[Facet], period: Period, zone: ZoneInfo) -> dict[date, Totals]:
