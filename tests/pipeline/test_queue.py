@@ -1,0 +1,109 @@
+from collections import Counter
+
+from django.utils import timezone
+
+from billing.models import UsageEntry
+from scoring.models import Evaluation, Job, Result
+from scoring.pipeline import judging, rescoring
+from scoring.pipeline.claiming import MAX_UNFINISHED_CLAIMS, claim
+from scoring.pipeline.finishing import finish
+from tests.factories import a_call, add_calls, add_cohort, backfill, result_of, settle
+
+LAST_YEAR = "2025-01-06T09:00:00Z"
+
+
+def judged(batch):
+    for work in batch:
+        judging.conclude(work)
+    return batch
+
+
+def leases_run_out():
+    Job.objects.update(due_at=timezone.now())
+
+
+def test_only_the_present_holder_of_a_lease_finishes(workspace):
+    cohort = add_cohort(workspace)
+    add_calls(workspace, a_call())
+    slow = judged(claim(1))
+    assert claim(1) is None
+    leases_run_out()
+    second = judged(claim(1))
+    finish(slow)
+    assert result_of(cohort).status == "pending"
+    for batch in (second, second, slow):
+        finish(batch)
+    assert (result_of(cohort).status, Evaluation.objects.count(), UsageEntry.objects.count()) == ("scored", 1, 1)
+
+
+def test_a_live_call_goes_ahead_of_a_backfill(workspace, other_workspace):
+    add_calls(other_workspace, *map(a_call, range(20)))
+    add_cohort(other_workspace)
+    add_cohort(workspace)
+    backfill()
+    add_calls(workspace, a_call("history", started_at=LAST_YEAR), a_call("live"))
+    assert [work.case.call.external_id for work in claim(1)] == ["live"]
+
+
+def test_workspaces_take_turns(workspace, other_workspace):
+    for each, calls in ((workspace, 30), (other_workspace, 5)):
+        add_cohort(each)
+        add_calls(each, *map(a_call, range(calls)))
+    assert Counter(work.job.workspace for work in claim(10)) == {workspace: 5, other_workspace: 5}
+
+
+def test_a_call_that_crashes_the_judge_is_an_error_and_holds_up_no_other(workspace, monkeypatch):
+    def assess(call, *rest, real=judging.assess, **options):
+        if call.external_id == "poison":
+            raise RuntimeError("the caller's words")
+        return real(call, *rest, **options)
+
+    cohort = add_cohort(workspace)
+    add_calls(workspace, a_call("poison"), a_call("fine"))
+    with monkeypatch.context() as patched:
+        patched.setattr(judging, "assess", assess)
+        settle()
+    poison = result_of(cohort, "poison")
+    assert (poison.status, poison.passed) == ("error", None) and "caller's words" not in poison.error
+    assert result_of(cohort, "fine").status == "scored" and UsageEntry.objects.count() == 1
+    leases_run_out()
+    settle()
+    assert result_of(cohort, "poison").status == "scored"
+
+
+def test_a_call_that_keeps_killing_workers_is_put_aside(workspace):
+    cohort = add_cohort(workspace)
+    add_calls(workspace, a_call())
+    for _ in range(MAX_UNFINISHED_CLAIMS):
+        claim(1)
+        leases_run_out()
+    settle()
+    assert result_of(cohort).status == "error" and Job.objects.get().due_at > timezone.now()
+
+
+def test_the_sweep_queues_a_result_that_lost_its_job(workspace):
+    cohort = add_cohort(workspace)
+    add_calls(workspace, a_call())
+    Job.objects.all().delete()
+    rescoring.sweep()
+    settle()
+    assert result_of(cohort).status == "scored"
+
+
+def test_a_call_that_changes_while_it_is_judged_is_judged_again(workspace):
+    cohort = add_cohort(workspace)
+    add_calls(workspace, a_call(agent_says="Yes?"))
+    batch = judged(claim(1))
+    add_calls(workspace, a_call(agent_says="Hello there."))
+    finish(batch)
+    settle()
+    assert result_of(cohort).passed and UsageEntry.objects.count() == 1
+
+
+def test_a_call_deleted_while_it_is_judged_leaves_nothing(workspace, api):
+    add_cohort(workspace)
+    (call,) = add_calls(workspace, a_call())
+    batch = judged(claim(1))
+    api.delete(f"/qa/calls/{call.pk}")
+    finish(batch)
+    assert not Result.objects.exists() and not Evaluation.objects.exists() and not UsageEntry.objects.exists()
