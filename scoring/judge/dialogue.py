@@ -1,6 +1,7 @@
 """A call as the checks read it. Each view of the text is worked out once, and only if a check asks for it."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -10,6 +11,8 @@ from scoring.judge.steps import Step, split_steps
 from scoring.judge.text import folded, is_backchannel, sentences, spoken_words
 from scoring.judge.tools import ToolUse
 from scoring.judge.vocabulary import terms
+
+CLAUSE_BREAK = re.compile(r",? but |, and (?=(?:I|we|you|i)\b)|; ")
 
 
 class Sentence:
@@ -26,6 +29,12 @@ class Sentence:
     def statements(self) -> tuple[Statement, ...]:
         return read_statements(self.plain)
 
+    @cached_property
+    def clauses(self) -> "list[Sentence]":
+        """So that a "not" in one clause does not deny the next."""
+        pieces = CLAUSE_BREAK.split(self.text)
+        return [self] if len(pieces) == 1 else list(map(Sentence, pieces))
+
 
 # An agent says the same sentences on every call.
 sentence = lru_cache(maxsize=4096)(Sentence)
@@ -39,6 +48,10 @@ class Line:
     @cached_property
     def sentences(self) -> list[Sentence]:
         return [sentence(text) for text in sentences(self.turn.text)]
+
+    @cached_property
+    def clauses(self) -> list[Sentence]:
+        return [clause for each in self.sentences for clause in each.clauses]
 
     @cached_property
     def plain(self) -> str:
@@ -87,6 +100,11 @@ class Dialogue:
             count += line.turn.role == "caller" and bool(line.words)
             counts.append(count)
         return counts
+
+    def prompt_terms(self, line: Line) -> frozenset[str]:
+        """The terms of the caller's turn that the line follows."""
+        before = bisect_left(self.caller, line.number, key=lambda each: each.number)
+        return self.caller[before - 1].terms if before else frozenset()
 
     @cached_property
     def topics(self) -> frozenset[str]:

@@ -14,18 +14,20 @@ from scoring.judge.verdicts import Sentiment
 BUSINESS_WORDS = word_set(
     """no yes yeah ok okay sure please help like want cancel cancels cancelled cancelling cancellation credit credits
     number pay paying charge charged charges lost lose miss missed missing delay delayed stop block blocked leave drop
-    low lower free interest party play playing care support security safe save share benefit benefits emergency
-    accident damage damaged pain sick ill fraud stolen debt forgot problem problems sorry worry worries united well
-    gift friend friends pretty kind hope matter value special original join clear fine alright attack fire"""
+    low lower free interest care support security safe save share benefit benefits emergency
+    accident damage damaged pain sick ill fraud stolen debt forgot problem problems sorry worry worries well
+    gift friend friends pretty kind hope matter value special original join clear fine alright"""
 )
 ANNOYED = re.compile(
     r"\b(?:(?:already|just) (?:told|gave) you|i (?:already|just) said|how many times|(?:not|n't|never) listening"
     r"|(?:this|that|it)(?: is|'?s) (?:\w+ )?(?:ridiculous|absurd|unacceptable|outrageous|a joke|insane|nonsense)"
-    r"|(?<!not )frustrat(?:ed|ing)|(?<!not )annoy(?:ed|ing(?! me))|fed up|(?:sick|tired) of|wast(?:e|ing) (?:of )?(?:my )?time"
+    r"|(?<!not )frustrat(?:ed|ing)|(?<!not )annoy(?:ed|ing)|fed up"
+    r"|(?:sick|tired) of|wast(?:e|ing) (?:of )?(?:my )?time"
     r"|are you (?:kidding|serious|deaf|stupid|even)|you(?:'re| are) (?:not helping|no help)|useless|unhelpful"
     r"|for the (?:\w+d|last|fourth) time|what(?: is|'s) wrong with you|hurry up|forget it|thanks for nothing"
     r"|i(?:'m| am) (?:\w+ )?(?:angry|furious|upset|unhappy|not happy)|taking (?:so long|too long|forever)"
-    r"|(?:you|you're|this|that's) (?:\w+ ){0,3}(?:stupid|idiot|dumb)|(?:stupid|dumb) (?:computer|machine|\w*bot|system|thing)"
+    r"|(?:you|you're|this|that's) (?:\w+ ){0,3}(?:stupid|idiot|dumb)"
+    r"|(?:stupid|dumb) (?:computer|machine|\w*bot|system|thing)"
     r"|(?:you|this|that) sucks?|wtf|fuck\w*|bullshit|damn it|dammit|shut up)\b"
 )
 # VADER would read "no thank you" as thanks denied.

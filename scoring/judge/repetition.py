@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from scoring.judge.dialogue import Dialogue, Line
 
 ASKED_TO_REPEAT = re.compile(
-    r"\b(?:repeat|say (?:that|it) again|come again|pardon|one more time|what was that|(?:didn't|did not) (?:catch|hear))\b"
+    r"\b(?:repeat|say (?:that|it) again|come again|pardon|one more time|what was that"
+    r"|(?:didn't|did not) (?:catch|hear))\b"
 )
 # Natural to say after every task, or while a tool runs.
 ROUTINE = re.compile(
     r"\b(?:any(?:thing)? (?:else|other|further|more)|(?:one|a) (?:moment|second)|let me (?:check|look)|bye|goodbye"
-    r"|like to continue|you're welcome)\b"
+    r"|you're welcome)\b"
 )
 TURNS_REMEMBERED = 4
 SAME_WORDS = 0.8

@@ -15,7 +15,7 @@ LOOKUP_WORDS = word_set(
     "authenticate identify end hangup"
 )
 LOOKUP_NOUNS = word_set("status info information details availability available history balance faq knowledge")
-TRANSFERRED_THINGS = word_set("money funds fund balance payment bank prescription bags baggage")
+TRANSFERRED_THINGS = word_set("money funds fund balance payment bank prescription")
 SUCCESS_KEYS = word_set("ok success successful succeeded issuccess")
 ERROR_KEYS = word_set("error errors err errormessage errorcode errortype exception iserror failed failure")
 CODE_KEYS = word_set("status statuscode code httpstatus httpcode")

@@ -57,7 +57,7 @@ SYNONYMS = """
     apologize apologise apology sorry
     empathy empathize empathise empathetic empathic sympathy
     goodbye bye farewell
-    price cost fee fare pricing
+    price cost fee fare pricing amount total
     phone telephone mobile cellphone
     human representative operator supervisor person staff
     doctor physician dr
@@ -70,7 +70,14 @@ SYNONYMS = """
     flight fly plane airline
     hotel motel inn
     ride taxi cab
-    apartment flat
+    car vehicle
+    lawyer attorney
+    technician engineer
+    complaint complain
+    competitor competition rival
+    insurance insurer insured
+    consent permission
+    delivery deliver
     parcel package shipment
     baggage bag luggage suitcase
     problem trouble
@@ -78,6 +85,7 @@ SYNONYMS = """
     time slot
     direction route
     handle run ran conduct perform
+    reason purpose
     medicine medication prescription
 """
 NAME_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")

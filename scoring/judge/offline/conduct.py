@@ -11,7 +11,7 @@ from scoring.judge.mood import sentiment_of
 from scoring.judge.offline.cues import EMPATHY
 from scoring.judge.offline.finding import Found, said
 from scoring.judge.offline.resolution import resolution
-from scoring.judge.offline.wording import Demand
+from scoring.judge.offline.demands import Demand
 from scoring.judge.text import quoted, word_set
 from scoring.judge.timing import dead_air, overlaps, response_times, timed_speech
 from scoring.judge.vocabulary import terms
@@ -121,7 +121,7 @@ CHECKS: list[tuple[str, str, Check]] = [
     (r"\b(?:hallucinat|invent|fabricat)\w*|\bma[kd]\w+ (?:\w+ )?up", "information fact detail answer", _invents),
     (
         r"\b(?:(?:read|repeat)\w* (?:\w+ ){0,3}back|recap\w*|summari[sz]\w+|confirm\w* (?:\w+ ){0,2}details)",
-        "details booking appointment order information",
+        "details booking appointment order information request key",
         _reads_back,
     ),
     (r"\b(?:repeat\w*|loop\w*|same question)", "ask question stuck twice unnecessarily", _repeats),
@@ -131,10 +131,14 @@ CHECKS: list[tuple[str, str, Check]] = [
         "ask offer check help end",
         _offers_more_help,
     ),
-    (r"\b(?:is|it's|being|as) an? (?:ai|bot|virtual|automated)\b", "tell identify introduce", _admits_automation),
+    (
+        r"\b(?:(?:is|it's|being|as|to|with) an? (?:ai|bot|virtual|automated)|(?:ai|bot) disclosure)\b",
+        "tell identify introduce admit speaking talking system",
+        _admits_automation,
+    ),
     (
         r"\b(?:resol|solv|help|answer|complet|fulfil|achiev|addresse|handl)\w*",
-        "issue problem request question query task goal need concern reason",
+        "issue problem request question query task goal need concern reason ask inquiry",
         resolution,
     ),
 ]
@@ -146,6 +150,6 @@ def conduct_check(demand: Demand) -> Check | None:
     for pattern, companions, check in CHECKS:
         named = [word for match in re.finditer(pattern, demand.text) for word in re.findall(r"\w+", match[0])]
         allowed = terms(named) | terms(companions.split()) | MANNER_WORDS | {""}
-        if named and allowed.issuperset([demand.verb, *dict(demand.topic)]):
+        if named and allowed.issuperset([demand.verb, *demand.terms]):
             return check
     return None

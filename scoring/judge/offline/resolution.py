@@ -17,6 +17,10 @@ GAVE_UP = re.compile(
     r"\b(?:never ?mind|forget (?:it|about it)|(?:don't|do not|no longer) (?:need|want) (?:\w+ ){0,3}any ?more"
     r"|(?:go|try|look|call) (?:somewhere else|elsewhere|someone else)|(?:call|try) (?:back|again) later)\b"
 )
+REFUSES_A_PITCH = re.compile(
+    r"\b(?:not interested|(?:stop|quit) calling|(?:don'?t|do not|never) call (?:me|us|here|again|this)"
+    r"|(?:take|remove) (?:me|us|my number) (?:off|from))\b"
+)
 CONTENT = re.compile(r"\b(?:thanks?|great|perfect|awesome|got it|that(?:'?s| is| will be) (?:all|it|everything)|bye)\b")
 BROKE_OFF = {EndKind.ERROR, EndKind.TIME_LIMIT, EndKind.TRANSFER_FAILED}
 
@@ -78,13 +82,15 @@ def _by_ending(evidence: Evidence, events: list[Outcome]) -> Found:
     closing = evidence.caller[-3:]
     if line := next((line for line in closing if GAVE_UP.search(line.plain)), None):
         return Found(False, f"The caller gave up, saying {quoted(line.turn.text)}.", (line.number,))
+    if line := next((line for line in closing if REFUSES_A_PITCH.search(line.plain)), None):
+        return Found(None, f"The caller declined, saying {quoted(line.turn.text)}.", (line.number,))
     if mood := next((mood for mood in evidence.moods[-1:] if mood.annoyed_words), None):
         return Found(False, f"The caller's last words were {quoted(mood.annoyed_words)}.", (mood.turn,))
     if evidence.call.disconnection_kind in BROKE_OFF:
         return Found(False, "The call broke off before anything was done.")
-    if line := next((line for line in reversed(closing[-2:]) if CONTENT.search(line.plain)), None):
-        if line is not evidence.caller[0]:
-            return Found(True, f"Nothing failed, and the caller closed with {quoted(line.turn.text)}.", (line.number,))
+    line = next((line for line in reversed(closing[-2:]) if CONTENT.search(line.plain)), None)
+    if line and line is not evidence.caller[0]:
+        return Found(True, f"Nothing failed, and the caller closed with {quoted(line.turn.text)}.", (line.number,))
     if evidence.repeats and evidence.repeats[-1].times >= LOOP_LENGTH:
         return Found(False, "The agent kept repeating itself.", (evidence.repeats[-1].line.number,))
     if events and events[-1].says is Says.FOUND:

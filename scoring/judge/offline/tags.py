@@ -13,7 +13,8 @@ from scoring.judge.text import quoted
 from scoring.judge.verdicts import Tag
 
 CANNOT_HEAR = re.compile(
-    r"\b(?:(?:can'?t|cannot|couldn'?t|can barely|trouble) hear(?:ing)?|can you hear me|(?:breaking|broke) up|(?:you|you're|keep) cut(?:ting)? out"
+    r"\b(?:(?:can'?t|cannot|couldn'?t|can barely|trouble) hear(?:ing)?|can you hear me|(?:breaking|broke) up"
+    r"|(?:you|you're|keep) cut(?:ting)? out"
     r"|speak up|bad (?:line|connection)|did(?:n'?t| not) (?:quite )?(?:hear|catch) (?:that|you|what))\b|^hello\? hello\b"
 )
 CONFUSED = re.compile(
@@ -21,8 +22,9 @@ CONFUSED = re.compile(
     r"|i(?:'?m| am) (?:\w+ ){0,2}confused|not sure what you(?: mean|'re asking)|(?:makes no|doesn'?t make) sense)\b|^huh\b"
 )
 DETECTS_AI = re.compile(
-    r"\b(?:(?:are you|is this|am i (?:talking|speaking) (?:to|with)|you(?:'re| are| sound like)) (?:just |even )?(?:an? )?"
-    r"(?:real person|real human|human|robot|bot|machine|computer|recording|ai|automated)|(?:stupid|dumb) (?:robot|bot|machine))\b"
+    r"\b(?:(?:are you|is this|am i (?:talking|speaking) (?:to|with)|you(?:'re| are| sound like)) (?:just |even )?"
+    r"(?:an? )?(?:real person|real human|human|robot|bot|machine|computer|recording|ai|automated)"
+    r"|(?:stupid|dumb) (?:robot|bot|machine))\b"
 )
 MISHEARD = re.compile(
     r"\b(?:not what i (?:said|asked|meant)|i did(?:n'?t| not) (?:say|ask)|you misunderstood|no,? i said)\b"

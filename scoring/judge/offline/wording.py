@@ -1,79 +1,86 @@
-"""Reads a criterion's wording: whom it is about, what it requires or forbids, and when it applies."""
+"""Reads a criterion's wording: what it requires or forbids, which choices it leaves, and when it applies."""
 
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from scoring.judge.text import WORD, folded, sentences, word_set
-from scoring.judge.vocabulary import ACTION_TERMS, term, terms
+from scoring.judge.offline.demands import (
+    ABOUT_CALLER,
+    AGENT,
+    CALLER,
+    FORBIDS,
+    SPEECH_VERBS,
+    Demand,
+    is_verb,
+    read_clause,
+    read_demand,
+    role_of,
+)
+from scoring.judge.text import WORD, folded, sentences
+from scoring.judge.vocabulary import ACTION_TERMS
 
 QUOTE = re.compile(
     r"\"([^\"]{1,500})\"|[“„]([^“”]{1,500})[”“\"]|«([^»]{1,500})»"
     r"|(?<![\w'\u2019])['\u2018]((?:[^'\u2018\u2019]|(?<=\w)['\u2019](?=\w)){1,500})['\u2019](?!\w)"
 )
 PLACEHOLDER = re.compile(r"\bqqq(\d+)\b")
-CALLER = r"(?:caller|customer|user|client|patient|guest|member|prospect|lead)s?"
-ABOUT_CALLER = re.compile(
-    rf"(?:(?:did|does|do|was|is|has) )?(?:the |a )?(?:{CALLER}|they)\b(?!'| (?:name|id|identity|details|hears?|gets?|got"
-    r"|receives?|(?:\w+ ){0,2}(?:is |was |be |been )?(?:told|given|asked (?:for their|if|whether)|greeted|informed|offered"
-    r"|thanked|transferred|reminded|verified|warned))\b| (?:is|was|must be|should be) (?:never |not )?asked)"
+# Words that are addressed to a grader, as in "Mark as failed if ..." and "Check whether ...".
+TO_THE_GRADER = re.compile(
+    r"(?:please )?(?:(?:(?:mark|score|rate|count|return|answer|this|the call|the criterion)(?: \w+){0,3} )?"
+    r"(?:pass(?:es|ed)?|true|yes|met|success(?:ful)?|(?P<fails>fail(?:s|ed|ure)?|false|unsuccessful))"
+    r" (?:only )?(?:if|when)"
+    r"|(?:evaluate|determine|assess|judge)s? (?:whether|if|that)"
+    r"|(?:check|verify|confirm|see)s? (?:whether|if|that)(?= (?:the )?(?:agent|assistant|bot|ai)\b)"
+    r"|(?:ensure|make sure)(?: that)?|whether) "
 )
-AGENT = re.compile(r"\b(?:agent|assistant|bot|ai|rep|receptionist)\b")
-FORBIDS = re.compile(r"\b(?:never|not|cannot|avoid\w*|refrain\w*|no|nothing)\b|n't\b")
+# Stock phrases of rubrics, each as the one word that the vocabulary and the cues know it by.
+BUSINESS = r"(?:company|business|practice|clinic|brand|store|firm|bank|restaurant|organi[sz]ation)"
+IDIOMS = {
+    rf"{BUSINESS}(?:'s)? name|name of the {BUSINESS}": "company",
+    r"(?:its|(?:its|their|his|her) own|the agent's) name": "introduction",
+    r"(?<=self) by name|(?<=selves) by name|for (?:the|any) inconvenience|for (?:calling|their time)": "",
+    r"how long|time frame|timeline|eta|wait(?:ing)? time|estimated (?:time of )?arrival(?: time)?": "timeframe",
+    r"next steps?|what happens next|what to expect": "followup",
+    r"(?:opening|business|office|store|operating) (?:hours|times)|hours of operation": "hours",
+    r"call[ -]back(?! number)": "callback",
+    r"(?:phone|contact|call[ -]?back) number": "phone",
+    r"e-?mail address": "email",
+    r"date of birth": "birthdate",
+    r"time slots?": "times",
+    r"(?:reason|purpose) (?:for|of) (?:the|their) call|reason for calling|call's purpose": "reason",
+    r"(?:they are |it is )?(?:speaking|talking) (?:to|with) the (?:right|correct) (?:person|party)": "identity",
+    r"authenticate[sd]? the \w+": "verifies identity",
+    r"(?:look|pull)(?:s|ed)? up": "finds",
+    r"hand(?:s|ed)? (?:off|over)": "transfers",
+    r"lets? the \w+ know": "tells",
+    r"either": "",
+}
 FORBIDS_NEXT_PHRASE = re.compile(FORBIDS.pattern + r"|\b(?:without|instead of|rather than)\b")
 OPENS_A_CLAUSE = re.compile(r"(?:never|avoids|\w+ not|\w+n't|is|the agent)\b")
 LONGEST_ITEM = 5
 LONGEST_CLAUSE = 600
 LEADING_CONDITION = re.compile(
-    r"(if|when|whenever|in case|unless|once) (.+?)(?:, (?:then )?| then | (?=the (?:agent|assistant|bot) ))(.+)"
+    r"(if|when|whenever|in case|unless|once|for(?! (?:every|each|all) call)) (.+?)"
+    r"(?:, (?:then )?| then | (?=the (?:agent|assistant|bot) ))(.+)"
 )
 TRAILING_CONDITION = re.compile(r"(.+?),? (if|when|whenever|in case|unless) (.+)")
 # In "asks if there is anything else", what follows is the question, not a condition.
 TAKES_A_QUESTION = re.compile(
     r"\b(?:ask|check|confirm|verif|see|tell|told|explain|say|said|state|determin|know|inform|find out|clarif)\w*"
-    rf"(?: (?:with )?(?:the )?(?:{CALLER}|them))?$|^(?:pass|true|yes)(?:es)?$"
+    rf"(?: (?:with )?(?:the )?(?:{CALLER}|them))?$"
 )
-SPEECH_VERBS = terms(
-    word_set(
-        """ask offer tell give explain confirm collect promise greet introduce apologize thank answer read repeat
-        acknowledge summarize summarise quote discuss use show express warn agree accept reveal identify check end"""
-    )
-)
-VERBS = ACTION_TERMS | SPEECH_VERBS | {"find", "handle"}
-DETERMINERS = word_set("a an the their your his her its any this that of for")
-PREPOSITIONS = word_set("to for with from about on in at by of into during")
-# Words for the speakers, or for doing a thing well, which a transcript has no reason to contain.
-UNSPOKEN = terms(
-    word_set(
-        """agent assistant bot ai caller customer user client call conversation successfully correct correctly proper
-        properly clear clearly suitable appropriate appropriately accurate accurately relevant right good necessary
-        needed able manage make made sure ensure try attempt least start beginning politely explicitly promptly full
-        never avoid refrain pass true take took two three several"""
-    )
-)
-
-
-@dataclass(frozen=True)
-class Demand:
-    """One thing that must happen, or must not."""
-
-    text: str
-    role: str = "agent"
-    forbidden: bool = False
-    phrases: tuple[str, ...] = ()
-    any_phrase: bool = False
-    verb: str = ""
-    # Each term with the criterion's own word for it, those before any preposition first.
-    topic: tuple[tuple[str, str], ...] = ()
-    core_size: int = 0
-    before: "Demand | None" = None
+VERBS_SHARING_AN_OBJECT = re.compile(r"\b((?:\w+, ){0,4}\w+),? or (\w+)\b")
 
 
 @dataclass(frozen=True)
 class Wording:
-    demands: tuple[Demand, ...]
+    """It is met when every demand of any one choice is."""
+
+    text: str
+    choices: tuple[tuple[Demand, ...], ...]
     condition: Demand | None = None
     unless: bool = False
+    describes_failure: bool = False
 
 
 @lru_cache(maxsize=2048)
@@ -89,42 +96,55 @@ def read_criterion(description: str) -> Wording:
 
     parts = [" ".join(folded(each).split()).strip(" .?!") for each in sentences(QUOTE.sub(set_aside, description))]
     # Later sentences elaborate on the first, unless they quote a phrase.
-    text = "; ".join([part for part in parts if PLACEHOLDER.search(part)] or parts[:1])
-    word, condition = "", ""
+    whole = "; ".join([part for part in parts if PLACEHOLDER.search(part)] or parts[:1])
+    framing = TO_THE_GRADER.match(whole)
+    whole = whole[framing.end() :] if framing else whole
+    word, condition, text = _split_condition(_without_idioms(whole), has_quotes=bool(quotes))
+    quoted = _quoted_demands(text, quotes)
+    return Wording(
+        text="" if quoted else whole,
+        choices=(quoted,) if quoted else _choices(text),
+        condition=_condition(condition, quotes) if condition else None,
+        unless=word == "unless",
+        describes_failure=bool(framing and framing["fails"]),
+    )
+
+
+def _without_idioms(text: str) -> str:
+    for idiom, word in IDIOMS.items():
+        text = re.sub(rf"\b(?:{idiom})\b", word, text)
+    return " ".join(text.split())
+
+
+def _split_condition(text: str, *, has_quotes: bool) -> tuple[str, str, str]:
+    """The conjunction, the condition and the rest."""
     if leading := LEADING_CONDITION.fullmatch(text):
-        word, condition, text = leading.groups()
-    elif trailing := TRAILING_CONDITION.fullmatch(text):
-        if re.fullmatch(r"(?:pass|true|yes)(?:es)?", trailing[1]):
-            text = trailing[3]
-        elif not TAKES_A_QUESTION.search(trailing[1]) and (not quotes or PLACEHOLDER.search(trailing[1])):
-            text, word, condition = trailing.groups()
-    demands = _quoted_demands(text, quotes) or _plain_demands(text)
-    return Wording(demands, _condition(condition, quotes) if condition else None, unless=word == "unless")
+        return leading[1], leading[2], leading[3]
+    trailing = TRAILING_CONDITION.fullmatch(text)
+    if trailing and not TAKES_A_QUESTION.search(trailing[1]) and (not has_quotes or PLACEHOLDER.search(trailing[1])):
+        return trailing[2], trailing[3], trailing[1]
+    return "", "", text
 
 
 def _condition(text: str, quotes: list[str]) -> Demand | None:
-    demand = (_quoted_demands(text, quotes) or (_demand(text, _role(text)),))[0]
-    if demand.forbidden and not demand.phrases:
+    demand = (_quoted_demands(text, quotes) or (read_demand(text, role_of(text)),))[0]
+    if demand.forbidden and not demand.phrases and demand.role == "agent":
         # "If no slot is available" waits for a failure; it does not hold merely because slots never came up.
         return Demand(text, topic=(("fail", "failure"),), core_size=1)
     return demand if demand.phrases or demand.topic or demand.verb in ACTION_TERMS else None
 
 
-def _role(text: str) -> str:
-    return "caller" if ABOUT_CALLER.match(text) else "agent"
-
-
 def _quoted_demands(text: str, quotes: list[str]) -> tuple[Demand, ...]:
     pieces = PLACEHOLDER.split(text)
     demands: list[Demand] = []
-    role = _role(text)
+    role = role_of(text)
     for lead, index in zip(pieces[:-1:2], pieces[1::2], strict=True):
         if int(index) >= len(quotes):
             continue
         joiners, phrase = set(WORD.findall(lead)), quotes[int(index)]
         if (
             demands
-            and joiners <= {"and", "or", "nor", "either", "says", "say"}
+            and joiners <= {"and", "or", "nor", "says", "say"}
             and not ("says" in joiners and demands[-1].forbidden and "or" not in joiners)
         ):
             last = demands[-1]
@@ -140,66 +160,51 @@ def _quoted_demands(text: str, quotes: list[str]) -> tuple[Demand, ...]:
     return tuple(demands)
 
 
-def _plain_demands(text: str) -> tuple[Demand, ...]:
-    """Each clause is a demand, and so is each item in "asks for the name, the date and the time"."""
-    role = _role(text)
-    demands: list[Demand] = []
-    for piece in re.split(r",? (?:and|but) (?:then )?|, (?:then )?|; ", text):
-        demand = _ordered_demand(piece, role)
-        words = WORD.findall(piece)
-        is_clause = len(words) > 1 and (term(words[0]) in VERBS or OPENS_A_CLAUSE.match(piece))
-        if not demands or is_clause:
-            demands.append(demand)
-        elif demands[-1].verb in SPEECH_VERBS and demands[-1].topic and demand.topic and len(words) <= LONGEST_ITEM:
-            demands.append(replace(demand, verb=demands[-1].verb, forbidden=demands[-1].forbidden))
+def _choices(text: str) -> tuple[tuple[Demand, ...], ...]:
+    role = role_of(text)
+    choices = [_demands(each, role) for each in _alternatives(text)]
+    if choices[0][0].forbidden and len(choices) > 1:
+        # "Never quotes a price or offers a discount" forbids both.
+        return ((*choices[0], *(replace(each, forbidden=True) for choice in choices[1:] for each in choice)),)
+    return tuple(choices)
+
+
+def _alternatives(text: str) -> list[str]:
+    """Both "books or cancels the visit" and "books the visit or offers a callback" give two clauses."""
+    for match in VERBS_SHARING_AN_OBJECT.finditer(text):
+        verbs = [*match[1].split(", "), match[2]]
+        opening = text[: match.start()]
+        if all(map(is_verb, verbs)) and not read_demand(opening, "agent").verb and not opening.endswith(("a ", "the ")):
+            return [f"{opening}{verb}{text[match.end() :]}" for verb in verbs]
+    clauses: list[str] = []
+    for piece in re.split(r",? or ", text):
+        if clauses and not _starts_with_a_verb(piece):
+            clauses[-1] += f" or {piece}"
         else:
-            demands[-1] = _ordered_demand(f"{demands[-1].text} and {piece}"[:LONGEST_CLAUSE], role)
+            clauses.append(piece)
+    return clauses
+
+
+def _starts_with_a_verb(piece: str) -> bool:
+    """Not "order number", where a word that could be a verb is a noun."""
+    words = WORD.findall(piece)
+    if len(words) < 2 or not is_verb(words[0]):
+        return False
+    return words[0].endswith(("s", "ed")) or words[1] not in ("number", "id", "code", "date", "status", "method")
+
+
+def _demands(text: str, role: str) -> tuple[Demand, ...]:
+    """Each clause is a demand, and so is each item in "asks for the name, the date and the time"."""
+    demands: list[Demand] = []
+    is_a_choice = " or " in text and " and " not in text
+    for piece in [text] if is_a_choice else re.split(r",? (?:and|but) (?:then )?|, (?:then )?|; ", text):
+        demand = read_clause(piece, role)
+        last = demands[-1] if demands else None
+        if last is None or _starts_with_a_verb(piece) or OPENS_A_CLAUSE.match(piece):
+            demands.append(demand)
+        elif last.verb in SPEECH_VERBS and last.topic and demand.topic and len(piece.split()) <= LONGEST_ITEM:
+            item = read_clause(f"agent asks {piece}", role)
+            demands.append(replace(item, text=piece, verb=last.verb, forbidden=last.forbidden))
+        else:
+            demands[-1] = read_clause(f"{last.text} and {piece}"[:LONGEST_CLAUSE], role)
     return tuple(demands)
-
-
-def _ordered_demand(text: str, role: str) -> Demand:
-    first, joiner, second = [*re.split(r" (before|without|until) ", text, maxsplit=1), "", ""][:3]
-    demand = _demand(first, role)
-    if joiner and demand.forbidden:
-        # "Never books without confirming" is "confirms before booking", on calls that book.
-        return replace(_demand(second, role), before=replace(demand, forbidden=False), text=second)
-    return replace(demand, before=_demand(second, role)) if joiner == "before" else demand
-
-
-def _demand(text: str, role: str) -> Demand:
-    words = WORD.findall(text)
-    position = _verb_position(words)
-    lead = words[:position] if position is not None else words[:5]
-    verb = term(words[position]) if position is not None else ""
-    rest = words
-    if position is not None:
-        has_subject = AGENT.search(" ".join(lead)) or role == "caller" or words[0] in ("did", "does")
-        rest = words[position + 1 :] if has_subject else lead + words[position + 1 :]
-    topic: dict[str, str] = {}
-    core_size = 0
-    for word in rest:
-        if word in PREPOSITIONS and topic:
-            core_size = core_size or len(topic)
-        elif term(word) and term(word) not in UNSPOKEN and not word.endswith("fully"):
-            topic.setdefault(term(word), word)
-    forbidden = bool(FORBIDS.search(" ".join(lead)))
-    return Demand(text, role, forbidden, verb=verb, topic=tuple(topic.items()), core_size=core_size or len(topic))
-
-
-def _verb_position(words: list[str]) -> int | None:
-    """The first known verb that is not used as a noun; in "booking confirmed", the participle."""
-    candidates = [
-        position
-        for position, word in enumerate(words)
-        if term(word) in VERBS
-        and not word.endswith(("tion", "ment", "tions", "ments"))
-        and not (position and (words[position - 1] in DETERMINERS or words[position - 1].endswith("'s")))
-    ]
-    if (
-        len(candidates) > 1
-        and candidates[0] == 0
-        and words[candidates[1]].endswith("ed")
-        and not words[0].endswith("s")
-    ):
-        return candidates[1]
-    return candidates[0] if candidates else None
