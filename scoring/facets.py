@@ -10,6 +10,8 @@ from scoring.judge.verdicts import Judgement
 SEPARATOR = "\x1f"
 MAX_PART_LENGTH = 255
 MAX_FIELD_LENGTH = 160
+# With an agent and a version of full length beside it, a longer name would not fit in an index entry.
+MAX_MODEL_LENGTH = 100
 
 
 class Facet(StrEnum):
@@ -28,9 +30,11 @@ class Facet(StrEnum):
     AGENT = "agent"  # agent
     VERSION = "version"  # version
     JUDGE = "judge"  # llm or offline
+    RELEASE = "release"  # agent, version, rubric version, judge, model
     # The rollups derive these from columns; they are in no result's list.
     STANDING = "standing"  # the effective verdict's standing
     JUDGE_STANDING = "judge_standing"  # the same without overrides
+    RELEASE_STANDING = "release_standing"  # the release's parts, chance, standing
     QUESTION = "question"  # group id; amount: 100 if resolved, or 0
     STATUS = "status"  # status, unless scored
     SKIP = "skip"  # reason
@@ -46,6 +50,10 @@ def field_text(value: object) -> str:
 
 def call_facets(agent: str, agent_version: str) -> list[str]:
     return [Facet.AGENT.key(agent), Facet.VERSION.key(agent_version)]
+
+
+def release_facet(agent: str, agent_version: str, rubric_version: int, judge: str, model: str) -> str:
+    return Facet.RELEASE.key(agent, agent_version, str(rubric_version), judge, model[-MAX_MODEL_LENGTH:])
 
 
 def judgement_facets(judgement: Judgement, judge: str) -> dict[str, Decimal | None]:

@@ -22,6 +22,8 @@ STANDING = Case(
     When(override="pass", then=ALWAYS_PASSES), When(override="fail", then=ALWAYS_FAILS), default=JUDGE_STANDING
 )
 UNJUDGED_RANK = 9_000_000
+# A fixed order that has nothing to do with a result's content, for random draws that need no scan.
+SHUFFLED = models.Func(F("id"), function="uuid_hash", output_field=models.IntegerField())
 
 
 def passes(standing: float | None, threshold: float) -> bool | None:
@@ -106,6 +108,7 @@ class Result(Owned):
             models.Index(
                 fields=["cohort", "id"], condition=Q(status="scored", question_groups=None), name="result_ungrouped"
             ),
+            models.Index("cohort", SHUFFLED, "judge_standing", condition=Q(status="scored"), name="result_shuffled"),
             GinIndex(fields=["facets"], name="result_facets"),
             GinIndex(fields=["question_groups"], name="result_question_groups"),
         ]

@@ -17,6 +17,7 @@ from scoring.pipeline.backfilling import unchecked_calls
 # Free-text values may be as many as the calls, so only the commonest are read.
 FIELD_VALUES = 300
 BOUNDED_KINDS = set(Facet) - {Facet.FIELD, Facet.QUESTION, Facet.JUDGE_STANDING, Facet.AGENT, Facet.VERSION}
+BOUNDED_KINDS -= {Facet.RELEASE, Facet.RELEASE_STANDING}
 
 
 class Day(BaseModel):

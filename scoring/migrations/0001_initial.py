@@ -427,6 +427,16 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="result",
+            index=models.Index(
+                models.F("cohort"),
+                models.Func(models.F("id"), function="uuid_hash", output_field=models.IntegerField()),
+                models.F("judge_standing"),
+                condition=models.Q(("status", "scored")),
+                name="result_shuffled",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="result",
             index=django.contrib.postgres.indexes.GinIndex(fields=["facets"], name="result_facets"),
         ),
         migrations.AddIndex(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from cohorts.calls.transcript import Transcript
-from scoring.facets import call_facets, judgement_facets
+from scoring.facets import call_facets, judgement_facets, release_facet
 from scoring.judge.verdicts import Judgement
 from scoring.models import Evaluation, Result, Status
 
@@ -49,7 +49,9 @@ def record(rulings: Sequence[Ruling]) -> None:
             _adopt(result, evaluation, previous)
             added.append(ruling)
         facets = judgement_facets(evaluation.judgement, evaluation.judge)
-        result.facets = [*facets, *call_facets(ruling.call.agent, ruling.call.agent_version)]
+        agent, version = ruling.call.agent, ruling.call.agent_version
+        release = release_facet(agent, version, evaluation.rubric_version, evaluation.judge, evaluation.model)
+        result.facets = [*facets, *call_facets(agent, version), release]
         result.amounts = list(facets.values())
     Evaluation.objects.bulk_create([ruling.evaluation for ruling in added])
     # An upsert, because Django's bulk_update builds a CASE for every column.

@@ -1,0 +1,115 @@
+"""The pass rate that reviewers would give all calls, from their labels on a few.
+
+The calls that the judge failed and those it passed each get a Jeffreys posterior, and the two are added by size.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import betaincinv
+
+from scoring.statistics.audit_design import Label, draw_weights, label_weights
+from scoring.statistics.samples import ALPHA, Interval, Sample, pooled
+
+# Evenly spaced quantiles stand in for random draws, so the same labels always give the same interval.
+QUANTILES = (np.arange(200) + 0.5) / 200
+Rates = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """The calls with one verdict of the judge's, and which of their labels are passes."""
+
+    calls: float
+    labels: Sample
+
+    def plausible_rates(self, growth: float) -> Rates:
+        rate, size = self.labels.mean, self.labels.effective_size * growth
+        posterior = betaincinv(rate * size + 0.5, (1 - rate) * size + 0.5, QUANTILES)
+        # Nothing is left to estimate about the calls that have a label.
+        unlabelled = max(0.0, 1 - self.labels.count * growth / self.calls) if self.calls else 0.0
+        return rate + (posterior - rate) * math.sqrt(unlabelled)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`drift` is how far the judged pass rate has moved through calls that came after the labels were drawn."""
+
+    failed: Stratum
+    passed: Stratum
+    drift: float = 0
+
+    @property
+    def judged_rate(self) -> float:
+        return self.passed.calls / (self.passed.calls + self.failed.calls)
+
+    @property
+    def is_enough(self) -> bool:
+        strata = [stratum for stratum in (self.failed, self.passed) if stratum.calls]
+        return bool(strata) and all(stratum.labels.weight for stratum in strata)
+
+
+def gather(labels: Sequence[Label], standings: Mapping[float, float], threshold: float, *, unseen: float) -> Evidence:
+    """`unseen` is the share of today's calls that were not yet there at the average draw."""
+    weights = label_weights(labels, standings, threshold)
+
+    def stratum(passing: bool) -> Stratum:
+        return Stratum(
+            sum(count for standing, count in standings.items() if (standing >= threshold) == passing),
+            pooled(
+                Sample.of(label.passed, weight=weight)
+                for label, weight in zip(labels, weights, strict=True)
+                if (label.standing >= threshold) == passing
+            ),
+        )
+
+    evidence = Evidence(stratum(False), stratum(True))
+    if not evidence.is_enough:
+        return evidence
+    as_drawn = zip(labels, draw_weights([label.draw for label in labels]), strict=True)
+    judged_then = pooled(Sample.of(label.standing >= threshold, weight=weight) for label, weight in as_drawn).mean
+    return Evidence(evidence.failed, evidence.passed, min(max(evidence.judged_rate - judged_then, -unseen), unseen))
+
+
+def audited_rate(evidence: Evidence, *, growth: float = 1) -> Interval | None:
+    """None until each verdict that the judge gives has a label. `growth` supposes that many times the labels."""
+    if not evidence.is_enough:
+        return None
+    judged = evidence.judged_rate
+    estimate = judged * evidence.passed.labels.mean + (1 - judged) * evidence.failed.labels.mean
+    if_passed, if_failed = np.meshgrid(evidence.passed.plausible_rates(growth), evidence.failed.plausible_rates(growth))
+    readings = [judged * if_passed + (1 - judged) * if_failed]
+    if abs(drift := evidence.drift / growth) > 1e-6:
+        readings.append(_with_constant_errors(if_passed, if_failed, judged - drift, drift))
+    ends = [float(end) for rates in readings for end in np.quantile(rates, [ALPHA / 2, 1 - ALPHA / 2])]
+    return Interval(estimate, min(estimate, *ends), max(estimate, *ends))
+
+
+def labels_to_halve(evidence: Evidence) -> int | None:
+    """How many more labels would make the interval half as wide, if they look like those so far."""
+    now = audited_rate(evidence)
+    if now is None or now.width < 1e-6:
+        return None
+    too_few, enough = 1.0, 32.0
+    for _ in range(8):
+        growth = math.sqrt(too_few * enough)
+        then = audited_rate(evidence, growth=growth)
+        too_few, enough = (too_few, growth) if then and then.width <= now.width / 2 else (growth, enough)
+    labels = evidence.failed.labels.count + evidence.passed.labels.count
+    unlabelled = math.ceil(evidence.failed.calls + evidence.passed.calls) - labels
+    return max(1, min(math.ceil(labels * (enough - 1)), unlabelled))
+
+
+def _with_constant_errors(if_passed: Rates, if_failed: Rates, judged_then: float, drift: float) -> Rates:
+    """Rogan and Gladen's reading of a drift: the judge errs as often as before, on good calls and on bad.
+
+    The plain estimate takes each verdict to mean what it meant before, which understates a real change in the agent.
+    Only new labels can tell which is so, and until then the interval covers both.
+    """
+    good = judged_then * if_passed + (1 - judged_then) * if_failed
+    with np.errstate(divide="ignore", invalid="ignore"):
+        skill = judged_then * if_passed / good - judged_then * (1 - if_passed) / (1 - good)
+        return np.clip(good + np.where(skill > 0, drift / skill, drift), 0, 1)
