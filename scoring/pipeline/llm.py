@@ -20,6 +20,8 @@ from scoring.pipeline.judges import Judge
 MAX_REPLY_BYTES = 4 * 2**20
 MAX_RETRY_AFTER = 3600
 PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
+# The client reads this back from the request, to know that it must stream the reply.
+STREAMING_HEADER = "x-stainless-raw-response"
 REJECTIONS = {
     401: "The judge rejected the API key (HTTP 401).",
     402: "The judge's account has no credit left (HTTP 402).",
@@ -126,7 +128,7 @@ def _client(judge: Judge) -> openai.OpenAI:
 
     def drop_operator_headers(request: httpx2.Request) -> None:
         """The client adds the organisation, project and custom headers that the environment names."""
-        for name in set(request.headers) - PLAIN_HEADERS:
+        for name in set(request.headers) - PLAIN_HEADERS - {STREAMING_HEADER}:
             del request.headers[name]
         request.headers["authorization"] = f"Bearer {key}"
 
