@@ -23,7 +23,7 @@ class Outcome:
 def outcomes_of(workspace: Workspace, calls: Sequence[Call]) -> dict[UUID, list[Outcome]]:
     ids = [call.pk for call in calls]
     skips = {(skip.call_id, skip.cohort_id): skip.reason for skip in Skip.objects.filter(call__in=ids)}
-    found = Result.objects.filter(call__in=ids).select_related("evaluation")
+    found = Result.objects.filter(call__in=ids).select_related("evaluation").defer("evaluation__replies")
     results = {(result.call_id, result.cohort_id): result for result in found}
     outcomes: dict[UUID, list[Outcome]] = {call_id: [] for call_id in ids}
     for cohort in workspace.cohort_set.order_by("name"):

@@ -1,17 +1,19 @@
 """The filters on a cohort's results. The API and the Calls page take the same query parameters."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django import forms
 from django.contrib.postgres.search import SearchQuery
 from django.db.models import Q
 
-from cohorts.calls.models import SEARCH_LANGUAGE
+from cohorts.calls.models import SEARCH_LANGUAGE, Call
 from cohorts.models import Cohort
 from scoring.facets import Facet, field_text
-from scoring.insights.periods import Period
+from scoring.insights.periods import ALL_HISTORY, Period
 from scoring.models import JudgeKind, Result, ResultQuerySet, Status
 
 VERDICTS = [("pass", "Passed"), ("fail", "Failed"), ("not_applicable", "Not applicable")]
@@ -29,22 +31,44 @@ def yes_or_no(help_text: str = "") -> forms.ChoiceField:
     return choice([("true", "Yes"), ("false", "No")], help_text)
 
 
-def transcript_search(text: str) -> SearchQuery:
-    return SearchQuery(text, config=SEARCH_LANGUAGE, search_type="websearch")
+def exact_name(help_text: str = "") -> forms.CharField:
+    """A name from a call keeps its spaces, or the link from a figure would miss it."""
+    return forms.CharField(max_length=500, required=False, strip=False, help_text=help_text)
+
+
+def instant(help_text: str) -> forms.DateTimeField:
+    return forms.DateTimeField(required=False, validators=[_within_history], help_text=help_text)
+
+
+def _within_history(moment: datetime) -> None:
+    if not ALL_HISTORY.start.year - 10 <= moment.year <= ALL_HISTORY.end.year:
+        raise forms.ValidationError("Enter a time between the years 1970 and 2300.")
+
+
+def call_search(workspace_id: UUID, text: str, *, through: str = "") -> Q:
+    """Calls with these words in their transcript, and the one that has them as its id."""
+    spoken = Q(**{f"{through}search": SearchQuery(text, config=SEARCH_LANGUAGE, search_type="websearch")})
+    named = Call.objects.filter(workspace=workspace_id, external_id=text).values_list("pk", flat=True).first()
+    return spoken | Q(**{f"{through}external_id": text, f"{through}workspace": workspace_id}) if named else spoken
 
 
 class PeriodFilter(forms.Form):
     start_date = forms.DateField(required=False, help_text="The first day of call time, in the time zone.")
     end_date = forms.DateField(required=False, help_text="The last day, included.")
 
+    def clean(self) -> None:
+        first, last = self.cleaned_data.get("start_date"), self.cleaned_data.get("end_date")
+        if first and last and first > last:
+            self.add_error("end_date", "The end date is before the start date.")
+
     def period(self, zone: ZoneInfo) -> Period:
         return Period.of_days(self.cleaned_data["start_date"], self.cleaned_data["end_date"], zone)
 
 
 class ResultFilter(PeriodFilter):
-    q = words('Words in the transcript. Takes "a phrase", or, and -word.')
-    since = forms.DateTimeField(required=False, help_text="The earliest call time, in ISO 8601.")
-    until = forms.DateTimeField(required=False, help_text="Calls from this moment on are left out.")
+    q = words('A call\'s id, or words in the transcript. Takes "a phrase", or, and -word.')
+    since = instant("The earliest call time, in ISO 8601.")
+    until = instant("Calls from this moment on are left out.")
     status = choice(Status.choices)
     verdict = choice(VERDICTS, "The effective verdict, overrides included.")
     critical = yes_or_no("A critical criterion failed.")
@@ -55,22 +79,26 @@ class ResultFilter(PeriodFilter):
     criterion_verdict = choice(VERDICTS, "With `criterion`; fail by default.")
     metric = words("A metric's name.")
     metric_verdict = choice(VERDICTS, "With `metric`; fail by default.")
-    tag = words("With `node`, the tag must be on that node.")
-    node = words()
-    field = words("A custom step field's name.")
+    tag = exact_name("With `node`, the tag must be on that node.")
+    node = exact_name()
+    field = exact_name("A custom step field's name.")
     value = words("With `field`, its value.")
-    agent = words()
-    agent_version = words()
+    agent = exact_name()
+    agent_version = exact_name()
     question = forms.UUIDField(required=False, help_text="A question group's id.")
 
     def clean(self) -> None:
+        super().clean()
         if bool(self.cleaned_data.get("field")) != bool(self.cleaned_data.get("value")):
             self.add_error("value", "Give both a field and its value.")
 
-    def results(self, cohort: Cohort, zone: ZoneInfo) -> ResultQuerySet:
-        """Call once the form is valid."""
-        results = Result.objects.filter(*self._conditions(cohort, zone), cohort=cohort)
-        facets = list(self._facets())
+    def results(self, cohort: Cohort, zone: ZoneInfo, *, marked_since: datetime | None = None) -> ResultQuerySet:
+        """Call once the form is valid. A call marked since `marked_since` stays, whatever the mark did to it."""
+        review = self._review(cohort)
+        if review and marked_since:
+            review |= Q(override__isnull=False, override_at__gte=marked_since)
+        results = Result.objects.filter(review, *self._conditions(cohort, zone), cohort=cohort)
+        facets = list(self.facets())
         return results.filter(facets__contains=facets) if facets else results
 
     def _conditions(self, cohort: Cohort, zone: ZoneInfo) -> Iterator[Q]:
@@ -81,25 +109,28 @@ class ResultFilter(PeriodFilter):
             if given[name]:
                 yield Q(**{lookup: given[name]})
         if given["q"]:
-            yield Q(call__search=transcript_search(given["q"]))
+            yield call_search(cohort.workspace_id, given["q"], through="call__")
         for name in ("status", "judge"):
             if given[name]:
                 yield Q(**{name: given[name]})
         for name, column in (("critical", "critical_failure"), ("resolved", "resolved")):
             if given[name]:
                 yield Q(**{column: given[name] == "true"})
-        if given["reviewed"]:
-            yield Q(override__isnull=given["reviewed"] == "false")
         if given["question"]:
             yield Q(question_groups__contains=[given["question"]])
-        if given["verdict"]:
-            yield {
-                "pass": Q(standing__gte=cohort.pass_threshold),
-                "fail": Q(standing__lt=cohort.pass_threshold),
-                "not_applicable": Q(standing=None, evaluation__isnull=False),
-            }[given["verdict"]]
 
-    def _facets(self) -> Iterator[str]:
+    def _review(self, cohort: Cohort) -> Q:
+        """The conditions that an override can change."""
+        verdict = {
+            "": Q(),
+            "pass": Q(standing__gte=cohort.pass_threshold),
+            "fail": Q(standing__lt=cohort.pass_threshold),
+            "not_applicable": Q(standing=None, evaluation__isnull=False),
+        }[self.cleaned_data["verdict"]]
+        reviewed = self.cleaned_data["reviewed"]
+        return verdict & Q(override__isnull=reviewed == "false") if reviewed else verdict
+
+    def facets(self) -> Iterator[str]:
         given = self.cleaned_data
         for name, facet in (("criterion", Facet.CRITERION), ("metric", Facet.METRIC)):
             if given[name]:

@@ -11,6 +11,7 @@ from cohorts.calls.storing import masked
 from cohorts.calls.transcript import storable
 from qaproject.workspaces.models import Activity
 from scoring.corrected_turns import corrections_of
+from scoring.deliveries.after_call import announce
 from scoring.judge.corrections import corrected
 from scoring.models import Correction, JudgeKind, Priority, Result
 from scoring.pipeline import queue
@@ -30,6 +31,7 @@ def set_override(*, result: Result, verdict: str | None, note: str = "", actor: 
         override_by=str(actor) if verdict else "",
         override_at=timezone.now() if verdict else None,
     )
+    announce(updated=[result])
     change = f"Marked as {verdict}ed" if verdict else "Cleared the override of"
     action = f"{change} call {result.call.external_id} in “{result.cohort}”"
     Activity.record(workspace=result.cohort.workspace, actor=actor, action=action)
@@ -65,3 +67,11 @@ def save_corrections(*, call: Call, texts: Mapping[int, str], actor: object, rep
     if after != before:
         # Computed metrics and rules are up to date already; the LLM has yet to read the new words.
         queue.enqueue(Result.objects.filter(call=call, judge=JudgeKind.LLM), Priority.LIVE)
+
+
+@transaction.atomic
+def remove_correction(*, call: Call, turn: int, actor: object) -> None:
+    # Locked before reading, so that a colleague's correction of another turn is not lost.
+    call = Call.objects.select_for_update(no_key=True).get(pk=call.pk)
+    others = {number: text for number, text in corrections_of([call])[call.pk].items() if number != turn}
+    save_corrections(call=call, texts=others, actor=actor)

@@ -83,6 +83,11 @@ def top_questions(cohort: Cohort, *, limit: int = DEFAULT_LIMIT, period: Period 
     return TopQuestions(results=listed, waiting=_why_waiting(cohort))
 
 
+def group_label(cohort: Cohort, group_id: UUID) -> str | None:
+    name = QuestionGroup.objects.filter(cohort=cohort, pk=group_id).values_list("name", flat=True).first()
+    return next(iter(_wordings(_latest([group_id])[group_id])), None) if name == "" else name
+
+
 def name_groups(cohort: Cohort) -> None:
     """One request names all of the largest groups that need it. After a failure they keep their commonest question."""
     judge = judge_for(cohort.workspace, cohort.judge_model)

@@ -16,7 +16,7 @@ from qaproject.workspaces.frame import Link
 from scoring.facets import Facet
 from scoring.insights.overview import last_scored_at
 from scoring.insights.rollups import totals
-from scoring.models import JudgeKind
+from scoring.models import JudgeKind, Status
 
 TABS = {
     "cohort": "Overview",
@@ -43,7 +43,7 @@ def find_cohort(request: MemberRequest, cohort_id: UUID) -> Cohort:
 def cohort_frame(request: MemberRequest, cohort_id: UUID, tab: str) -> dict[str, Any]:
     """The context of `review/cohort_base.html`. `tab` is the current tab's route name."""
     cohort = find_cohort(request, cohort_id)
-    judges = totals(cohort, [Facet.JUDGE])
+    found = totals(cohort, [Facet.JUDGE, Facet.STATUS])
     return {
         "cohort": cohort,
         "cohort_choices": request.workspace.cohort_set.order_by("name").only("name", "workspace"),
@@ -52,8 +52,10 @@ def cohort_frame(request: MemberRequest, cohort_id: UUID, tab: str) -> dict[str,
         "tab_route": tab,
         "tab_label": TABS[tab],
         "last_scored": last_scored_at(cohort),
-        "judged_offline": judges.get(Facet.JUDGE, JudgeKind.OFFLINE).calls,
-        "judged_by_llm": judges.get(Facet.JUDGE, JudgeKind.LLM).calls,
+        "judged_offline": found.get(Facet.JUDGE, JudgeKind.OFFLINE).calls,
+        "judged_by_llm": found.get(Facet.JUDGE, JudgeKind.LLM).calls,
+        "provisional": found.get(Facet.STATUS, Status.PROVISIONAL).calls,
+        "calls_url": reverse("cohort-calls", args=[request.workspace.slug, cohort.pk]),
     }
 
 

@@ -1,0 +1,56 @@
+"""The list that a sheet was opened from. The sheet's URL carries it, so next and previous follow it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import urlencode
+
+from django.core.exceptions import BadRequest
+from django.urls import reverse
+from django.utils import timezone
+
+from qaproject.workspaces.access import MemberRequest
+from qaproject.workspaces.models import Workspace
+from scoring.models import Result
+from scoring.pages.period_picker import viewer_zone
+from scoring.pages.result_query import ResultQuery
+from scoring.result_filters import instant
+
+
+class TrailQuery(ResultQuery):
+    listed = instant("When the list was opened.")
+
+
+@dataclass(frozen=True)
+class Trail:
+    list_url: str
+    list_label: str
+    previous_url: str | None
+    next_url: str | None
+
+
+def sheet_url(workspace: Workspace, result: Result, query: ResultQuery, listed: datetime) -> str:
+    """`at` pins the call's place: a correction may move it in the order, and the reader must not move with it."""
+    trail = {**query.chosen, "at": query.order.cursor(result), "listed": listed.isoformat()}
+    return f"{reverse('sheet', args=[workspace.slug, result.pk])}?{urlencode(trail)}"
+
+
+def trail_of(request: MemberRequest, result: Result) -> Trail:
+    query = TrailQuery(request.GET)
+    if not query.is_valid():
+        raise BadRequest("This link's filters are damaged.")
+    order, listed = query.order, query.cleaned_data["listed"] or timezone.now()
+    cursor = request.GET.get("at") or order.cursor(result)
+    others = query.results(result.cohort, viewer_zone(), marked_since=listed).exclude(pk=result.pk).only(order.column)
+
+    def neighbour(*, backwards: bool) -> str | None:
+        nearest = order.beyond(others, order.read(cursor), 1, backwards=backwards)
+        return sheet_url(request.workspace, nearest[0], query, listed) if nearest else None
+
+    filters = {name: value for name, value in query.chosen.items() if name != "listed"}
+    calls = reverse("cohort-calls", args=[request.workspace.slug, result.cohort_id])
+    return Trail(
+        list_url=f"{calls}?{urlencode({**filters, 'around': cursor})}#r-{result.pk}",
+        list_label=order.label + (", filtered" if filters.keys() - {"sort"} else ""),
+        previous_url=neighbour(backwards=True),
+        next_url=neighbour(backwards=False),
+    )
