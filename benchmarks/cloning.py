@@ -1,0 +1,71 @@
+"""Grows a scored cohort by copying its rows in SQL, since judging a million calls would take hours."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, models, transaction
+
+from cohorts.calls.models import Call
+from scoring.insights.models import GroupedQuestion
+from scoring.insights.rollups import fold_some
+from scoring.models import Evaluation, Result
+
+TABLES = (Call, Result, Evaluation, GroupedQuestion)
+ROUNDS_AT_ONCE = 10
+# Copies keep their links, and their ids rise from round to round as real ones do.
+NEW_ID = "(lpad(to_hex(x'0f0000000000'::bigint + round), 12, '0') || left(md5({0}::text), 20))::uuid"
+# Each copy moves to another minute of the same 30 days.
+NEW_TIME = "now() - interval '1 second' * (abs(hashtextextended({0}::text, round)) %% (30 * 86400))"
+COPIED_AS = {
+    "id": NEW_ID.format("id"),
+    "call_id": NEW_ID.format("call_id"),
+    "result_id": NEW_ID.format("result_id"),
+    "evaluation_id": NEW_ID.format("evaluation_id"),
+    "external_id": "external_id || '-' || round",
+    "started_at": NEW_TIME.format("id"),
+    "call_time": NEW_TIME.format("call_id"),
+}
+
+
+def keep_originals() -> None:
+    with connection.cursor() as cursor:
+        for model in TABLES:
+            cursor.execute(f"CREATE TABLE original_{model._meta.db_table} AS SELECT * FROM {model._meta.db_table}")
+
+
+def add_copies(rounds: range) -> None:
+    """One copy of the originals for each round. The product's own triggers and folding make the rollups."""
+    with _without_search_indexes():
+        for first in rounds[::ROUNDS_AT_ONCE]:
+            with transaction.atomic():
+                for model in TABLES:
+                    _copy(model, first, min(first + ROUNDS_AT_ONCE, rounds.stop) - 1)
+            while fold_some():
+                pass
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE")
+        cursor.execute("CHECKPOINT")
+
+
+def _copy(model: type[models.Model], first: int, last: int) -> None:
+    table, columns = model._meta.db_table, [each.column for each in model._meta.concrete_fields if not each.generated]
+    values = ", ".join(COPIED_AS.get(column, column) for column in columns)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {table} ({', '.join(columns)}) "
+            f"SELECT {values} FROM generate_series(%s::int, %s::int) round, original_{table} ORDER BY round",
+            [first, last],
+        )
+
+
+@contextmanager
+def _without_search_indexes() -> Iterator[None]:
+    """Building a GIN index once is many times faster than adding to it."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT indexname, indexdef FROM pg_indexes WHERE indexdef LIKE '%USING gin%'")
+        indexes = cursor.fetchall()
+        for name, _ in indexes:
+            cursor.execute(f"DROP INDEX {name}")
+        yield
+        for _, definition in indexes:
+            cursor.execute(definition)

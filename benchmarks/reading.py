@@ -1,0 +1,85 @@
+"""Pages, search and the idle sweep, on one cohort as it grows to a million results."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from django.db import connection
+
+from benchmarks import cloning, workload
+from benchmarks.figures import Figure, Options, median_ms
+from benchmarks.rig import Rig, Team, until
+from qaproject import schedule
+from qaproject.celery import app
+from scoring.insights.question_grouping import ungrouped
+from scoring.models import Job
+
+ORIGINALS, SMALL, MEDIUM, LARGE = 1000, 10_000, 100_000, 1_000_000
+RARE_WORD, RARE_CALLS = "zanzibar", 20
+PAGES = {
+    "Overview page": "",
+    "Calls page, failed on one criterion": "calls/?verdict=fail&criterion=Verifies",
+    "Calls page, one tag on one version": "calls/?tag=DEAD_AIR&agent_version=2",
+    "Top questions page": "questions/",
+}
+SEARCHES = {
+    f"Search for a word in {RARE_CALLS} calls": f"calls/?q={RARE_WORD}",
+    "Search for a word in most calls": "calls/?q=appointment",
+}
+SWEEP = "Every scheduled task, with nothing to do"
+INDEX_SCANS = "SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname = 'call_search'"
+
+
+def seed(rig: Rig, team: Team) -> str:
+    """The originals go through the real pipeline. The calls with the rare word are not copied."""
+    cohort = team.add_cohort(workload.FULL_COHORT)
+    rare = {"turns": [{"role": "caller", "text": f"I am calling from {RARE_WORD}."}]}
+    rig.start("worker", "beat")
+    team.send(list(workload.calls(ORIGINALS)))
+    until(lambda: not Job.objects.exists() and not ungrouped().exists())
+    cloning.keep_originals()
+    team.send([call | rare for call in workload.calls(RARE_CALLS, "rare")])
+    until(lambda: not Job.objects.exists() and not ungrouped().exists())
+    rig.stop("worker", "beat")
+    return cohort
+
+
+def run_scheduled_tasks() -> None:
+    for name in schedule.intervals():
+        app.tasks[name].run()
+
+
+def timings(team: Team, cohort: str) -> dict[str, float]:
+    base = f"/w/{team.workspace.slug}/cohorts/{cohort}/"
+    pages = {work: median_ms(partial(team.get, base + path)) for work, path in (PAGES | SEARCHES).items()}
+    return pages | {SWEEP: median_ms(run_scheduled_tasks)}
+
+
+def measure(rig: Rig, options: Options) -> Iterator[Figure]:
+    app.loader.import_default_modules()
+    rig.start("web")
+    team = rig.team("Reading")
+    cohort, rounds, ms = seed(rig, team), 1, {}
+    for size in (SMALL, MEDIUM, LARGE):
+        wanted = max(rounds, options.size(size) // ORIGINALS)
+        cloning.add_copies(range(rounds, wanted))
+        rounds, ms[size] = wanted, timings(team, cohort)
+
+    def compared(work: str, baseline: int, target: str, met: bool) -> Figure:
+        large, small = ms[LARGE][work], ms[baseline][work]
+        return Figure(
+            f"{work}, at {options.size(LARGE):,}",
+            f"{large:.0f} ms: {large / small:.1f} times",
+            f"{small:.0f} ms at {options.size(baseline):,}",
+            target,
+            met,
+        )
+
+    for work in PAGES:
+        yield compared(work, SMALL, "2 times, 200 ms", ms[LARGE][work] <= min(2 * ms[SMALL][work], 200))
+    rig.stop()
+    with connection.cursor() as cursor:
+        cursor.execute(INDEX_SCANS)
+        (scans,) = cursor.fetchone()
+    for work in SEARCHES:
+        yield compared(work, MEDIUM, "3 times, by index", scans > 0 and ms[LARGE][work] <= 3 * ms[MEDIUM][work])
+    yield compared(SWEEP, SMALL, "The same", ms[LARGE][SWEEP] <= 1.5 * ms[SMALL][SWEEP])
