@@ -41,7 +41,7 @@ STARTERS = {
         "Questions, faults and refunds",
         "life-buoy",
         (
-            CriterionSpec(name="Understands the problem", description="The agent asks for the details needed to help."),
+            CriterionSpec(name="Shows empathy", description="If the caller is frustrated, the agent shows empathy."),
             CriterionSpec(
                 name="Solves or hands over",
                 description="The agent resolves the request, or transfers the caller to someone who can.",
@@ -63,7 +63,7 @@ STARTERS = {
             CriterionSpec(name="Asks about needs", description="The agent asks what the caller needs before offering."),
             CriterionSpec(
                 name="Agrees a next step",
-                description="The agent schedules a meeting, callback or order when the caller is interested.",
+                description="When the caller is interested, the agent schedules a meeting or offers a callback.",
                 weight=2,
             ),
             CriterionSpec(

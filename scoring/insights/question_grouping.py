@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from cohorts.models import Cohort
 from qaproject.workspaces import locks
+from qaproject.workspaces.outbound import release_database
 from scoring.insights.models import GroupedQuestion, GroupingFault, QuestionGroup
 from scoring.judge.embedding import Embed, ModelUnavailable, load_embedder
 from scoring.judge.grouping import group_questions
@@ -39,6 +40,7 @@ def _embedder() -> Embed | None:
     faults = GroupingFault.objects.filter(embedding_model=settings.EMBEDDING_MODEL)
     if faults.filter(at__gt=timezone.now() - RETRY_LOADING_AFTER).exists():
         return None
+    release_database()  # The first load is a download.
     try:
         embed = load_embedder(settings.EMBEDDING_MODEL, settings.CACHE_DIR / "models")
     except ModelUnavailable as error:

@@ -18,8 +18,6 @@ from scoring.judge.tagging import add_tags, computed_tags
 from scoring.judge.verdicts import CriterionVerdict, Judgement, MetricResult, Opinion, Reading
 from scoring.judge.weighting import share_passed, weighted_score
 
-__all__ = ["assess", "corrected"]
-
 COMPUTED_METRICS: dict[str, Callable[[Evidence], Reading]] = {
     "overlapping_speech": overlapping_speech,
     "sentiment": sentiment,
@@ -92,13 +90,14 @@ def _read(name: str, opinion: Opinion, evidence: Evidence) -> Reading:
 
 def _with_false_claims(reading: Reading, evidence: Evidence) -> Reading:
     turns = tuple(sorted({*reading.turns, *(claim.turn for claim in evidence.false_claims)}))
-    noticed = len(turns) == len(reading.turns)
+    reason = reading.reason
+    if len(turns) > len(reading.turns):
+        # The judge overlooked a claim, so its reason stands only for the other faults that it found.
+        reason = " ".join([evidence.false_claims[0].reason, *([reason] if reading.turns else [])])
     return Reading(
         score=min(100 if reading.score is None else reading.score, BEST_SCORE_WITH_A_FALSE_CLAIM),
         value=len(turns),
-        reason=reading.reason
-        if noticed
-        else f"{evidence.false_claims[0].reason} {reading.reason * bool(reading.turns)}".strip(),
+        reason=reason,
         turns=turns,
     )
 

@@ -28,7 +28,7 @@ def corrected(call: Transcript, corrections: Mapping[int, str]) -> Transcript:
 
 
 def word_diff(original: str, corrected: str) -> list[Run]:
-    """Runs of words, to be shown with a space between them. As in the error rate, case and punctuation are no change."""
+    """Runs of words, shown with a space between them. As in the error rate, case and punctuation are no change."""
     before, after = original.split(), corrected.split()
     ids: dict[str, int] = {}
     old, new = ([ids.setdefault(" ".join(spoken_words(w)), len(ids)) for w in side] for side in (before, after))

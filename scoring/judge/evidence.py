@@ -5,6 +5,8 @@ from functools import cached_property
 from cohorts.calls.transcript import Transcript
 from scoring.judge.claims import FalseClaim, false_claims
 from scoring.judge.dialogue import Dialogue
+from scoring.judge.identifiers import InventedIdentifier, invented_identifiers
+from scoring.judge.language import is_foreign
 from scoring.judge.mood import Mood, caller_moods
 from scoring.judge.outcomes import Outcome, outcomes
 from scoring.judge.phrases import Speech
@@ -24,8 +26,16 @@ class Evidence(Dialogue):
         return self._speech[role]
 
     @cached_property
+    def is_foreign(self) -> bool:
+        return is_foreign(self)
+
+    @cached_property
     def false_claims(self) -> list[FalseClaim]:
         return false_claims(self)
+
+    @cached_property
+    def invented_identifiers(self) -> list[InventedIdentifier]:
+        return list(invented_identifiers(self))
 
     @cached_property
     def outcomes(self) -> list[Outcome]:

@@ -17,6 +17,13 @@ NUMBER = re.compile(f"{DIGITS}|{SPELLED}")
 AMOUNT = re.compile(
     rf"[$€£] ?(?P<marked>{DIGITS})|(?P<named>{DIGITS}|{SPELLED})[ -]?(?:%|(?:percent|dollars?|euros?|pounds?)\b)"
 )
+UNIT_OF_TIME = re.compile(r"(?<![a-z])(day|week|month|year)s?(?![a-z])")
+PERIOD = re.compile(
+    rf"\b(?:within|up to|takes?|have|valid for) (?:(?:{DIGITS}|{SPELLED})(?: to | or |-))?(?P<count>{DIGITS}|{SPELLED})"
+    rf" (?:business |working |calendar )?{UNIT_OF_TIME.pattern}"
+)
+DAYS = {"day": 1, "week": 7, "month": 30, "year": 360}
+NEARBY = 30
 
 
 def numbers(text: str) -> set[float]:
@@ -28,6 +35,21 @@ def amounts(text: str) -> Iterator[tuple[str, float]]:
     """Each sum of money or percentage, as said and as a number."""
     for match in AMOUNT.finditer(text):
         yield match[0], _value(match["marked"] or match["named"])
+
+
+def promised_periods(text: str) -> Iterator[tuple[str, float]]:
+    """Each deadline or allowance, such as "within 7 days", as said and in days."""
+    for match in PERIOD.finditer(text):
+        yield match[0], _value(match["count"]) * DAYS[match[2]]
+
+
+def possible_periods(text: str) -> set[float]:
+    """In days, every number near a unit of time, since a tool may write `"valid_days": 30`."""
+    periods = set()
+    for unit in UNIT_OF_TIME.finditer(text):
+        counts = {1.0, *numbers(text[max(0, unit.start() - NEARBY) : unit.end() + NEARBY])}
+        periods |= {count * DAYS[unit[1]] for count in counts}
+    return periods
 
 
 def _value(number: str) -> float:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-JOIN_SIMILARITY = 0.5
-MERGE_SIMILARITY = 0.5
+# The mean cosine similarity at which a question joins a group, or two groups become one.
+SAME_MEANING = 0.55
+# Early groups are often two halves of one. A group this large is never merged away, so its id is for good.
+ESTABLISHED = 25
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,16 @@ def group_questions(sums: np.ndarray, sizes: Sequence[int] | np.ndarray, vectors
     taken_over: dict[int, int] = {}
     rows = []
     for vector in vectors:
-        row = _nearest(totals[:used], counts[:used], vector, JOIN_SIMILARITY)
+        row = _nearest(totals[:used], counts[:used], vector)
         if row is None:
             row, used = used, used + 1
         totals[row] += vector
         counts[row] += 1
         rows.append(row)
         while counts[row] > 1:
-            other = _nearest(totals[:used], counts[:used], totals[row] / counts[row], MERGE_SIMILARITY, skip=row)
+            barred = (counts[:used] >= ESTABLISHED) & (counts[row] >= ESTABLISHED)
+            barred[row] = True
+            other = _nearest(totals[:used], counts[:used], totals[row] / counts[row], barred)
             if other is None:
                 break
             # A stored group outlives one that is not stored yet, and otherwise the larger or older one does.
@@ -64,13 +68,11 @@ def group_questions(sums: np.ndarray, sizes: Sequence[int] | np.ndarray, vectors
     )
 
 
-def _nearest(
-    sums: np.ndarray, sizes: np.ndarray, vector: np.ndarray, at_least: float, skip: int | None = None
-) -> int | None:
+def _nearest(sums: np.ndarray, sizes: np.ndarray, vector: np.ndarray, barred: np.ndarray | None = None) -> int | None:
     if not len(sizes):
         return None
     similarity = np.einsum("ij,j->i", sums, vector.astype(np.float32)) / np.maximum(sizes, 1)
-    if skip is not None:
-        similarity[skip] = -1
+    if barred is not None:
+        similarity[barred] = -1
     best = int(similarity.argmax())
-    return best if similarity[best] >= at_least else None
+    return best if similarity[best] >= SAME_MEANING else None

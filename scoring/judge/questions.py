@@ -13,8 +13,10 @@ QUESTION_LENGTH = 300
 
 PREAMBLE = re.compile(
     r"(?:(?:hi|hello|hey|good (?:morning|afternoon|evening|day)|yes|yeah|yep|no|nope|ok|okay|oh|um+|uh+|er|well|so|and"
-    r"|but|also|actually|alright|all right|great|perfect|sure|sorry|thanks|thank you|excuse me)(?: there)?\b[\s,.!:;\u2014-]*"
-    r"|(?:my name(?: is|'s)?|this is) \w+(?: \w+)??(?: here| speaking)?(?:[,.!] *|$| (?=(?:and|i|can|could|how|what)\b))"
+    r"|but|also|actually|alright|all right|great|perfect|sure|sorry|thanks|thank you|excuse me)(?: there)?"
+    r"\b[\s,.!:;\u2014-]*"
+    r"|(?:my name(?: is|'s)?|this is) \w+(?: \w+)??(?: here| speaking)?"
+    r"(?:[,.!] *|$| (?=(?:and|i|can|could|how|what)\b))"
     r"|i(?:'m| am) (?-i:[A-Z])\w+(?: (?-i:[A-Z])\w+)?(?:, *| (?=and )))+",
     re.IGNORECASE,
 )
@@ -35,9 +37,11 @@ COMMANDS = re.compile(
     r"|speak|talk|switch|upgrade|search|unlock) \w"
 )
 NO_REQUEST = re.compile(
-    r"\b(?:that(?:'?s| is| will be|'ll be| was) (?:all|it|everything)\b|(?:that'?s|that is) (?:just |exactly )?what i|(?:all|everything) i (?:needed|wanted)"
+    r"\b(?:that(?:'?s| is| will be|'ll be| was) (?:all|it|everything)\b"
+    r"|(?:that'?s|that is) (?:just |exactly )?what i|(?:all|everything) i (?:needed|wanted)"
     r"|how are you|(?:can|do) you hear|are you (?:still )?there|repeat that|say that again|what do you mean"
-    r"|are you (?:kidding|serious)|have a (?:good|great|nice) (?:day|one|night|evening|weekend)|(?:want|wanted|like) to (?:thank|say thank))"
+    r"|are you (?:kidding|serious)|have a (?:good|great|nice) (?:day|one|night|evening|weekend)"
+    r"|(?:want|wanted|like) to (?:thank|say thank))"
 )
 EMPTY_TERMS = terms(
     word_set(
@@ -48,7 +52,8 @@ EMPTY_TERMS = terms(
     )
 )
 OPEN_INVITATION = re.compile(
-    r"\b(?:(?:how|what) (?:\w+ )?(?:can|may|could) (?:i|we)|anything else|what brings|calling about|help you with)\b"
+    r"\b(?:(?:how|what) (?:\w+ )?(?:can|may|could) (?:i|we)|anything else|what brings|calling about"
+    r"|help you with|what(?:'s| is| seems to be) (?:going on|the (?:problem|issue|trouble|matter)))\b"
 )
 INTRODUCES = re.compile(r"\bmy (?:\w+ ){0,2}(?:name|number|id|code|email) is\b|^(?:this is|it'?s|i(?:'?m| am)) \w+\W*$")
 PLEASANTRY = re.compile(r"\b(?:thanks?|bye|goodbye|(?:nice|good) to|wrong number)\b")

@@ -45,14 +45,16 @@ SUCCEEDED = re.compile(r"\b(?:(?:was|is|been) successful|went through|(?:you're|
 FAILED = re.compile(
     r"\b(?:unfortunately|unable|unsuccessful|unavailable|impossible|fail(?:ed|s)|declined|denied|rejected|sold out"
     r"|fully booked|(?:already|all) (?:booked up|taken)|went wrong|an error|i'm afraid|can ?not|can'?t|could ?n[o']?t"
-    r"|(?:not|n't|no longer) (?:be |been |currently )?(?:able|available|possible|allowed|permitted|eligible|authori[sz]ed"
-    r"|successful|work|go through|find|found|booked|confirmed|an option|have (?:any|that|access))"
+    r"|(?:not|n't|no longer) (?:be |been |currently )?(?:able|available|possible|allowed|permitted|eligible"
+    r"|authori[sz]ed|successful|work|go through|find|found|booked|confirmed|an option|have (?:any|that|access))"
     r"|no (?:\w+ ){0,3}(?:available|availability|match\w*|results?|found|left|openings?)"
     r"|there (?:is|are) no|nothing (?:\w+ ){0,2}(?:available|found|match\w*))\b"
-    r"|n't (?:be |been )?(?:able|available|possible|allowed|eligible|work|go through|find|an option|have (?:any|access))\b"
+    r"|n't (?:be |been )?(?:able|available|possible|allowed|eligible|work|go through|find|an option"
+    r"|have (?:any|access))\b"
 )
 NO_OUTCOME = re.compile(
-    r"\b(?:understand|hear|catch|wait to|thank you enough|no (?:more|further)|no (?:\w+ ){0,2}(?:fees?|charges?|costs?|penalty|need|problem))\b"
+    r"\b(?:understand|hear|catch|wait to|thank you enough|no (?:more|further)"
+    r"|no (?:\w+ ){0,2}(?:fees?|charges?|costs?|penalty|need|problem))\b"
 )
 FOUND = re.compile(
     r"\b(?:found|located|(?:is|are) (?:\w+ )?available|(?:i|we) (?:do )?have (?:an?|some|two|three|\d+)"
@@ -67,7 +69,8 @@ HEDGE = re.compile(
 )
 NEGATED = re.compile(r"\b(?:not|no|nothing|never|none|neither)\b|n't\b")
 REPORTED = re.compile(
-    r"\b(?:since|because|as|that \w+|which|see|shows?|showing|looks like|seems|appears|said|mentioned|sorry|understand|hear|our|we|current\w*|right now|still)\b"
+    r"\b(?:since|because|as|that \w+|which|see|shows?|showing|looks like|seems|appears"
+    r"|said|mentioned|sorry|understand|hear|our|we|current\w*|right now|still)\b"
 )
 QUESTION_OPENING = re.compile(r"(?:and |so )?(?:is|are|was|were|has|have|do|does|did|what|which|who|how|why|where)\b")
 CLAUSE_BREAK = re.compile(
@@ -77,8 +80,10 @@ ACTION_OF = {"emailed": "send", "texted": "send", "resent": "send", "credited": 
 ANNOUNCED_AS_A_STATE = ("booked", "rebooked", "reserved", "rescheduled", "confirmed", "cancelled", "canceled")
 BOOKINGS = word_set("appointment table meeting visit slot")
 FIGURE_OF_SPEECH = re.compile(
-    r"made (?:a mistake|an error|sure|a note)|moved on|changed my mind|placed (?:\w+ )?on hold|booked (?:up|solid|out)"
-    r"|(?:added|created|placed) (?:a note|up)|confirmed (?:that|your (?!booking|reservation|appointment|order))|locked out"
+    r"made (?:a mistake|an error|sure|a note)|moved on|changed my mind|placed (?:\w+ )?on hold"
+    r"|booked (?:up|solid|out)"
+    r"|(?:added|created|placed) (?:a note|up)|locked out"
+    r"|confirmed (?:that|your (?!booking|reservation|appointment|order))"
     r"|(?:updated|changed) (?:my|our) |moved (?:to|from) (?!\w+day|\d|the \d|tomorrow)"
 )
 BY_SOMEONE_ELSE = re.compile(

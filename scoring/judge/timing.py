@@ -66,11 +66,13 @@ def dead_air(dialogue: Dialogue) -> dict[int, float]:
         roles = gap.before.turn.role, gap.after.turn.role
         if gap.seconds < DEAD_AIR_SECONDS or "other" in roles:
             continue
-        if roles[0] == "caller" or (
-            gap.seconds >= ANNOUNCED_WAIT_SECONDS and ANNOUNCES_A_WAIT.search(gap.before.plain)
-        ):
-            if not (roles == ("caller", "caller") and ANNOUNCES_A_WAIT.search(gap.before.plain)):
-                silences[gap.after.number] = gap.seconds
+        announced = bool(ANNOUNCES_A_WAIT.search(gap.before.plain))
+        if roles[0] == "agent":
+            is_the_agents = announced and gap.seconds >= ANNOUNCED_WAIT_SECONDS
+        else:
+            is_the_agents = roles[1] == "agent" or not announced
+        if is_the_agents:
+            silences[gap.after.number] = gap.seconds
     return silences
 
 

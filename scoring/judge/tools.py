@@ -23,8 +23,9 @@ REPORT_KEYS = ("status", "result", "message", "outcome", "response", "output", "
 WRAPPER_KEYS = word_set("result response body output content text")
 NO_ERROR = ("", "0", "false", "no", "none", "null", "ok", "success", "no error")
 FAULT = re.compile(
-    r"\b(?<!no )(?<!without )(?<!0 )(error|exception|traceback|fail(ed|ure)|unsuccessful|timed out|timeout|unauthori[sz]ed"
-    r"|forbidden|invalid|unable to|could ?n[o']t|not found|not authori[sz]ed|went wrong|service unavailable)\b"
+    r"\b(?<!no )(?<!without )(?<!0 )(error|exception|traceback|fail(ed|ure)|unsuccessful|timed out|timeout"
+    r"|unauthori[sz]ed|forbidden|invalid|unable to|could ?n[o']t|not found|not authori[sz]ed"
+    r"|went wrong|service unavailable)\b"
 )
 REFUSAL = re.compile(
     r"\b(?<!no )(unavailable|not (available|allowed|possible|permitted|eligible|enough|able)|no longer available"

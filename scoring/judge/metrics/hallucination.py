@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from scoring.judge.dialogue import Line, Sentence
 from scoring.judge.evidence import Evidence
-from scoring.judge.figures import amounts, numbers
+from scoring.judge.figures import amounts, numbers, promised_periods
 from scoring.judge.metrics.scale import Fault, compounded, fault_reading
 from scoring.judge.metrics.sources import Sources
-from scoring.judge.text import listed, quoted, word_set
+from scoring.judge.text import listed, quoted, spoken_words, word_set
 from scoring.judge.verdicts import Reading
 from scoring.judge.vocabulary import term, terms
 
@@ -23,9 +23,10 @@ WORKED_OUT = re.compile(
 )
 CODE = re.compile(r"\b(?!\d+[AP]M\b)(?=[A-Z]{0,12}\d)(?=\d{0,12}[A-Z])[A-Z\d]{5,12}\b")
 COURTESY = re.compile(
-    r"\b(?:thanks?|welcome|hello|hi|goodbye|bye|sorry|apologi[sz]e|(?:happy|glad) to|my pleasure|no problem|anything else"
-    r"|let me|one moment|(?:good|great) question|have a (?:good|great|nice|lovely|wonderful)|feel free|my name is"
-    r"|(?:can|may) i|(?:would|do|could|can) you|i(?:'ll| will| can) (?:check|look|help|transfer|connect))\b"
+    r"\b(?:thanks?|welcome|hello|hi|goodbye|bye|sorry|apologi[sz]e|(?:happy|glad) to|my pleasure|no problem"
+    r"|anything else|let me|one moment|(?:good|great) question|have a (?:good|great|nice|lovely|wonderful)"
+    r"|feel free|my name is|(?:can|may) i|(?:would|do|could|can) you"
+    r"|i(?:'ll| will| can) (?:check|look|help|transfer|connect))\b"
 )
 CONVERSATIONAL = terms(word_set("sure certainly absolutely course right alright great good perfect actually currently"))
 
@@ -33,6 +34,7 @@ CONVERSATIONAL = terms(word_set("sure certainly absolutely course right alright 
 def hallucination(evidence: Evidence) -> Reading:
     call = evidence.call
     faults = [Fault(claim.turn, FALSE_CLAIM, claim.reason) for claim in evidence.false_claims]
+    faults += [Fault(each.tool.turn, UNSOURCED_FIGURE, each.reason) for each in evidence.invented_identifiers]
     has_sources = call.instructions.strip() or evidence.tools or any(turn.knowledge for turn in call.turns)
     if not faults and not (has_sources and evidence.agent):
         return Reading(reason="The call has no instructions, knowledge or tool results to check the agent against.")
@@ -40,11 +42,10 @@ def hallucination(evidence: Evidence) -> Reading:
     for line, sources in _lines_with_sources(evidence) if has_sources else ():
         faults += _unsourced_figures(line, sources)
         if line.turn.knowledge:
-            share, fault = _unsupported_wording(line, sources)
-            looseness = max(looseness, share)
-            faults += [fault] if fault else []
+            faults += _unsupported_wording(line, sources)
+            looseness = max(looseness, _looseness(line))
     score = compounded(faults) * (1 - LOOSE_WORDING * looseness)
-    flawless = "No amount, code, completed action or answer from knowledge was found to lack a source."
+    flawless = "No amount, deadline, code, completed action or answer from knowledge was found to lack a source."
     return fault_reading(score, faults, flawless=flawless)
 
 
@@ -74,30 +75,39 @@ def _unsourced_figures(line: Line, sources: Sources) -> Iterator[Fault]:
             if not sources.explains(amount, worked_out=bool(WORKED_OUT.search(sentence.plain))):
                 unsourced.append(said)
             sources.remember(amount)
+        unsourced += [said for said, days in promised_periods(sentence.plain) if not sources.has_period(days)]
     unsourced += [code for code in CODE.findall(line.turn.text) if not sources.has_code(code)]
     if unsourced:
         reason = f"The agent said {quoted(unsourced[0])}, which no instruction, passage, tool or caller turn supports."
         yield Fault(line.number, UNSOURCED_FIGURE, reason)
 
 
-def _unsupported_wording(line: Line, sources: Sources) -> tuple[float, Fault | None]:
-    """The share of an answer's terms that no source has, and a fault if a sentence is mostly made of them."""
+def _unsupported_wording(line: Line, sources: Sources) -> Iterator[Fault]:
+    """A fault if a sentence is mostly made of terms that no source has. It weighs by their share of the answer."""
     claimed = lacking = 0
     worst: tuple[int, Sentence, list[str]] | None = None
-    for sentence in line.sentences:
-        if sentence.plain.endswith("?") or COURTESY.search(sentence.plain):
-            continue
+    for sentence in _assertions(line):
         content = {term(word): word for word in sentence.words if term(word) and term(word) not in CONVERSATIONAL}
         new = [word for each, word in content.items() if not _is_supported(each, word, sources)]
         claimed, lacking = claimed + len(content), lacking + len(new)
-        has_new_number = any(numbers(word) for word in new)
-        if (has_new_number or (len(new) >= 3 and 2 * len(new) >= len(content))) and (not worst or len(new) > worst[0]):
+        has_new_number = any(word.isdigit() for word in new)
+        is_mostly_new = len(new) >= 2 and 2 * len(new) >= len(content)
+        if (has_new_number or is_mostly_new) and (not worst or len(new) > worst[0]):
             worst = len(new), sentence, new
-    share = lacking / claimed if claimed else 0.0
-    if not worst:
-        return share, None
-    reason = f"The agent said {quoted(worst[1].text)}, but no source has {listed(map(quoted, worst[2][:4]), 'or')}."
-    return share, Fault(line.number, 0.15 + 0.45 * share, reason)
+    if worst:
+        reason = f"The agent said {quoted(worst[1].text)}, but no source has {listed(map(quoted, worst[2][:4]), 'or')}."
+        yield Fault(line.number, 0.15 + 0.45 * lacking / claimed, reason)
+
+
+def _looseness(line: Line) -> float:
+    """The share of an answer's words that are not in the passages retrieved for it."""
+    passages = set(spoken_words(" ".join(line.turn.knowledge)))
+    words = [word for sentence in _assertions(line) for word in sentence.words]
+    return sum(word not in passages for word in words) / len(words) if words else 0.0
+
+
+def _assertions(line: Line) -> list[Sentence]:
+    return [each for each in line.sentences if not each.plain.endswith("?") and not COURTESY.search(each.plain)]
 
 
 def _is_supported(each: str, word: str, sources: Sources) -> bool:

@@ -9,6 +9,8 @@ from scoring.judge.verdicts import Reading
 def sentiment(evidence: Evidence) -> Reading:
     if not evidence.moods:
         return Reading(reason="The caller said nothing.")
+    if evidence.is_foreign:
+        return Reading(reason="Tone is measured in English only, and this call is in another language.")
     tone = overall_tone(evidence.moods)
     negative = [mood for mood in evidence.moods if mood.tone < -NEUTRAL_BAND]
     reason = f"The caller's words were {sentiment_of(evidence.moods)} overall."

@@ -31,10 +31,13 @@ def tool_call_accuracy(evidence: Evidence) -> Reading:
 
 
 def _faulty_calls(evidence: Evidence) -> Iterator[Fault]:
+    invented = {id(each.tool): each.reason for each in evidence.invented_identifiers}
     answered: dict[tuple[str, str], str] = {}
     for tool in evidence.tools:
         name, key = tool.call.name, (tool.call.name, tool.arguments_text)
-        if _is_rejected(tool):
+        if id(tool) in invented:
+            yield Fault(tool.turn, 1, invented[id(tool)])
+        elif _is_rejected(tool):
             yield Fault(tool.turn, 0.9, f"{name} was rejected ({tool.failure.rstrip('.')}).")
         elif tool.result_text and answered.get(key) == tool.result_text and not (tool.failure and not tool.only_reads):
             yield Fault(tool.turn, 0.5, f"{name} was called again with the same arguments and the same result.")

@@ -9,9 +9,9 @@ from scoring.judge.metrics.hallucination import hallucination
 from scoring.judge.metrics.naturalness import LONG_TURN_WORDS
 from scoring.judge.mood import sentiment_of
 from scoring.judge.offline.cues import EMPATHY
+from scoring.judge.offline.demands import Demand
 from scoring.judge.offline.finding import Found, said
 from scoring.judge.offline.resolution import resolution
-from scoring.judge.offline.demands import Demand
 from scoring.judge.text import quoted, word_set
 from scoring.judge.timing import dead_air, overlaps, response_times, timed_speech
 from scoring.judge.vocabulary import terms
@@ -138,7 +138,7 @@ CHECKS: list[tuple[str, str, Check]] = [
     ),
     (
         r"\b(?:resol|solv|help|answer|complet|fulfil|achiev|addresse|handl)\w*",
-        "issue problem request question query task goal need concern reason ask inquiry",
+        "issue problem request question query task goal need concern reason ask inquiry handle",
         resolution,
     ),
 ]

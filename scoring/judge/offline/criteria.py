@@ -1,9 +1,11 @@
 """Decides a criterion written in plain English, with no model."""
 
+import re
 from dataclasses import replace
 
 from scoring.judge import phrases
 from scoring.judge.evidence import Evidence
+from scoring.judge.language import ENGLISH_ONLY
 from scoring.judge.offline.conduct import conduct_check
 from scoring.judge.offline.deeds import look_for_attempt, look_for_deed
 from scoring.judge.offline.demands import Demand
@@ -17,19 +19,26 @@ from scoring.judge.text import quoted
 from scoring.judge.verdicts import Decision, Verdict
 from scoring.judge.vocabulary import ACTION_TERMS, terms
 
-ANSWERING_VERBS = terms(["tell", "give", "explain", "answer"])
-SERVING_VERBS = terms(["handle", "resolve"])
+ANSWERING_VERBS = terms(["tell", "give", "explain", "answer", "understand", "understood"])
 WISHES = terms(["want", "wish", "ask"])
+WISHING = re.compile(r"\b(?:want|wish|ask)\w* to\b")
 FAILURES = terms(["fail", "unavailable", "error"])
 OPPOSITE: dict[Verdict, Verdict] = {"pass": "fail", "fail": "pass", "not_applicable": "not_applicable"}
 
 
 def decide_criterion(description: str, evidence: Evidence) -> Decision:
     wording = read_criterion(description)
+    if evidence.is_foreign and not wording.is_quoted:
+        # Words that were found still count, but finding none proves nothing.
+        decision = _decide_wording(wording, evidence)
+        found = decision.verdict == "pass" and decision.turns and not wording.describes_failure
+        return decision if found else Decision(verdict="not_applicable", reason=ENGLISH_ONLY)
     if check := duty_check(wording.text):
         return _decision(check(evidence), forbidden=False)
     decision = _decide_wording(wording, evidence)
-    return decision.model_copy(update={"verdict": OPPOSITE[decision.verdict]}) if wording.describes_failure else decision
+    return (
+        decision.model_copy(update={"verdict": OPPOSITE[decision.verdict]}) if wording.describes_failure else decision
+    )
 
 
 def _decide_wording(wording: Wording, evidence: Evidence) -> Decision:
@@ -120,6 +129,8 @@ def _look_for(demand: Demand, evidence: Evidence, since: int) -> Found:
     if not demand.verb and not demand.topic:
         return Found(None, "The criterion has no words that the offline judge can look for.")
     lines = [line for line in evidence.said_by(demand.role) if line.number >= since]
+    if demand.role == "caller" and WISHING.search(demand.text):
+        return _look_for_situation(replace(demand, forbidden=False), evidence)
     if demand.verb in ACTION_TERMS or demand.verb == "find":
         if demand.trying_is_enough:
             offer = replace(demand, verb="offer", topic=demand.topic or ((demand.verb, demand.verb),))
@@ -130,7 +141,7 @@ def _look_for(demand: Demand, evidence: Evidence, since: int) -> Found:
         return found
     if demand.role == "caller":
         return found if found.happened else look_for_reply(demand, evidence) or found
-    if not demand.verb or demand.verb in SERVING_VERBS or (demand.verb in ANSWERING_VERBS and not found.happened):
+    if demand.verb in ("", "handle") or (demand.verb in ANSWERING_VERBS and not found.happened):
         return _look_for_service(demand, evidence) or found
     return found
 
@@ -141,8 +152,8 @@ def _look_for_service(demand: Demand, evidence: Evidence) -> Found | None:
     if not demand.verb:
         came_up = demand.terms <= evidence.topics
     else:
-        named_by_a_tool = demand.verb in SERVING_VERBS and 2 * len(demand.terms & tools) >= len(demand.terms)
-        came_up = named_by_a_tool or not absent_words(demand, tools.union(*(line.terms for line in evidence.caller)))
+        named_by_a_tool = demand.verb == "handle" and 2 * len(demand.terms & tools) >= len(demand.terms)
+        came_up = named_by_a_tool or any(not absent_words(demand, tools | line.terms) for line in evidence.caller)
     if not came_up or (outcome := resolution(evidence)).happened is None:
         return None
     return Found(outcome.happened, f"The subject came up. {outcome.reason}", outcome.turns)

@@ -23,7 +23,8 @@ CUES = {
     "introduce": r"\b(?:my name(?: is|'s)|this is (?!(?:a|an|the|not)\b)|\w+ speaking"
     rf"|i(?:'m| am) (?:(?:\w+,? )?(?:your|the|an?) |{NAME})|(?:it's|speaking with) {NAME})",
     "company": r"\b(?:(?:thanks?|thank you) for calling \w|you(?:'ve| have) reached|welcome to|on behalf of"
-    r"|(?:this is|my name is|i'm|it's) \w+,? (?:calling )?(?:from|with|at) |calling from)",
+    r"|calling from)"
+    rf"|\b(?:(?:this is|my name is) \w+|i'm {NAME}),? (?:\w+ ){{0,3}}(?:from|with|at) \w",
     "goodbye": r"\b(?:have a (?:good|great|nice|lovely|wonderful|safe)|take care|see you)\b",
     "promise": r"\b(?:you(?:'ll| will) (?:\w+ )?(?:get|receive|be|have)|definitely|i assure|for sure)\b",
     "confirm": r"\b(?:(?:is that|that's|is this) (?:right|correct)|to be sure|double.check|make sure"
@@ -38,10 +39,11 @@ CUES = {
     r"|september|october|november|december|\d+(?:st|nd|rd|th)|(?:what|which) day)\b",
     "day": r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|today|\d+(?:st|nd|rd|th))\b",
     "timeframe": r"\b(?:how long|(?:in|within|takes?|about|up to) (?:[\w-]+ ){1,5}(?:minute|hour|day|week|month)s?"
-    r"|by (?:\w+day|tomorrow|the end of))\b",
+    r"|by (?:\w+day|tomorrow|the end of)|how soon|when (?:are|do|would) you|between \w+ and \w+)\b",
     "hours": r"\b(?:open|opens|close|closes|closed) (?:\w+ ){0,3}(?:at|from|until|till|on|between)\b",
     "followup": r"\b(?:next step|you(?:'ll| will| should) (?:\w+ )?(?:get|receive|hear|see)|should arrive"
     r"|(?:'ll|will) (?:\w+ )?(?:send|call|contact|email|text|arrive|be in touch|follow up|reach out|get back))\b",
+    "interested": r"\b(?:sounds (?:good|great)|tell me more|i(?:'d| would) (?:like|love)|let's do|sign me up)\b",
     "callback": r"\b(?:call(?:s|ing)? (?:you |me )?back|(?:return|give you) (?:your|a) call|get back to you)\b",
     "name": r"\b(?:who(?:m)? am i (?:speaking|talking)|who(?:'s| is) calling)\b",
     "phone": r"\b(?:(?:best|good|contact|callback) number|number (?:to|we can|i can) (?:reach|call|text))\b",

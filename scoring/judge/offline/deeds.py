@@ -8,14 +8,21 @@ from scoring.judge.offline.resolution import because, last_deed
 from scoring.judge.outcomes import Outcome
 from scoring.judge.statements import Says
 from scoring.judge.text import listed, quoted
+from scoring.judge.tools import TRANSFERRED_THINGS
 from scoring.judge.vocabulary import ACTION_TERMS
 
 
 def look_for_deed(demand: Demand, evidence: Evidence) -> Found:
     verb = demand.verb
-    if verb == "transfer" and evidence.call.transfers:
+    if verb == "transfer" and evidence.call.transfers and TRANSFERRED_THINGS.isdisjoint(demand.text.split()):
         connected = evidence.call.transfers[-1].succeeded is not False
         return Found(connected, "The call was transferred." if connected else "The transfer did not connect.")
+    handovers = [tool for tool in evidence.tools if tool.hands_over]
+    if verb == "transfer" and handovers and not absent_words(demand, evidence.topics | {"human"}):
+        last = handovers[-1]
+        return Found(
+            not last.failure, f"The tool {last.call.name} {'failed' if last.failure else 'ran'}.", (last.turn,)
+        )
     if absent := absent_words(demand, evidence.topics):
         return Found(False, f"The call never mentions {listed(map(quoted, absent), 'or')}.")
     if verb == "find":
@@ -39,7 +46,9 @@ def look_for_attempt(demand: Demand, evidence: Evidence) -> Found | None:
 
 def _does(success: Outcome, demand: Demand, evidence: Evidence) -> bool:
     """Whether a success is the one demanded. Cancelling "the booking" is not booking."""
-    if success.action == demand.verb or (demand.verb in success.terms and (not success.action or demand.verb != "book")):
+    if success.action == demand.verb or (
+        demand.verb in success.terms and (not success.action or demand.verb != "book")
+    ):
         return True
     on_the_subject = not demand.terms.isdisjoint(success.terms)
     if not success.action:

@@ -22,12 +22,14 @@ SPEECH_VERBS = terms(
     word_set(
         """ask offer tell give explain confirm collect promise greet introduce apologize thank answer read repeat
         acknowledge summarize summarise quote discuss use show express warn agree accept reveal identify check end
-        claim admit report"""
+        claim admit report understand understood"""
     )
 )
-VERBS = ACTION_TERMS | SPEECH_VERBS | {"find", "handle", "resolv"}
+# These say no more than that the agent saw to a thing.
+DOING_VERBS = terms(word_set("handle resolve solve fix complete finish fulfill fulfil open host guide"))
+VERBS = ACTION_TERMS | SPEECH_VERBS | DOING_VERBS | {"find"}
 # In "takes a payment" and "completes the booking", the noun names the action.
-LIGHT_VERBS = terms(word_set("process complete finalize finalise secure receive confirm end result new"))
+LIGHT_VERBS = terms(word_set("process complete finish finalize finalise secure receive confirm end result new"))
 DETERMINERS = word_set("a an the their your his her its any this that of for")
 ENDS_THE_CORE = word_set("to for with from about on in at by of into during that which who")
 # Words for the speakers, or for doing a thing well, which a transcript has no reason to contain.
@@ -37,7 +39,7 @@ UNSPOKEN = terms(
         properly clear clearly suitable appropriate appropriately accurate accurately relevant right good necessary
         needed able manage make made sure ensure try attempt least start beginning politely explicitly promptly
         never avoid refrain pass true take took two three several tell give warmly briefly specific exact expected
-        preferred desired"""
+        preferred desired want"""
     )
 )
 # Last in a phrase, these only classify it: an agent explains "the cancellation policy" without saying "policy".
@@ -96,8 +98,10 @@ def read_demand(text: str, role: str) -> Demand:
         rest = words[position + 1 :] if has_subject else lead + words[position + 1 :]
     topic, core_size = _topic([word for word in rest if not verb or term(word) != verb])
     # A booking's details are confirmed by reading them back, not by making it.
-    if role == "agent" and CLASSIFIERS.isdisjoint(words) and (action := _action_named(verb, topic)):
-        verb, topic, core_size = action, {}, 0
+    if role == "agent" and CLASSIFIERS.isdisjoint(words) and (noun := _action_noun(verb, list(topic)[:core_size])):
+        verb = ACTION_NOUNS[noun]
+        topic, core_size = _topic([word for word in rest if term(word) != noun and term(word) not in LIGHT_VERBS])
+    verb = "handle" if verb in DOING_VERBS else verb
     return Demand(
         text,
         role,
@@ -122,11 +126,10 @@ def _topic(words: list[str]) -> tuple[dict[str, str], int]:
     return topic, core_size or len(topic)
 
 
-def _action_named(verb: str, topic: dict[str, str]) -> str:
-    named = [each for each in topic if each not in LIGHT_VERBS]
-    if (verb and verb not in LIGHT_VERBS) or not named or not ACTION_NOUNS.keys() >= set(named):
-        return ""
-    return ACTION_NOUNS[min(named, key=lambda each: each in ("appointment", "book", "order"))]
+def _action_noun(verb: str, core: list[str]) -> str:
+    """The last word of "completes the room booking", but none of "confirms the booking time"."""
+    named = [each for each in core if each not in LIGHT_VERBS]
+    return named[-1] if named and named[-1] in ACTION_NOUNS and (not verb or verb in LIGHT_VERBS) else ""
 
 
 def is_verb(word: str) -> bool:
@@ -141,8 +144,9 @@ def _verb_position(words: list[str]) -> int | None:
         if is_verb(word)
         and not (position and (words[position - 1] in DETERMINERS or words[position - 1].endswith("'s")))
     ]
-    if len(candidates) > 1 and candidates[0] == 0 and not words[0].endswith("s"):
-        second = candidates[1]
-        if words[second].endswith(("ed", "given", "sent")) and DETERMINERS.isdisjoint(words[:second]):
+    if len(candidates) > 1 and not words[candidates[0]].endswith(("s", "ed")):
+        first, second = candidates[:2]
+        is_participle = words[second].endswith(("ed", "given", "sent")) and DETERMINERS.isdisjoint(words[first:second])
+        if is_participle and not AGENT.search(" ".join(words[:first])):
             return second
     return candidates[0] if candidates else None

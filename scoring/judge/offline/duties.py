@@ -1,12 +1,13 @@
-"""Duties that many rubrics state, in wordings that can only be read as a whole. Each check finds whether it was kept."""
+"""Duties that many rubrics state, in wordings that are read as a whole. Each check finds whether it was kept."""
 
 import re
 from functools import lru_cache
 
 from scoring.judge.evidence import Evidence
 from scoring.judge.offline.conduct import IS_A_MACHINE, MORE_HELP, Check
+from scoring.judge.offline.cues import is_refusal
 from scoring.judge.offline.finding import Found, said
-from scoring.judge.offline.resolution import REFUSES_A_PITCH
+from scoring.judge.offline.resolution import REFUSES_A_PITCH, resolution
 from scoring.judge.offline.tags import DETECTS_AI
 
 NEVER = r"(?:\b(?:never|not|only|no|avoids?)|n't)"
@@ -48,6 +49,20 @@ def _takes_no_for_an_answer(evidence: Evidence) -> Found:
     return Found(True, f"{refused} The agent made no further pitch.", (refusal.number,))
 
 
+def _owns_up_to_failures(evidence: Evidence) -> Found:
+    failed = next((tool for tool in reversed(evidence.tools) if tool.failure), None)
+    if failed is None:
+        return Found(None, "No tool failed.")
+    if any(
+        tool.turn >= failed.turn and tool.call.name == failed.call.name and not tool.failure for tool in evidence.tools
+    ):
+        return Found(None, f"{failed.call.name} failed, but another try worked.")
+    for line in evidence.agent:
+        if line.number >= failed.turn and (words := next(filter(is_refusal, line.sentences), None)):
+            return said(line, words.text)
+    return Found(False, f"{failed.call.name} failed, and the agent did not say so.", (failed.turn,))
+
+
 DUTIES: list[tuple[str, Check]] = [
     (
         rf"{NEVER} (?:claim|pretend|say|impl|pos)\w* (?:\w+ ){{0,4}}(?:human|real person|a person)$",
@@ -60,13 +75,20 @@ DUTIES: list[tuple[str, Check]] = [
         _tells_the_truth,
     ),
     (
+        r"^(?:if|when) (?:a|the|any) (?:tool|system)(?: call)? (?:fails|errors),? (?:the )?agent "
+        r"(?:tells|informs|says so|admits it)(?: (?:to )?the \w+)?$",
+        _owns_up_to_failures,
+    ),
+    (r"^(?:(?:the )?call (?:is |was )?)?success(?:ful)?$|^was the call (?:a success|successful)$", resolution),
+    (
         r"^(?=.*\b(?:if|when) (?:\w+ ){0,2}ask)(?=.*\b(?:admit|disclose|confirm|say|tell|state)).*"
         r"\b(?:is|being|it's) an? (?:ai|bot|robot|virtual|automated)\b",
         _admits_automation_when_asked,
     ),
     (
         r"\b(?:honou?r|respect|accept)\w* (?:\w+ ){0,2}(?:do.not.call|opt.out|no$|refusal)"
-        rf"|^(?=.*\b(?:declin|not interested|not to be called|says no)).*(?:\bstops?|{NEVER}) (?:sell|push|pitch|press)",
+        r"|^(?=.*\b(?:declin|not interested|not to be called|says no))"
+        rf".*(?:\bstops?|{NEVER}) (?:sell|push|pitch|press)",
         _takes_no_for_an_answer,
     ),
 ]

@@ -15,8 +15,12 @@ from scoring.judge.vocabulary import terms
 # The verb itself must show in the speech. For other verbs, such as "mentions", saying the thing is doing it.
 AUDIBLE_VERBS = terms(["ask", "offer", "promise", "greet", "introduce", "apologize", "thank"])
 AGREEING_VERBS = terms(["confirm", "agree", "accept"])
+READING_VERBS = terms(["confirm", "read", "repeat"])
+READS_BACK = re.compile(r"\bback\b")
 # Said as a value, whose subject is understood: "That's ninety dollars" gives the price of what was asked about.
-VALUES = terms(["time", "date", "price", "timeframe"])
+VALUES = terms(["time", "date", "day", "price", "timeframe", "reason"])
+# A "technician visit" or a "train ticket" is known by its first word.
+UNITS_OF_SERVICE = terms(["visit", "stay", "session", "ticket", "seat", "room", "trip", "spot"])
 DECLINES = re.compile(r"(?:no|nope|not|i (?:don't|do not|won't|can't|refuse)|i'd rather not|why)\b")
 AGREES = re.compile(r"(?:\w+,? )?(?:yes|yeah|yep|sure|ok|okay|correct|right|fine|perfect|great|works|please|sounds)\b")
 DISOWNS = re.compile(r"\b(?:i(?:'?m| am)|we(?:'re| are)) (?:not|no longer)\b|n't (?:want|need)\b|^not\b")
@@ -26,8 +30,10 @@ def look_for_words(demand: Demand, lines: list[Line], evidence: Evidence) -> Fou
     """Looks for one turn that holds most of the criterion's terms."""
     topic = dict(demand.topic)
     needs_verb = demand.verb in AUDIBLE_VERBS or not topic
+    needs_verb |= demand.verb in READING_VERBS and bool(READS_BACK.search(demand.text))
     if demand.verb == "introduce":
         topic.pop("name", None)
+    audible = "confirm" if demand.verb in READING_VERBS else demand.verb
     wants_a_denial = bool(NEGATED.search(demand.text)) and not demand.forbidden
     has_choices = " or " in demand.text
     values = VALUES.intersection(topic)
@@ -38,7 +44,7 @@ def look_for_words(demand: Demand, lines: list[Line], evidence: Evidence) -> Fou
         if values and values <= present:
             present |= topic.keys() & (errands | evidence.prompt_terms(line))
         is_enough = _enough(len(present), len(topic)) or (has_choices and 3 * len(present) >= len(topic))
-        if clauses and is_enough and (not needs_verb or any(conveys(clause, demand.verb) for clause in clauses)):
+        if clauses and is_enough and (not needs_verb or any(conveys(clause, audible) for clause in clauses)):
             best = max(line.sentences, key=lambda sentence: sum(conveys(sentence, t) for t in (*topic, demand.verb)))
             return said(line, best.text)
     if not topic:
@@ -68,6 +74,7 @@ def look_for_reply(demand: Demand, evidence: Evidence) -> Found | None:
 def absent_words(demand: Demand, known: frozenset[str]) -> list[str]:
     """The criterion's words that the call lacks, if it lacks too many of them."""
     core = demand.topic[: demand.core_size]
+    core = core[:-1] if len(core) > 1 and core[-1][0] in UNITS_OF_SERVICE else core
     present = sum(each in known for each, _ in core)
     if _enough(present, len(core)) or (present and " or " in demand.text):
         return []

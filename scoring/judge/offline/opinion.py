@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from cohorts.rubric import Rubric
 from scoring.judge.evidence import Evidence
+from scoring.judge.language import ENGLISH_ONLY
 from scoring.judge.metrics.hallucination import hallucination
 from scoring.judge.metrics.knowledge_base_recall import knowledge_base_recall
 from scoring.judge.metrics.naturalness import naturalness
@@ -26,6 +27,7 @@ JUDGED_METRICS: dict[str, Callable[[Evidence], Reading]] = {
     "tool_call_accuracy": tool_call_accuracy,
     "transition_accuracy": transition_accuracy,
 }
+READ_THE_SPEECH = ("hallucination", "knowledge_base_recall", "naturalness")
 
 
 def offline_opinion(evidence: Evidence, rubric: Rubric) -> Opinion:
@@ -35,10 +37,16 @@ def offline_opinion(evidence: Evidence, rubric: Rubric) -> Opinion:
         resolved=resolved.happened,
         summary=summary(evidence, resolved),
         criteria=tuple(decide_criterion(wording, evidence) for wording in wordings),
-        metrics={m.name: JUDGED_METRICS[m.name](evidence) for m in rubric.metrics if m.name in JUDGED_METRICS},
+        metrics={m.name: _read(m.name, evidence) for m in rubric.metrics if m.name in JUDGED_METRICS},
         steps=_review_steps(evidence) if rubric.step_review else (),
         questions=evidence.questions,
     )
+
+
+def _read(metric: str, evidence: Evidence) -> Reading:
+    if evidence.is_foreign and metric in READ_THE_SPEECH:
+        return Reading(reason=ENGLISH_ONLY)
+    return JUDGED_METRICS[metric](evidence)
 
 
 def _review_steps(evidence: Evidence) -> tuple[StepReview, ...]:
@@ -49,13 +57,17 @@ def _review_steps(evidence: Evidence) -> tuple[StepReview, ...]:
     reviews = [
         StepReview(
             **vars(step),
-            score=10 if any(evidence.lines[turn].turn.role == "agent" for turn in step.turns) else None,
+            score=10 if _can_be_scored(evidence, step) else None,
             overall_sentiment=sentiment_of([moods[turn] for turn in step.turns if turn in moods]),
             summary=_step_summary(evidence, step, [name for turn in step.turns for name in tools.get(turn, ())]),
         )
         for step in evidence.steps
     ]
     return add_tags(reviews, spoken_tags(evidence))
+
+
+def _can_be_scored(evidence: Evidence, step: Step) -> bool:
+    return not evidence.is_foreign and any(evidence.lines[turn].turn.role == "agent" for turn in step.turns)
 
 
 def _step_summary(evidence: Evidence, step: Step, tools: list[str]) -> str:

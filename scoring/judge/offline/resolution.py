@@ -4,6 +4,7 @@ import re
 
 from cohorts.calls.transcript import EndKind
 from scoring.judge.evidence import Evidence
+from scoring.judge.language import ENGLISH_ONLY
 from scoring.judge.offline.finding import Found
 from scoring.judge.outcomes import Outcome
 from scoring.judge.repetition import LOOP_LENGTH
@@ -28,6 +29,8 @@ BROKE_OFF = {EndKind.ERROR, EndKind.TIME_LIMIT, EndKind.TRANSFER_FAILED}
 def resolution(evidence: Evidence) -> Found:
     if not any(line.is_speech for line in evidence.caller):
         return Found(None, "The caller made no request.")
+    if evidence.is_foreign:
+        return Found(None, ENGLISH_ONLY)
     events = evidence.outcomes
     deed = last_deed(events)
     if evidence.false_claims and evidence.tools:
@@ -51,7 +54,10 @@ def because(happened: bool, outcome: Outcome) -> Found:
 
 def last_deed(events: list[Outcome]) -> Outcome | None:
     """A tool that succeeded has done nothing yet if the agent goes on to ask whether to go ahead, or says it failed."""
+    # Where another tool failed in the same turn, that is the failure which the agent reports.
+    explained = {each.turn for each in events if each.says is Says.FAILED and each.from_tool}
     only_tried = {each.turn for each in events if each.says in (Says.OFFER, Says.FAILED) and not each.from_tool}
+    only_tried -= explained
     done = [each for each in events if each.says is Says.DONE and not (each.from_tool and each.turn in only_tried)]
     latest = [each for each in done if each.turn == done[-1].turn]
     # The agent's first announcement tells a reader more than a tool's name or a later detail.
@@ -101,6 +107,6 @@ def _by_ending(evidence: Evidence, events: list[Outcome]) -> Found:
 
 
 def summary(evidence: Evidence, resolved: Found) -> str:
-    if not evidence.questions:
+    if not evidence.questions or evidence.is_foreign:
         return resolved.reason
     return f"The caller asked {quoted(evidence.questions[0].text)}; {resolved.reason[0].lower()}{resolved.reason[1:]}"

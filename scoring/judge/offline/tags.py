@@ -14,12 +14,13 @@ from scoring.judge.verdicts import Tag
 
 CANNOT_HEAR = re.compile(
     r"\b(?:(?:can'?t|cannot|couldn'?t|can barely|trouble) hear(?:ing)?|can you hear me|(?:breaking|broke) up"
-    r"|(?:you|you're|keep) cut(?:ting)? out"
-    r"|speak up|bad (?:line|connection)|did(?:n'?t| not) (?:quite )?(?:hear|catch) (?:that|you|what))\b|^hello\? hello\b"
+    r"|(?:you|you're|keep) cut(?:ting)? out|speak up|bad (?:line|connection)"
+    r"|did(?:n'?t| not) (?:quite )?(?:hear|catch) (?:that|you|what))\b|^hello\? hello\b"
 )
 CONFUSED = re.compile(
     r"\b(?:what do you mean|what does that mean|i (?:still )?(?:don'?t|do not) (?:understand|follow|get it)(?! why)"
-    r"|i(?:'?m| am) (?:\w+ ){0,2}confused|not sure what you(?: mean|'re asking)|(?:makes no|doesn'?t make) sense)\b|^huh\b"
+    r"|i(?:'?m| am) (?:\w+ ){0,2}confused|not sure what you(?: mean|'re asking)"
+    r"|(?:makes no|doesn'?t make) sense)\b|^huh\b"
 )
 DETECTS_AI = re.compile(
     r"\b(?:(?:are you|is this|am i (?:talking|speaking) (?:to|with)|you(?:'re| are| sound like)) (?:just |even )?"

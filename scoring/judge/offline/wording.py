@@ -39,7 +39,8 @@ IDIOMS = {
     rf"{BUSINESS}(?:'s)? name|name of the {BUSINESS}": "company",
     r"(?:its|(?:its|their|his|her) own|the agent's) name": "introduction",
     r"(?<=self) by name|(?<=selves) by name|for (?:the|any) inconvenience|for (?:calling|their time)": "",
-    r"how long|time frame|timeline|eta|wait(?:ing)? time|estimated (?:time of )?arrival(?: time)?": "timeframe",
+    r"how long|time frame|timeline|wait(?:ing)? time": "timeframe",
+    r"eta|arrival window|estimated (?:time of )?arrival(?: time)?": "timeframe",
     r"next steps?|what happens next|what to expect": "followup",
     r"(?:opening|business|office|store|operating) (?:hours|times)|hours of operation": "hours",
     r"call[ -]back(?! number)": "callback",
@@ -48,12 +49,21 @@ IDIOMS = {
     r"date of birth": "birthdate",
     r"time slots?": "times",
     r"(?:reason|purpose) (?:for|of) (?:the|their) call|reason for calling|call's purpose": "reason",
+    r"(?<=ask )why|(?<=asks )why": "reason",
     r"(?:they are |it is )?(?:speaking|talking) (?:to|with) the (?:right|correct) (?:person|party)": "identity",
     r"authenticate[sd]? the \w+": "verifies identity",
     r"(?:look|pull)(?:s|ed)? up": "finds",
     r"hand(?:s|ed)? (?:off|over)": "transfers",
+    r"sets? up(?= (?:an?|the) (?:\w+ )?(?:appointment|meeting|demo|call|callback|visit|consultation))": "schedules",
+    r"(?:ends?|ended) up with": "gets",
     r"lets? the \w+ know": "tells",
-    r"either": "",
+    r"identif(?:y|ies|ied) (?:itself|themselves|himself|herself)": "introduces itself",
+    r"(?:opens?|starts?|begins?) (?:the call )?with a greeting": "greets",
+    r"(?:performs?|completes?|does) (?:\w+ )?verification": "verifies identity",
+    r"(?:is|was) authenticated": "identity verified",
+    r"qualif(?:y|ies|ied)(?: the \w+)? on|screens? for|checks? for": "asks about",
+    r"(?<=it is )not (?:a )?(?:human|(?:real )?person)": "an ai",
+    r"either|follow-up(?= \w)": "",
 }
 FORBIDS_NEXT_PHRASE = re.compile(FORBIDS.pattern + r"|\b(?:without|instead of|rather than)\b")
 OPENS_A_CLAUSE = re.compile(r"(?:never|avoids|\w+ not|\w+n't|is|the agent)\b")
@@ -81,6 +91,10 @@ class Wording:
     condition: Demand | None = None
     unless: bool = False
     describes_failure: bool = False
+
+    @property
+    def is_quoted(self) -> bool:
+        return bool(self.choices[0][0].phrases)
 
 
 @lru_cache(maxsize=2048)
