@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from cohorts.calls.transcript import storable
 from cohorts.models import Cohort
 from qaproject.workspaces import rate_limits
+from qaproject.workspaces.outbound import release_database
 from scoring.facets import Facet
 from scoring.insights.models import GroupingFault, QuestionGroup
 from scoring.insights.periods import ALL_HISTORY, Period
@@ -101,6 +102,7 @@ def name_groups(cohort: Cohort) -> None:
     if rate_limits.spend(f"naming:{cohort.pk}", limit=1, seconds=SECONDS_BETWEEN_NAMINGS):
         return
     wordings = [_wordings(rows) for rows in latest.values()]
+    release_database()
     try:
         names = read_names(wordings, llm.ask(judge, build_naming_request(wordings)).text)
     except (llm.JudgeFailure, InvalidReply):
