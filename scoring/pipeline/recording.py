@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from cohorts.calls.transcript import Transcript
+from scoring.deliveries.after_call import announce
 from scoring.facets import call_facets, judgement_facets, release_facet
 from scoring.judge.verdicts import Judgement
 from scoring.models import Evaluation, Result, Status
@@ -42,6 +43,7 @@ class Ruling:
 def record(rulings: Sequence[Ruling]) -> None:
     """An evaluation that says just what the current one says is not stored again."""
     added = []
+    scored_before = {ruling.result.pk for ruling in rulings if ruling.result.status == Status.SCORED}
     for ruling in rulings:
         result, evaluation, previous = ruling.result, ruling.evaluation, ruling.result.evaluation
         if previous is None or any(getattr(previous, name) != getattr(evaluation, name) for name in SUBSTANCE):
@@ -57,6 +59,10 @@ def record(rulings: Sequence[Ruling]) -> None:
     # An upsert, because Django's bulk_update builds a CASE for every column.
     Result.objects.bulk_create(
         [ruling.result for ruling in rulings], update_conflicts=True, unique_fields=["id"], update_fields=COLUMNS
+    )
+    announce(
+        scored=[ruling.result for ruling in added if ruling.result.pk not in scored_before],
+        updated=[ruling.result for ruling in added if ruling.result.pk in scored_before],
     )
 
 
