@@ -19,3 +19,13 @@ class EncryptedTextField(models.TextField):
 
     def from_db_value(self, value: str | None, expression: Any, connection: Any) -> str | None:
         return cipher().decrypt(value).decode() if value else value
+
+
+class EncryptedBinaryField(models.BinaryField):
+    """The same for bytes."""
+
+    def get_prep_value(self, value: bytes | None) -> bytes | None:
+        return cipher().encrypt(bytes(value)) if value else value
+
+    def from_db_value(self, value: bytes | None, expression: Any, connection: Any) -> bytes | None:
+        return cipher().decrypt(bytes(value)) if value else value

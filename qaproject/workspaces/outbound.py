@@ -9,6 +9,7 @@ import httpcore2
 import httpx2
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.db import connection
 
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
 PRIVATE = "is a private address. The operator can allow it with CALLQA_OUTBOUND_ALLOW."
@@ -37,6 +38,8 @@ def fault_in(url: httpx2.URL) -> str | None:
     """What can be told without DNS."""
     if url.scheme not in ("http", "https") or not url.host:
         return "Enter a full URL that starts with https://."
+    if url.port is not None and not 0 < url.port < 65536:
+        return "The port must be a number from 1 to 65535."
     if is_allowed(url.host):
         return None
     try:
@@ -56,6 +59,19 @@ def validate_url(url: str) -> None:
         fault = "This is not a valid URL."
     if fault:
         raise ValidationError(fault)
+
+
+def validate_base_url(url: str) -> None:
+    """For an API's address, which is stored in the clear and has paths added to it."""
+    validate_url(url)
+    if httpx2.URL(url).userinfo or "?" in url or "#" in url:
+        raise ValidationError("Leave out any user name, password, ? or #. The key has its own field.")
+
+
+def release_database() -> None:
+    """Call before a request, so that a slow server keeps no connection from the pool."""
+    if not connection.in_atomic_block:
+        connection.close()
 
 
 class GuardedNetwork(httpcore2.SyncBackend):

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-pages: list[URLPattern] = []
+from scoring.own_judge import views
+
+pages = [
+    path("settings/judge/", views.judge_settings, name="judge-settings"),
+    path("settings/judge/test/", views.test, name="judge-test"),
+    path("settings/judge/remove/", views.remove, name="judge-remove"),
+]
