@@ -9,6 +9,7 @@ from scoring.audits import urls as audits
 from scoring.comparison import urls as comparison
 from scoring.connections import urls as connections
 from scoring.deliveries import urls as deliveries
+from scoring.exports import urls as exports
 from scoring.operations import urls as operations
 from scoring.own_judge import urls as own_judge
 from scoring.retention import urls as retention
@@ -25,6 +26,7 @@ workspace_pages = [
     *comparison.pages,
     *connections.pages,
     *deliveries.pages,
+    *exports.pages,
     *own_judge.pages,
     *retention.pages,
     *uploads.pages,
@@ -38,7 +40,7 @@ urlpatterns = [
     *connections.public,
     *operations.public,
     path("qa/", include("scoring.api.urls")),
-    path("qa/", include([*alerts.api, *audits.api, *billing.api, *comparison.api, *deliveries.api, *uploads.api])),
+    path("qa/", include([*alerts.api, *audits.api, *billing.api, *comparison.api, *deliveries.api, *exports.api])),
     path("qa/", include("qaproject.api_reference")),
     path("w/<slug:workspace>/", include(workspace_pages)),
 ]

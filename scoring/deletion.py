@@ -10,6 +10,7 @@ from cohorts.models import Cohort
 from cohorts.publishing import hold_cohorts
 from qaproject.celery import wake
 from qaproject.workspaces.models import Activity, Workspace
+from scoring.erasure import erase_copies
 from scoring.insights.models import GroupedQuestion, QuestionGroup
 from scoring.models import Result, Skip
 
@@ -22,8 +23,11 @@ def delete_calls(*, workspace: Workspace, call_ids: Collection[UUID]) -> None:
     hold_cohorts(workspace, changing=True)
     results = list(Result.objects.filter(workspace=workspace, call__in=call_ids).locked().values_list("pk", flat=True))
     groups = set(GroupedQuestion.objects.filter(result__in=results).values_list("group", flat=True))
+    erase_copies(workspace=workspace, call_ids=call_ids)
     Call.objects.filter(workspace=workspace, pk__in=call_ids).only("pk").delete()
     QuestionGroup.objects.filter(pk__in=groups, questions=None).delete()
+    # An LLM's name for a group may quote a question that has just gone.
+    QuestionGroup.objects.filter(pk__in=groups).exclude(name="").update(name="", named_at_size=0)
 
 
 @transaction.atomic

@@ -1,14 +1,22 @@
 """Importing the rows of a file, a batch at a time, in flat memory."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from cohorts.calls.files.reading import Row
 from cohorts.calls.transcript import Transcript
 from qaproject.workspaces.models import Workspace
+from scoring.erasure import is_expired
 from scoring.pipeline.receiving import Receipt, finish_history, receive_calls
 
 BATCH_CALLS = 500
-BATCH_TURNS = 20_000
+BATCH_BYTES = 4 * 2**20
+
+
+def within_retention(workspace: Workspace, rows: Iterable[Row]) -> Iterator[Row]:
+    """An expired call would be scored and billed, and then deleted within the hour."""
+    too_old = f"The call is older than the workspace's retention of {workspace.retention_days} days."
+    for row in rows:
+        yield Row(row.line, error=too_old) if row.call and is_expired(workspace, row.call.started_at) else row
 
 
 def import_rows(
@@ -16,18 +24,18 @@ def import_rows(
 ) -> None:
     """Counts into `receipt` as it goes. If the file breaks off, the calls before that point are kept."""
     batch: list[Transcript] = []
-    turns = 0
+    size = 0
     try:
-        for row in rows:
+        for row in within_retention(workspace, rows):
             if row.error:
                 on_rejected(row)
             elif row.call is None:
                 receipt.ignored += 1
             else:
                 batch.append(row.call)
-                turns += len(row.call.turns)
-            if len(batch) >= BATCH_CALLS or turns >= BATCH_TURNS:
-                full, batch, turns = batch, [], 0
+                size += len(row.call.model_dump_json(exclude_defaults=True))
+            if len(batch) >= BATCH_CALLS or size >= BATCH_BYTES:
+                full, batch, size = batch, [], 0
                 receipt.add(receive_calls(workspace=workspace, transcripts=full, history=True))
     finally:
         receipt.add(receive_calls(workspace=workspace, transcripts=batch, history=True))

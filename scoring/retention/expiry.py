@@ -2,13 +2,16 @@
 
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from cohorts.calls.models import Call
 from qaproject.celery import wake
 from qaproject.workspaces.models import Activity, Workspace
 from scoring.deletion import delete_calls
+from scoring.erasure import expire_copies
 
 CHUNK = 200
 
@@ -17,12 +20,12 @@ def older_than(workspace: Workspace, days: int) -> QuerySet[Call]:
     return Call.objects.filter(workspace=workspace, started_at__lt=timezone.now() - timedelta(days=days))
 
 
+@transaction.atomic
 def set_retention(*, workspace: Workspace, days: int | None, actor: object) -> None:
     workspace.retention_days = days
     workspace.save(update_fields=["retention_days"])
-    Activity.record(
-        workspace=workspace, actor=actor, action=f"Set calls to be kept {f'for {days} days' if days else 'for ever'}"
-    )
+    period = f"{days} day{pluralize(days)}" if days else "ever"
+    Activity.record(workspace=workspace, actor=actor, action=f"Set calls to be kept for {period}")
     wake("scoring.tasks.apply_retention")
 
 
@@ -30,6 +33,7 @@ def expire_some() -> bool:
     """One chunk for each workspace. Returns whether there was any."""
     found = False
     for workspace in Workspace.objects.all().exclude(retention_days=None):
+        expire_copies(workspace)
         expired = older_than(workspace, workspace.retention_days or 0).order_by("started_at")
         if ids := list(expired.values_list("pk", flat=True)[:CHUNK]):
             delete_calls(workspace=workspace, call_ids=ids)

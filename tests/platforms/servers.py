@@ -59,7 +59,9 @@ def _vapi(calls, path, query, body):
     def created(call):
         return datetime.fromisoformat(call["createdAt"])
 
-    bounds = {"createdAtGe": datetime.__ge__, "createdAtLe": datetime.__le__, "createdAtLt": datetime.__lt__}
+    since = datetime.fromisoformat(query["updatedAtGe"])
+    calls = [call for call in calls if datetime.fromisoformat(call.get("updatedAt", call["createdAt"])) >= since]
+    bounds = {"createdAtLe": datetime.__le__, "createdAtLt": datetime.__lt__}
     for name in bounds.keys() & query.keys():
         calls = [call for call in calls if bounds[name](created(call), datetime.fromisoformat(query[name]))]
     return sorted(calls, key=created, reverse=True)[: int(query["limit"])] if path == ["call"] else None

@@ -2,15 +2,16 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from typing import Any, TextIO
 
 from cohorts.calls.files.columns import match, read_header
-from cohorts.calls.files.json_files import is_history_item
+from cohorts.calls.files.json_files import entries, is_history_item
 from cohorts.calls.files.layouts import call_from_row, read_turns, settle_turns
 from cohorts.calls.files.records import Record
-from cohorts.calls.files.rows import NO_ID_YET, BadValue, quoted, with_derived_id
+from cohorts.calls.files.rows import NO_ID_YET, BadValue, UnreadableFile, quoted, with_derived_id
 from cohorts.calls.files.spelling import Spelling, boolean
 from cohorts.calls.platforms.payload import Json, at, text
 from cohorts.calls.platforms.sources import BARE_HISTORIES, OWN_FORMAT, detect_source, read_payload
@@ -22,15 +23,29 @@ DATE_FIELDS = {"started_at", "date", "ended_at"}
 MAX_KEYS = 1000
 
 
-def note_dates(file: TextIO, spelling: Spelling) -> None:
-    """Looks ahead at every start date written like 02/03/2026, without the cost of parsing the file twice."""
+def note_dates(file: TextIO, spelling: Spelling, *, named_as_lines: bool) -> None:
+    """Looks ahead at the calls' own dates. One in a tool's arguments says nothing about how those are written."""
+    if not _may_have_numeric_dates(file):
+        return
+    # The real reading reports a break in the file, after the calls before it.
+    with suppress(UnreadableFile):
+        for _, value in entries(file, named_as_lines=named_as_lines):
+            if isinstance(value, dict) and len(value) <= MAX_KEYS:
+                fields, parts = match(tuple(value), "call").fields, list(value.values())
+                for name in fields.keys() & DATE_FIELDS:
+                    spelling.note_date(text(parts[fields[name].index]))
+
+
+def _may_have_numeric_dates(file: TextIO) -> bool:
+    """Spares most files the cost of being parsed twice."""
     tail = ""
     for block in iter(partial(file.read, 2**20), ""):
         block, tail = tail + block, block[-100:]
         for hint in NUMERIC_DATE.finditer(block):
             found = DATED_KEY.search(block, max(0, hint.start() - 50), hint.start() + 14)
             if found and found.end() < len(block) and match((found[1],), "call").fields.keys() & DATE_FIELDS:
-                spelling.note_date(found[2].replace("\\", ""))
+                return True
+    return False
 
 
 def read_value(value: Any, source: str | None, spelling: Spelling) -> Transcript | None:

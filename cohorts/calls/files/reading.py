@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, tzinfo
+from os import SEEK_END
 from pathlib import Path
 from typing import BinaryIO
 
@@ -50,7 +51,7 @@ class Progress:
 
 
 def read_file(
-    path: Path,
+    path: Path | BinaryIO,
     *,
     name: str | None = None,
     source: str | None = None,
@@ -58,7 +59,7 @@ def read_file(
     time_zone: tzinfo = UTC,
     on_progress: Callable[[float], None] | None = None,
 ) -> Iterator[Row]:
-    """The file's calls. Its content decides the format; `name` (of an upload) only settles doubt.
+    """The calls of a file on disk, or of an open one that can seek. `name` only settles doubt about the format.
 
     `on_progress` gets the share done, from 0 to 1. Raises `UnreadableFile`, which for a table always comes before
     the first row, and for a JSON array may come where it breaks off.
@@ -66,12 +67,16 @@ def read_file(
     if source and source != OWN_FORMAT and source not in SOURCES:
         raise UnreadableFile(f"Unknown source {quoted(source)}. Choose one of: {', '.join([OWN_FORMAT, *SOURCES])}.")
     try:
-        file = path.open("rb")
+        file = path.open("rb") if isinstance(path, Path) else path
     except OSError as error:
         raise UnreadableFile(f"The file cannot be opened: {error.strerror}.") from None
     with file:
-        progress = Progress(file, path.stat().st_size, on_progress)
-        yield from _read(file, (name or path.name).lower(), source, Spelling(time_zone, day_first), progress)
+        if not file.seekable():
+            raise UnreadableFile("This is a pipe, and a file is read twice. Save it to disk first.")
+        progress = Progress(file, file.seek(0, SEEK_END), on_progress)
+        file.seek(0)
+        name = name or (path.name if isinstance(path, Path) else "")
+        yield from _read(file, name.lower(), source, Spelling(time_zone, day_first), progress)
         progress.reach(1)
 
 
@@ -100,10 +105,11 @@ def _read(file: BinaryIO, name: str, source: str | None, spelling: Spelling, pro
 
 
 def _read_json(file: BinaryIO, name: str, source: str | None, spelling: Spelling, progress: Progress) -> Iterator[Row]:
+    as_lines = name.endswith(LINE_SUFFIXES)
     with json_files.open_text(file) as text:
-        note_dates(text, spelling)
+        note_dates(text, spelling, named_as_lines=as_lines)
         spelling.settle_dates()
-        for line, value in json_files.entries(text, named_as_lines=name.endswith(LINE_SUFFIXES)):
+        for line, value in json_files.entries(text, named_as_lines=as_lines):
             try:
                 row = (
                     Row(line, error=str(value))

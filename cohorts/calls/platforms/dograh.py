@@ -32,6 +32,7 @@ from cohorts.calls.platforms.pulling import (
     NotFound,
     Page,
     Pull,
+    Wanted,
     earliest,
     fetch_each,
     fetch_object,
@@ -45,6 +46,7 @@ from cohorts.calls.platforms.signatures import header
 from cohorts.calls.transcript import EndKind, InvalidCall
 
 API = "/api/v1/workflow"
+RUN_HEADER = "x-dograh-workflow-run-id"
 EDGE_RESULT = {"status": "done"}
 KNOWLEDGE_TOOL = "retrieve_from_knowledge_base"
 LONGEST_PYTHON_RESULT = 200_000
@@ -70,7 +72,7 @@ class Notice:
 
 def read_notice(payload: object, headers: Mapping[str, str], *, workflow_id: str = "") -> Notice:
     """The run that a webhook announces. `workflow_id` stands in when the user's template leaves it out."""
-    run = header(headers, "x-dograh-workflow-run-id") or text(payload, "workflow_run_id")
+    run = header(headers, RUN_HEADER) or text(payload, "workflow_run_id")
     ids = {
         "workflow_id": text(payload, "workflow_id") or text(payload, "workflow", "definition", "id") or workflow_id,
         "workflow_run_id": run or text(payload, "workflow", "run", "id"),
@@ -202,7 +204,7 @@ def _transfers(events: list[Json], started: float | None, kind: EndKind | None) 
     return transfers or ([{"succeeded": True}] if kind is EndKind.TRANSFER else [])
 
 
-def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None) -> Page:
+def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list) -> Page:
     """Walks each workflow's runs, newest first. A run created meanwhile only pushes one onto the next page again."""
     cursor = cursor or {"workflows": [text(row, "id") for row in listing(request(client, f"{API}/fetch"))], "page": 1}
     if not cursor["workflows"]:
@@ -221,7 +223,7 @@ def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = 
         following = cursor | {"page": cursor["page"] + 1}
     finished = (text(run, "id") for run in recent if run.get("is_completed") is not False)
     return Page(
-        _with_prompts(client, fetch_each(client, folder, finished)),
+        _with_prompts(client, fetch_each(client, folder, wanted(finished))),
         following,
         earliest(epoch(run, "created_at") for run in recent if run.get("is_completed") is False),
     )

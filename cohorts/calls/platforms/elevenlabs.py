@@ -26,6 +26,7 @@ from cohorts.calls.platforms.pulling import (
     PAGE_SIZE,
     Page,
     Pull,
+    Wanted,
     earliest,
     fetch_each,
     listing,
@@ -200,14 +201,15 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     )
 
 
-def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None) -> Page:
+def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list) -> Page:
     # One second earlier, so that a call at exactly `since` is listed whether or not "after" includes it.
     query = {"call_start_after_unix": int(since.timestamp()) - 1, "page_size": PAGE_SIZE, "cursor": at(cursor, "token")}
     reply = request(client, CONVERSATIONS, query=query)
     summaries = listing(at(reply, "conversations"))
     finished = (text(row, "conversation_id") for row in summaries if text(row, "status") not in LIVE_STATUSES)
+    calls = fetch_each(client, CONVERSATIONS, wanted(finished))
     return Page(
-        with_instructions(fetch_each(client, CONVERSATIONS, finished), _prompted_by, partial(_fetch_prompt, client)),
+        with_instructions(calls, _prompted_by, partial(_fetch_prompt, client)),
         token_cursor(reply, "next_cursor", cursor),
         earliest(epoch(row, "start_time_unix_secs") for row in summaries if text(row, "status") in LIVE_STATUSES),
     )

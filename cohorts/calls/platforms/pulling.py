@@ -1,6 +1,7 @@
 """What the clients that fetch calls from a platform's API share: the page, the errors and one request."""
 
 import json
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ from cohorts.calls.platforms.payload import Json, number
 # Most platforms need a request per call, and a page that fails is fetched again whole.
 PAGE_SIZE = 25
 MAX_REPLY_BYTES = 100 * 2**20
+MAX_REPLY_SECONDS = 60
 MAX_RETRY_AFTER_SECONDS = 24 * 3600
 
 
@@ -54,8 +56,14 @@ class Page:
     oldest_unfinished: datetime | None = None
 
 
+# Picks, from the ids of a page's finished calls, those that are worth fetching.
+Wanted = Callable[[Iterable[str]], list[str]]
+
+
 class FetchPage(Protocol):
-    def __call__(self, client: httpx2.Client, *, since: datetime, cursor: Json | None = None) -> Page: ...
+    def __call__(
+        self, client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list
+    ) -> Page: ...
 
 
 @dataclass(frozen=True)
@@ -79,7 +87,7 @@ def segment(identifier: str) -> str:
 
 def request(client: httpx2.Client, path: str, *, query: Json | None = None, body: Json | None = None) -> Any:
     params = {name: value for name, value in (query or {}).items() if value not in (None, "")}
-    content = bytearray()
+    content, deadline = bytearray(), time.monotonic() + MAX_REPLY_SECONDS
     try:
         with client.stream("GET" if body is None else "POST", path, params=params, json=body) as response:
             _check_status(response)
@@ -87,8 +95,10 @@ def request(client: httpx2.Client, path: str, *, query: Json | None = None, body
                 content += chunk
                 if len(content) > MAX_REPLY_BYTES:
                     raise PullError(f"The platform's reply is larger than {MAX_REPLY_BYTES // 2**20} MB.")
+                if time.monotonic() > deadline:
+                    raise Outage("The platform's reply took too long.")
     except httpx2.HTTPError as error:
-        raise Outage(f"The platform could not be reached ({type(error).__name__}).") from None
+        raise Outage(f"The platform could not be reached ({type(error).__name__}).") from error
     except httpx2.InvalidURL:
         raise PullError("The platform gave an id or cursor that fits in no address.") from None
     try:

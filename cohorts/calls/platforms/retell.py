@@ -28,6 +28,7 @@ from cohorts.calls.platforms.pulling import (
     PAGE_SIZE,
     Page,
     Pull,
+    Wanted,
     earliest,
     fetch_each,
     flow_prompt,
@@ -193,7 +194,7 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     return is_recent(sent, now, timedelta(minutes=5)) and signs(fields.get("d", ""), raw_body + sent.encode(), secret)
 
 
-def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None) -> Page:
+def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list) -> Page:
     started = {"type": "number", "op": "ge", "value": int(since.timestamp() * 1000)}
     query = {"limit": PAGE_SIZE, "sort_order": "ascending", "filter_criteria": {"start_timestamp": started}}
     reply = request(client, "/v3/list-calls", body=query | known(pagination_key=at(cursor, "token")))
@@ -201,7 +202,7 @@ def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = 
     finished = (text(row, "call_id") for row in summaries if text(row, "call_status") not in LIVE_STATUSES)
     return Page(
         with_instructions(
-            fetch_each(client, "/v2/get-call", finished),
+            fetch_each(client, "/v2/get-call", wanted(finished)),
             lambda call: (text(call, "agent_id"), text(call, "agent_version")),
             partial(_fetch_prompt, client),
         ),

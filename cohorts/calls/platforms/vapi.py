@@ -27,6 +27,7 @@ from cohorts.calls.platforms.pulling import (
     PAGE_SIZE,
     Page,
     Pull,
+    Wanted,
     earliest,
     listing,
     request,
@@ -202,23 +203,25 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     )
 
 
-def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None) -> Page:
+def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list) -> Page:
     """Vapi lists newest first with no cursor, so ours is the oldest creation time and the calls seen at it."""
     before, seen = text(cursor, "before"), listed(cursor, "seen")
     # A campaign creates many calls in one millisecond, so the page grows until it gets past them.
     limit = min(PAGE_SIZE + len(seen), LARGEST_PAGE)
     bound = "createdAtLe" if len(seen) < LARGEST_PAGE else "createdAtLt"
     start = since.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    calls = listing(request(client, "/call", query={"limit": limit, "createdAtGe": start, bound: before}))
+    # By last change, because a scheduled call is created long before it is made.
+    calls = listing(request(client, "/call", query={"limit": limit, "updatedAtGe": start, bound: before}))
     fresh = [call for call in calls if text(call, "id") not in seen]
     following = None
     if len(calls) >= limit and fresh:
         oldest = text(min(calls, key=lambda call: epoch(call, "createdAt") or math.inf), "createdAt")
         following = {"before": oldest, "seen": [text(call, "id") for call in calls if call.get("createdAt") == oldest]}
+    finished = wanted(text(call, "id") for call in fresh if text(call, "status") not in LIVE_STATUSES)
     return Page(
-        tuple(call for call in fresh if text(call, "status") not in LIVE_STATUSES),
+        tuple(call for call in fresh if text(call, "id") in finished),
         following,
-        earliest(epoch(call, "createdAt") for call in fresh if text(call, "status") in LIVE_STATUSES),
+        earliest(epoch(call, "createdAt") for call in fresh if text(call, "status") in LIVE_STATUSES - {"scheduled"}),
     )
 
 

@@ -1,5 +1,8 @@
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
@@ -7,6 +10,7 @@ from tqdm import tqdm
 from cohorts.calls.files.reading import AmbiguousDates, Row, UnreadableFile, read_file
 from cohorts.calls.platforms.sources import OWN_FORMAT, SOURCES
 from qaproject.workspaces.models import Workspace
+from qaproject.workspaces.time_zones import zone_names
 from scoring.importing import import_rows
 from scoring.pipeline.receiving import Receipt
 
@@ -22,6 +26,7 @@ class Command(BaseCommand):
         parser.add_argument(
             "--source", choices=[OWN_FORMAT, *SOURCES], help="the platform (default: told from the file)"
         )
+        parser.add_argument("--time-zone", metavar="ZONE", help="of times that name none (default: the workspace's)")
         order = parser.add_mutually_exclusive_group()
         order.add_argument(
             "--day-first", dest="day_first", action="store_const", const=True, help="01/02 is 1 February"
@@ -35,11 +40,15 @@ class Command(BaseCommand):
         if workspace is None:
             slugs = ", ".join(Workspace.objects.order_by("slug").values_list("slug", flat=True)[:20]) or "none yet"
             raise CommandError(f"There is no workspace {options['workspace']!r}. Workspaces: {slugs}.")
-        clean = [self._import(path, workspace, options["source"], options["day_first"]) for path in options["files"]]
+        zone = options["time_zone"] or workspace.time_zone
+        if zone not in zone_names():
+            raise CommandError(f"Unknown time zone {zone!r}. Use an IANA name such as Europe/Berlin.")
+        read = partial(read_file, source=options["source"], day_first=options["day_first"], time_zone=ZoneInfo(zone))
+        clean = [self._import(path, workspace, read) for path in options["files"]]
         if not all(clean):
             raise CommandError("Not everything was imported. Mend the causes above and import again.")
 
-    def _import(self, path: Path, workspace: Workspace, source: str | None, day_first: bool | None) -> bool:
+    def _import(self, path: Path, workspace: Workspace, read: Callable[..., Iterable[Row]]) -> bool:
         receipt, rejected, fault = Receipt(), 0, ""
         with tqdm(total=1.0, desc=path.name, bar_format=PROGRESS_FORMAT, leave=False, disable=None) as bar:
 
@@ -53,9 +62,7 @@ class Command(BaseCommand):
                 bar.update(share - bar.n)
 
             try:
-                rows = read_file(
-                    path, source=source, day_first=day_first, time_zone=workspace.zone, on_progress=advance
-                )
+                rows = read(path, on_progress=advance)
                 import_rows(workspace=workspace, rows=rows, on_rejected=report, receipt=receipt)
             except AmbiguousDates as error:
                 fault = f"{error} Add --day-first or --month-first."
