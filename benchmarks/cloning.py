@@ -14,8 +14,8 @@ TABLES = (Call, Result, Evaluation, GroupedQuestion)
 ROUNDS_AT_ONCE = 10
 # Copies keep their links, and their ids rise from round to round as real ones do.
 NEW_ID = "(lpad(to_hex(x'0f0000000000'::bigint + round), 12, '0') || left(md5({0}::text), 20))::uuid"
-# Each copy moves to another minute of the same 30 days.
-NEW_TIME = "now() - interval '1 second' * (abs(hashtextextended({0}::text, round)) %% (30 * 86400))"
+# The rounds of one growth share the same 30 days out between them, in order.
+NEW_TIME = "now() - interval '30 days' * (%(stop)s - round - (hashtext({0}::text) & 65535) / 65536.0) / %(rounds)s"
 COPIED_AS = {
     "id": NEW_ID.format("id"),
     "call_id": NEW_ID.format("call_id"),
@@ -39,7 +39,7 @@ def add_copies(rounds: range) -> None:
         for first in rounds[::ROUNDS_AT_ONCE]:
             with transaction.atomic():
                 for model in TABLES:
-                    _copy(model, first, min(first + ROUNDS_AT_ONCE, rounds.stop) - 1)
+                    _copy(model, range(first, min(first + ROUNDS_AT_ONCE, rounds.stop)), rounds)
             while fold_some():
                 pass
     with connection.cursor() as cursor:
@@ -47,14 +47,14 @@ def add_copies(rounds: range) -> None:
         cursor.execute("CHECKPOINT")
 
 
-def _copy(model: type[models.Model], first: int, last: int) -> None:
+def _copy(model: type[models.Model], some: range, rounds: range) -> None:
     table, columns = model._meta.db_table, [each.column for each in model._meta.concrete_fields if not each.generated]
     values = ", ".join(COPIED_AS.get(column, column) for column in columns)
     with connection.cursor() as cursor:
         cursor.execute(
             f"INSERT INTO {table} ({', '.join(columns)}) "
-            f"SELECT {values} FROM generate_series(%s::int, %s::int) round, original_{table} ORDER BY round",
-            [first, last],
+            f"SELECT {values} FROM unnest(%(some)s::int[]) round, original_{table} ORDER BY round",
+            {"some": list(some), "stop": rounds.stop, "rounds": len(rounds)},
         )
 
 

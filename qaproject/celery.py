@@ -1,5 +1,6 @@
 """The Celery app. PostgreSQL holds the state of all work; a message only wakes a worker."""
 
+import gc
 import logging
 import os
 import threading
@@ -8,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from celery import Celery
-from celery.signals import worker_shutting_down
+from celery.signals import worker_ready, worker_shutting_down
 from django.db import transaction
 from kombu.exceptions import OperationalError
 
@@ -35,6 +36,13 @@ def work_through(step: Callable[[], bool]) -> None:
                 pass
         finally:
             _running[step].release()
+
+
+@worker_ready.connect
+def collect_less(**_: object) -> None:
+    """A batch of calls makes many short-lived objects, and each full collection would walk all that is loaded."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @worker_shutting_down.connect

@@ -1,6 +1,7 @@
-import os
-
 from django.core.wsgi import get_wsgi_application
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "qaproject.settings")
+from qaproject.celery import collect_less
+
+# Importing the Celery app has named the settings module.
 application = get_wsgi_application()
+collect_less()

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
@@ -12,6 +11,7 @@ from django.utils import timezone
 from cohorts.calls.masking import mask_call
 from cohorts.calls.models import AgentVersion, Call
 from cohorts.calls.transcript import ENDED, Transcript
+from qaproject.workspaces import bulk
 from qaproject.workspaces.models import Workspace
 
 
@@ -46,8 +46,7 @@ def store_calls(*, workspace: Workspace, transcripts: Sequence[Transcript]) -> S
             new[call.pk] = call, arrival
         digests[arrival.external_id] = digest
 
-    Call.objects.bulk_create([call for call, _ in new.values()], ignore_conflicts=True)
-    inserted: set[UUID] = set(Call.objects.filter(pk__in=new).values_list("pk", flat=True))
+    inserted = bulk.insert([call for call, _ in new.values()], skip_existing=True)
     stored.created = [call for call, _ in new.values() if call.pk in inserted]
     lost_races = [(arrival, call.digest) for call, arrival in new.values() if call.pk not in inserted]
     _merge_repeats(workspace, lost_races + repeats, stored)

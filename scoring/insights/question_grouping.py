@@ -12,7 +12,7 @@ from django.db.models import Exists, F, Func, OuterRef, UUIDField, Value
 from django.utils import timezone
 
 from cohorts.models import Cohort
-from qaproject.workspaces import locks
+from qaproject.workspaces import bulk, locks
 from qaproject.workspaces.outbound import release_database
 from scoring.insights.models import GroupedQuestion, GroupingFault, QuestionGroup
 from scoring.judge.embedding import Embed, ModelUnavailable, load_embedder
@@ -75,8 +75,8 @@ def _group_batch(cohort: Cohort, embed: Embed) -> int:
             GroupedQuestion(workspace_id=cohort.workspace_id, group_id=group_id, result=result, text=text)
             for text, group_id in zip(asked[result.evaluation_id], result.question_groups, strict=True)
         ]
-    GroupedQuestion.objects.bulk_create(questions)
-    Result.objects.bulk_update(results, ["question_groups"])
+    bulk.insert(questions)
+    bulk.update(results, ["question_groups"])
     QuestionGroup.objects.filter(pk__in=left, questions=None).delete()
     return len(results)
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from cohorts.calls.models import Call
 from cohorts.eligibility import CallFacts, Eligibility, SkipReason, week_of, week_range
 from cohorts.models import Cohort
+from qaproject.workspaces import bulk
 from scoring.facets import call_facets
 from scoring.models import Priority, Result, Skip
 from scoring.pipeline import queue
@@ -90,7 +91,8 @@ class Admission:
             result = Result(chance=self.eligibility.chance(call), facets=facets, **self._place(call))
             lanes[Priority.LIVE if self.arriving and is_live(call) else Priority.BACKFILL].append(result)
         for priority, results in lanes.items():
-            queue.add(Result.objects.bulk_create(results), priority)
+            bulk.insert(results)
+            queue.add(results, priority)
 
     def _place(self, call: CallFacts) -> dict[str, object]:
         return {

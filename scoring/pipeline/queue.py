@@ -12,6 +12,7 @@ from django.db.models.functions import Least
 from django.utils import timezone
 
 from qaproject.celery import wake
+from qaproject.workspaces import bulk
 from scoring.models import Job, Priority, Result, ResultQuerySet
 
 CHUNK = 1000
@@ -46,7 +47,8 @@ NEXT_JOBS = """
 
 def add(results: Sequence[Result], priority: Priority) -> None:
     jobs = [Job(result_id=result.pk, workspace_id=result.workspace_id, priority=priority) for result in results]
-    if Job.objects.bulk_create(jobs, ignore_conflicts=True):
+    if jobs:
+        bulk.insert(jobs, skip_existing=True)
         wake("scoring.tasks.score")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from cohorts.calls.transcript import Transcript
+from qaproject.workspaces import bulk
 from scoring.deliveries.after_call import announce
 from scoring.facets import call_facets, judgement_facets, release_facet
 from scoring.judge.verdicts import Judgement
@@ -55,11 +56,8 @@ def record(rulings: Sequence[Ruling]) -> None:
         release = release_facet(agent, version, evaluation.rubric_version, evaluation.judge, evaluation.model)
         result.facets = [*facets, *call_facets(agent, version), release]
         result.amounts = list(facets.values())
-    Evaluation.objects.bulk_create([ruling.evaluation for ruling in added])
-    # An upsert, because Django's bulk_update builds a CASE for every column.
-    Result.objects.bulk_create(
-        [ruling.result for ruling in rulings], update_conflicts=True, unique_fields=["id"], update_fields=COLUMNS
-    )
+    bulk.insert([ruling.evaluation for ruling in added])
+    bulk.update([ruling.result for ruling in rulings], COLUMNS)
     announce(
         scored=[ruling.result for ruling in added if ruling.result.pk not in scored_before],
         updated=[ruling.result for ruling in added if ruling.result.pk in scored_before],

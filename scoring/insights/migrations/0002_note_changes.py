@@ -3,11 +3,15 @@
 from django.db import migrations
 
 # What one row adds to its cohort's figures. Only a scored result adds more than its status.
+# Its questions come apart, so that grouping them later does not count all the rest again.
 SHARES = {
     "scoring_result": """
         SELECT workspace_id, cohort_id, call_time, chance, facets, amounts,
-            standing, judge_standing, resolved, question_groups
+            standing, judge_standing, NULL::boolean AS resolved, NULL::uuid[] AS question_groups
         FROM {rows} WHERE status = 'scored'
+        UNION ALL
+        SELECT workspace_id, cohort_id, call_time, chance, ARRAY[]::text[], NULL, NULL, NULL, resolved, question_groups
+        FROM {rows} WHERE status = 'scored' AND cardinality(question_groups) > 0
         UNION ALL
         SELECT workspace_id, cohort_id, date_bin('15 minutes', call_time, 'epoch'), 1,
             ARRAY['status' || chr(31) || status], NULL, NULL, NULL, NULL, NULL

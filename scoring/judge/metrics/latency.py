@@ -1,6 +1,6 @@
 """How long the agent takes to answer."""
 
-import numpy as np
+from statistics import quantiles
 
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.scale import falling
@@ -15,7 +15,9 @@ def latency(evidence: Evidence) -> Reading:
     times = response_times(evidence)
     if not times:
         return Reading(reason="The call has no response times, and no turn timings to work them out from.")
-    median, p95 = map(float, np.percentile(list(times.values()), [50, 95]))
+    waits = list(times.values())
+    twentieths = quantiles(waits, n=20, method="inclusive") if len(waits) > 1 else waits * 19
+    median, p95 = twentieths[9], twentieths[18]
     return Reading(
         score=min(falling(median, best=0.8, worst=3.2), falling(p95, best=1.5, worst=6.5)),
         value=round(median, 3),
