@@ -1,0 +1,103 @@
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from tqdm import tqdm
+
+from qaproject.workspaces.models import Workspace
+from scoring.judge.text import counted, shortened
+from scoring.measuring.labelled import BadLabelledFile, read_labelled
+from scoring.measuring.measurement import Figures, Measurement, judge_labelled
+from scoring.pipeline.judges import Judge, judge_for, operator_judge
+
+ROW = "{:>8}  {:>6}  {:>13}  {:>13}  {:>9}  {}"
+
+
+class Command(BaseCommand):
+    help = "Runs the configured judge over labelled calls and prints kappa, misses and false alarms. Stores nothing."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help='JSON Lines of calls, each with its "labels"')
+        parser.add_argument("--labels", type=Path, metavar="FILE", help="the labels apart, by external_id")
+        which = parser.add_mutually_exclusive_group()
+        which.add_argument("--offline", action="store_true", help="measure the offline judge even if a key is set")
+        which.add_argument("--workspace", metavar="SLUG", help="measure this workspace's judge")
+        parser.add_argument("--model", help="another model at the same address")
+        parser.add_argument("--limit", type=int, metavar="N", help="only the first N labelled calls")
+        parser.add_argument("--disagreements", action="store_true", help="list each, with the judge's reason")
+        parser.add_argument("--json", action="store_true", help="print one JSON object instead")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["limit"] is not None and options["limit"] < 1:
+            raise CommandError("--limit must be at least 1.")
+        judge = _chosen_judge(options)
+        try:
+            calls = read_labelled(options["file"], options["labels"])
+        except BadLabelledFile as error:
+            raise CommandError(str(error)) from None
+        labelled = [each for each in calls if not each.labels.is_empty]
+        chosen, measurement = labelled[: options["limit"]], Measurement()
+        for outcome in tqdm(judge_labelled(chosen, judge), total=len(chosen), unit="call", leave=False, disable=None):
+            measurement.add(outcome)
+        report = self._print_json if options["json"] else self._print_table
+        report(measurement, judge, len(calls) - len(labelled), options["disagreements"])
+        if measurement.errors:
+            failed = counted(measurement.errors.total(), "call")
+            raise CommandError(f"The judge gave no answer for {failed}, which the figures leave out.")
+
+    def _print_table(self, found: Measurement, judge: Judge | None, unlabelled: int, in_detail: bool) -> None:
+        write = self.stdout.write
+        write(f"Judge: {judge.model if judge else 'offline (English only)'}")
+        write(f"Calls: {found.judged} judged, {found.errors.total()} judge errors, {unlabelled} without labels")
+        for message, count in found.errors.most_common():
+            write(f"  {count}: {message}")
+        if judge:
+            write(f"Tokens: {found.prompt_tokens:,} prompt, {found.completion_tokens:,} completion")
+        if found.comparisons:
+            write("\n" + ROW.format("Compared", "Kappa", "Misses", "False alarms", "Undecided", "Label"))
+            write("\n".join(map(_row, found.figures)))
+            write("\nA miss passes a labelled failure. A false alarm fails a labelled pass.")
+        for each in found.disagreements if in_detail else ():
+            write(f"\n{each.external_id}: {shortened(each.subject)}")
+            write(f"  Labelled {each.label}, judged {each.verdict}. {shortened(each.reason, 500)}")
+
+    def _print_json(self, found: Measurement, judge: Judge | None, unlabelled: int, in_detail: bool) -> None:
+        report = {
+            "judge": "llm" if judge else "offline",
+            "model": judge and judge.model,
+            "judged": found.judged,
+            "errors": found.errors,
+            "unlabelled": unlabelled,
+            "prompt_tokens": found.prompt_tokens,
+            "completion_tokens": found.completion_tokens,
+            "figures": list(map(asdict, found.figures)),
+        }
+        details = {"disagreements": list(map(asdict, found.disagreements))} if in_detail else {}
+        self.stdout.write(json.dumps(report | details))
+
+
+def _chosen_judge(options: dict[str, Any]) -> Judge | None:
+    judge = None if options["offline"] else operator_judge()
+    if options["workspace"]:
+        workspace = Workspace.objects.filter(slug=options["workspace"]).first()
+        if workspace is None:
+            raise CommandError(f"There is no workspace {options['workspace']!r}.")
+        judge = judge_for(workspace)
+    if not options["model"]:
+        return judge
+    if judge is None:
+        raise CommandError("--model needs an LLM judge. Set OPENAI_API_KEY, and leave out --offline.")
+    return replace(judge, model=options["model"])
+
+
+def _row(each: Figures) -> str:
+    return ROW.format(
+        each.compared,
+        "-" if each.kappa is None else f"{each.kappa:.2f}",
+        f"{each.misses} of {each.labelled_failures}",
+        f"{each.false_alarms} of {each.labelled_passes}",
+        each.undecided,
+        shortened(each.subject, 70),
+    )
