@@ -1,6 +1,7 @@
 """Charging each result once, within the workspace's spend limit."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from decimal import Decimal
 from uuid import UUID
 
@@ -8,11 +9,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from billing.models import MonthlyUsage, Plan, UsageEntry
-from billing.months import month_of
+from billing.months import month_of, month_range
 from qaproject.workspaces.models import Activity, Workspace
 from qaproject.workspaces.notices import tell_admins
 
 WARNING_SHARE = Decimal("0.8")
+NEAR = "Once it is reached, further calls are skipped. You can raise it on the Usage page."
+REACHED = "Calls beyond the limit are skipped. Raise it on the Usage page, then choose Run now to score them."
 
 
 def seconds_this_month(workspace: Workspace) -> Decimal:
@@ -30,10 +33,12 @@ def charge(*, workspace: Workspace, entries: Sequence[UsageEntry]) -> set[UUID]:
     """Writes the entries in the caller's transaction. Returns the ids of the results that the spend limit refused."""
     if not entries:
         return set()
-    now, plan = timezone.now(), Plan.of(workspace)
-    usage, _ = MonthlyUsage.objects.select_for_update().get_or_create(
-        workspace=workspace, month=month_of(now), defaults=plan.terms
-    )
+    now = timezone.now()
+    # Only a machine whose clock is far behind can find its month closed.
+    while (usage := _locked_month(workspace, now)).closed_at:
+        now = month_range(usage.month)[1]
+    # Read under the lock, so that terms or a limit saved a moment ago already hold.
+    plan = Plan.of(workspace)
     refused = _refuse(plan, usage.seconds, {entry.result_id: entry.seconds for entry in entries})
     accepted = [entry for entry in entries if entry.result_id not in refused]
     for entry in accepted:
@@ -58,6 +63,18 @@ def set_spend_limit(*, workspace: Workspace, limit: Decimal | None, actor: objec
     _warn_if_near(plan, seconds_this_month(workspace))
 
 
+def clear_past_warnings(workspace: Workspace) -> None:
+    warnings = workspace.notice_set.filter(topic__startswith="spend:")
+    warnings.exclude(topic__startswith=f"spend:{month_of(timezone.now())}:").delete()
+
+
+def _locked_month(workspace: Workspace, moment: datetime) -> MonthlyUsage:
+    # A new row gets its terms from the charge that made it.
+    return MonthlyUsage.objects.select_for_update().get_or_create(
+        workspace=workspace, month=month_of(moment), defaults=Plan(workspace=workspace).terms
+    )[0]
+
+
 def _refuse(plan: Plan, used: Decimal, lengths: Mapping[UUID, Decimal]) -> set[UUID]:
     refused: set[UUID] = set()
     if plan.spend_limit is None:
@@ -78,12 +95,17 @@ def _warn_if_near(plan: Plan, seconds: Decimal) -> None:
 
 
 def _warn(plan: Plan, percent: int) -> None:
-    limit = f"The ${plan.spend_limit:.2f} spend limit for {timezone.now():%B}"
+    limit = f"The ${plan.spend_limit:,.2f} spend limit for {timezone.now():%B}"
+    if percent == 100:
+        outdated = plan.workspace.notice_set.filter(topic=f"{_topic(plan)}80", dismissed_at=None)
+        outdated.update(dismissed_at=timezone.now())
+    elif plan.workspace.notice_set.filter(topic=f"{_topic(plan)}100").exists():
+        return
     tell_admins(
         workspace=plan.workspace,
         topic=f"{_topic(plan)}{percent}",
         subject=f"{limit} is reached" if percent == 100 else f"{limit} is {percent}% used",
-        body="Calls beyond the limit are skipped. Raise it on the Usage page, then choose Run now to score them.",
+        body=REACHED if percent == 100 else NEAR,
     )
 
 

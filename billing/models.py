@@ -28,7 +28,8 @@ class Plan(models.Model):
     def save(self, *args: Any, **kwargs: Any) -> None:
         """New terms apply to the whole of the current month, and to no earlier one."""
         super().save(*args, **kwargs)
-        MonthlyUsage.objects.filter(workspace=self.workspace, month=month_of(timezone.now())).update(**self.terms)
+        current = MonthlyUsage.objects.filter(workspace=self.workspace, month=month_of(timezone.now()), closed_at=None)
+        current.update(**self.terms)
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Plan":

@@ -1,9 +1,11 @@
 """What a workspace has used: this month, a forecast, past months, and who used it."""
 
+from collections import defaultdict
 from datetime import date, timedelta
 from decimal import Decimal
+from typing import Any
 
-from django.db.models import Count, Max, Min, QuerySet, Sum
+from django.db.models import Count, F, Max, Min, QuerySet, Sum
 from django.http import Http404
 from django.utils import timezone
 from pydantic import BaseModel, Field
@@ -106,13 +108,25 @@ def in_detail(usage: MonthlyUsage) -> MonthInDetail:
 
 
 def _shares(entries: QuerySet[UsageEntry], *, by: str, name: str) -> list[Share]:
-    sums = entries.values_list(by).annotate(
-        Max(name), Count("pk"), Sum("seconds"), Sum("prompt_tokens"), Sum("completion_tokens")
+    """The largest first, each under its latest name. The smallest share one line, so the lines still add up."""
+    sums = entries.values_list(F(by), F(name)).annotate(
+        Max("charged_at"), Count("pk"), Sum("seconds"), Sum("prompt_tokens"), Sum("completion_tokens")
     )
-    return [
-        Share(name=label, results=count, minutes=_minutes(seconds), prompt_tokens=prompt, completion_tokens=completion)
-        for _, label, count, seconds, prompt, completion in sums.order_by("-seconds__sum")[:BREAKDOWN_LINES]
-    ]
+    names, rows = {}, defaultdict(list)
+    for key, label, _, *amounts in sums.order_by("charged_at__max"):
+        names[key] = label
+        rows[key].append(amounts)
+    lines = sorted(rows, key=lambda key: -sum(seconds for _, seconds, *_ in rows[key]))
+    shares = [_share(names[key], rows[key]) for key in lines[:BREAKDOWN_LINES]]
+    if rest := lines[BREAKDOWN_LINES:]:
+        shares.append(_share(f"{len(rest):,} more", [amounts for key in rest for amounts in rows[key]]))
+    return shares
+
+
+def _share(name: str, rows: list[list[Any]]) -> Share:
+    count, seconds, prompt, completion = map(sum, zip(*rows, strict=True))
+    minutes = _minutes(Decimal(seconds))
+    return Share(name=name, results=count, minutes=minutes, prompt_tokens=prompt, completion_tokens=completion)
 
 
 def _forecast(plan: Plan, seconds: Decimal) -> Forecast | None:

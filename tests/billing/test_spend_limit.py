@@ -1,0 +1,88 @@
+from decimal import Decimal
+from functools import partial
+
+import pytest
+
+from billing.models import UsageEntry
+from billing.tasks import roll_up_months
+from qaproject.workspaces.tasks import mail_notices
+from scoring.models import Result, Skip
+from scoring.pipeline.claiming import claim
+from scoring.pipeline.finishing import finish
+from scoring.pipeline.judging import conclude
+from scoring.pipeline.running import start_run
+from tests.billing.charges import charge, set_terms
+from tests.factories import a_call, add_calls, add_cohort, backfill, settle
+from tests.parallel import in_parallel
+
+
+@pytest.fixture(autouse=True)
+def five_minutes_allowed(api, workspace, clock):
+    set_terms(workspace, 1)
+    api.patch("/qa/usage", {"spend_limit": 5})
+
+
+def test_calls_beyond_the_limit_are_skipped_and_can_be_scored_later(api, workspace):
+    cohort = add_cohort(workspace)
+    add_calls(workspace, *map(a_call, range(8)))
+    settle()
+    counts = api.get(f"/qa/cohorts/{cohort.pk}/overview").json()["counts"]
+    assert (counts["scored"], counts["skipped"]) == (5, {"spend_limit": 3})
+    api.patch("/qa/usage", {"spend_limit": None})
+    start_run(cohort)
+    settle()
+    assert (Result.objects.scored().count(), api.get("/qa/usage").json()["cost_this_month"]) == (8, 8)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_workers_that_finish_together_cannot_overshoot(workspace):
+    add_cohort(workspace)
+    add_calls(workspace, *map(a_call, range(12)))
+    backfill()
+    batches = [claim(3) for _ in range(4)]
+    for batch in batches:
+        for work in batch:
+            conclude(work)
+    in_parallel(*(partial(finish, batch) for batch in batches))
+    assert UsageEntry.objects.count() == Result.objects.scored().count() == 5
+    assert (Skip.objects.filter(reason="spend_limit").count(), workspace.monthlyusage_set.get().seconds) == (7, 300)
+
+
+def test_admins_are_told_once_at_80_and_once_at_100_percent(pages, workspace, teammate, mailoutbox):
+    told = []
+    for seconds in (230, 10, 30, 30, 30):
+        charge(workspace, seconds)
+        mail_notices()
+        told.append(len(mailoutbox))
+    assert told == [0, 1, 1, 2, 2]
+    assert [(mail.to, mail.subject) for mail in mailoutbox] == [
+        (["owner@example.com"], f"[Clinic] The $5.00 spend limit for March is {state}")
+        for state in ("80% used", "reached")
+    ]
+    page = pages.get("/w/clinic/usage/").text
+    assert "is reached" in page and "80% used" not in page
+
+
+def test_a_short_call_that_still_fits_brings_no_lesser_warning(workspace):
+    assert (charge(workspace, 200, 200), charge(workspace, 50)) == (1, 0)
+    assert workspace.notice_set.get().subject.endswith("is reached")
+
+
+def test_a_new_limit_or_month_starts_afresh(api, workspace, clock):
+    charge(workspace, 300)
+    api.patch("/qa/usage", {"spend_limit": 6})
+    assert workspace.notice_set.get().subject == "The $6.00 spend limit for March is 80% used"
+    clock(4, 1)
+    roll_up_months()
+    assert (charge(workspace, 60), workspace.notice_set.count()) == (0, 0)
+
+
+def test_a_limit_of_zero_allows_the_free_minutes(api, workspace):
+    set_terms(workspace, 1, free=2)
+    api.patch("/qa/usage", {"spend_limit": 0})
+    assert charge(workspace, 60, 60, Decimal("0.001")) == 1
+
+
+def test_a_limit_that_is_no_amount_is_refused(api):
+    for limit in (-1, "much", 0.001, 1e30):
+        assert list(api.patch("/qa/usage", {"spend_limit": limit}).json()) == ["spend_limit"]
