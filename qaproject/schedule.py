@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
+SWEEP = "scoring.tasks.sweep"
 NOTE = "Installed by CallQA to run every {} seconds. Your changes are kept."
 
 
@@ -12,7 +13,7 @@ def intervals() -> dict[str, int]:
     """Seconds between runs, by task. Each task is safe to run twice or late."""
     sweep = settings.SWEEP_SECONDS
     return {
-        "scoring.tasks.sweep": sweep,
+        SWEEP: sweep,
         "scoring.tasks.advance_backfills": sweep,
         "scoring.tasks.purge_cohorts": sweep,
         "scoring.insights.tasks.fold_changes": 3,
@@ -40,6 +41,12 @@ def install(**_: Any) -> None:
             # Messages that pile up while no worker runs are dropped: one run catches up on everything.
             entry.description, entry.expire_seconds = NOTE.format(seconds), max(seconds, 10)
             entry.save()
+
+
+def sweep_seconds() -> float:
+    """As the operator has it now."""
+    interval = IntervalSchedule.objects.filter(periodictask__name=SWEEP).first()
+    return interval.schedule.seconds if interval else settings.SWEEP_SECONDS
 
 
 def _has_installed_interval(entry: PeriodicTask) -> bool:

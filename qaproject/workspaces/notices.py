@@ -2,29 +2,35 @@
 
 from django.conf import settings
 from django.core.mail import send_mail
-from django.db import transaction
 from django.utils import timezone
 
 from qaproject.celery import wake
+from qaproject.workspaces import rate_limits
 from qaproject.workspaces.models import Notice, Role, User, Workspace
+from qaproject.workspaces.outbound import release_database
+
+RETRY_SECONDS = 120
 
 
 def tell_admins(*, workspace: Workspace, topic: str, subject: str, body: str) -> None:
     """Does nothing while a notice on the topic stands."""
     _, created = Notice.objects.get_or_create(
-        workspace=workspace, topic=topic, defaults={"subject": subject, "body": body}
+        workspace=workspace, topic=topic, defaults={"subject": subject[:255], "body": body}
     )
     if created:
         wake("qaproject.workspaces.tasks.mail_notices")
 
 
-def mail_unsent() -> None:
+def mail_unsent() -> bool:
+    """Tries each notice once, and so always returns False."""
     unsent = Notice.objects.filter(mailed_at=None).select_related("workspace").order_by("created_at")
     for notice_id in unsent.values_list("pk", flat=True):
-        with transaction.atomic():
-            notice = unsent.select_for_update(skip_locked=True, of=["self"]).filter(pk=notice_id).first()
-            if notice:
-                _mail(notice)
+        # One attempt in each window, whichever worker makes it, so no lock is held while the mail server answers.
+        if rate_limits.spend(f"notice:{notice_id}", limit=1, seconds=RETRY_SECONDS):
+            continue
+        if notice := unsent.filter(pk=notice_id).first():
+            _mail(notice)
+    return False
 
 
 def _mail(notice: Notice) -> None:
@@ -33,7 +39,7 @@ def _mail(notice: Notice) -> None:
     subject = " ".join(f"[{workspace}] {notice.subject}".split())
     body = f"{notice.body}\n\n{settings.PUBLIC_URL}/w/{workspace.slug}/\n"
     recipients = list(admins.values_list("email", flat=True))
-    # An unreachable mail server leaves the notice for the next beat.
+    release_database()
+    # An unreachable mail server leaves the notice for a later beat.
     if not recipients or send_mail(subject, body, None, recipients, fail_silently=True):
-        notice.mailed_at = timezone.now()
-        notice.save(update_fields=["mailed_at"])
+        Notice.objects.filter(pk=notice.pk).update(mailed_at=timezone.now())

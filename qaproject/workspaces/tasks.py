@@ -1,7 +1,7 @@
-from qaproject.celery import app
+from qaproject.celery import app, work_through
 from qaproject.workspaces import notices
 
 
 @app.task
 def mail_notices() -> None:
-    notices.mail_unsent()
+    work_through(notices.mail_unsent)

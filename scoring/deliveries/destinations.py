@@ -30,7 +30,6 @@ def validate_address(url: str) -> None:
     validate_url(url)
     try:
         parts = urlsplit(url)
-        _ = parts.port
     except ValueError:
         raise ValidationError("This is not a valid URL.") from None
     if "@" in parts.netloc:

@@ -7,11 +7,12 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import timedelta
 from uuid import uuid4
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from qaproject.celery import stopping
+from qaproject.workspaces.outbound import release_database
 from scoring.deliveries import outbox
 from scoring.deliveries.after_call import write_bodies
 from scoring.deliveries.channels import Reply, send
@@ -33,16 +34,11 @@ def send_due() -> bool:
             claimed = None if stopping.is_set() else _claim(in_flight.values())
             if claimed is None and not in_flight:
                 return False
-            release_connection()
+            release_database()
             in_flight |= {senders.submit(send, delivery): delivery for delivery in claimed or ()}
             answered, _ = wait(in_flight, POLL_SECONDS, FIRST_COMPLETED)
             for future in answered:
                 outbox.record(in_flight.pop(future), future.result())
-
-
-def release_connection() -> None:
-    if not connection.in_atomic_block:
-        connection.close()
 
 
 def _claim(in_flight: Collection[Delivery]) -> list[Delivery] | None:

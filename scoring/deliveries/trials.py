@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from django.core.exceptions import ValidationError
 
 from qaproject.workspaces import rate_limits
+from qaproject.workspaces.outbound import release_database
 from scoring.deliveries import outbox
 from scoring.deliveries.channels import send
-from scoring.deliveries.dispatch import release_connection
 from scoring.deliveries.messages import Message
 from scoring.deliveries.models import Delivery, Destination
 
@@ -22,7 +22,7 @@ def send_test(destinations: Sequence[Destination], message: Message) -> list[Del
     if wait := rate_limits.spend(f"delivery-tests:{destinations[0].workspace_id}", limit=TESTS_PER_MINUTE):
         raise ValidationError(f"A workspace may send {TESTS_PER_MINUTE} tests a minute. Try again in {wait} seconds.")
     deliveries = [outbox.draft(destination, message) for destination in destinations]
-    release_connection()
+    release_database()
     with ThreadPoolExecutor(len(deliveries)) as senders:
         replies = list(senders.map(send, deliveries))
     for delivery, reply in zip(deliveries, replies, strict=True):

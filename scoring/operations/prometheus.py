@@ -31,6 +31,7 @@ class StatusCollector(Collector):
                 depth.add_metric([lane.name, state], getattr(lane, state))
         yield from (depth, age)
         yield GaugeMetricFamily("callqa_backfills", "Cohorts still checking existing calls", self.status.backfills)
+        yield GaugeMetricFamily("callqa_deliveries_pending", "Messages yet to be delivered", self.status.deliveries)
 
     def _processes(self) -> Iterator[Metric]:
         beat = self.status.beat

@@ -8,6 +8,8 @@ from django.db.models import Count, Min, Q
 from django.utils import timezone
 
 from cohorts.models import Backfill
+from qaproject.schedule import sweep_seconds
+from scoring.deliveries.models import Delivery, State
 from scoring.insights.models import GroupingFault
 from scoring.models import Heartbeat, Job, JudgeHealth, Priority
 from scoring.pipeline.loop import HEARTBEAT_SECONDS
@@ -37,6 +39,7 @@ class Process:
 class ServiceStatus:
     lanes: list[Lane]
     backfills: int
+    deliveries: int
     workers: list[Process]
     beat: Process | None
     judges: list[JudgeHealth]
@@ -62,6 +65,7 @@ def service_status() -> ServiceStatus:
     return ServiceStatus(
         lanes=_lanes(now),
         backfills=Backfill.objects.count(),
+        deliveries=Delivery.objects.filter(state=State.PENDING).count(),
         beat=processes.pop(Heartbeat.BEAT, None),
         workers=list(processes.values()),
         judges=list(judges.order_by("-updated_at")),
@@ -70,7 +74,7 @@ def service_status() -> ServiceStatus:
 
 
 def _process(heartbeat: Heartbeat, now: datetime) -> Process:
-    interval = settings.SWEEP_SECONDS if heartbeat.name == Heartbeat.BEAT else HEARTBEAT_SECONDS
+    interval = sweep_seconds() if heartbeat.name == Heartbeat.BEAT else HEARTBEAT_SECONDS
     age = (now - heartbeat.at).total_seconds()
     return Process(heartbeat.name, heartbeat.at, age, alive=age < MISSED_BEATS * interval)
 

@@ -31,7 +31,7 @@ def test_a_new_secret_signs_from_then_on(api, receiver, endpoint):
         ("example.com", "full URL"),
         ("http://example.com/", "https://"),
         ("https://user:word@example.com/", "password"),
-        ("https://example.com:99999/", "valid"),
+        ("https://example.com:99999/", "port"),
         ("https://example.com/a b", "spaces"),
         ("https://hooks.slack.com/services/T/B/x", "Slack"),
     ],
