@@ -54,9 +54,9 @@ def deleted_ids(workspace: Workspace, external_ids: Iterable[str], *, after: dat
     """Those of the ids whose call was deleted, and not sent again on purpose."""
     ids = {call_key(external_id): external_id for external_id in external_ids}
     marks = DeletedCall.objects.filter(workspace=workspace, key__in=ids)
-    deleted = {
-        ids[key] for key in (marks.filter(deleted_at__gte=after) if after else marks).values_list("key", flat=True)
-    }
+    if after:
+        marks = marks.filter(deleted_at__gte=after)
+    deleted = {ids[key] for key in marks.values_list("key", flat=True)}
     back = Call.objects.filter(workspace=workspace, external_id__in=deleted)
     return deleted - set(back.values_list("external_id", flat=True))
 

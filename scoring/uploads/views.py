@@ -31,10 +31,9 @@ class UploadForm(forms.Form):
     def __init__(self, data: Any, files: Any, *, workspace: Workspace) -> None:
         super().__init__(data, files, initial={"time_zone": workspace.time_zone})
         self.workspace = workspace
-        self.fields[
-            "file"
-        ].help_text = f"CSV, Excel, JSON or JSON Lines, up to {settings.MAX_UPLOAD_BYTES // 2**20} MB."
-        self.fields["file"].widget.attrs["data-max-bytes"] = settings.MAX_UPLOAD_BYTES
+        file, limit = self.fields["file"], settings.MAX_UPLOAD_BYTES
+        file.help_text = f"CSV, Excel, JSON or JSON Lines, up to {limit // 2**20:,} MB."
+        file.widget.attrs["data-max-bytes"] = limit
 
     def clean_file(self) -> UploadedFile:
         file = self.cleaned_data["file"]
