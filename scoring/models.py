@@ -99,8 +99,9 @@ class Result(Owned):
         indexes = [
             models.Index(fields=["cohort", "id"], name="result_by_arrival"),
             models.Index(fields=["cohort", "call_time", "id"], name="result_by_time"),
-            models.Index(fields=["cohort", "reading_rank", "id"], name="result_reading_queue"),
-            models.Index(fields=["cohort", "weighted_score", "id"], name="result_by_score"),
+            # With the standing, a list of one verdict passes over the other without reading its rows.
+            models.Index(fields=["cohort", "reading_rank", "id", "standing"], name="result_reading_queue"),
+            models.Index(fields=["cohort", "weighted_score", "id", "standing"], name="result_by_score"),
             models.Index(fields=["cohort", "rubric_version", "call_time"], name="result_by_rubric"),
             models.Index(fields=["cohort", "scored_at"], condition=Q(status="scored"), name="result_last_scored"),
             models.Index(fields=["cohort", "status"], condition=~Q(status="scored"), name="result_unfinished"),

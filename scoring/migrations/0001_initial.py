@@ -387,11 +387,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="result",
-            index=models.Index(fields=["cohort", "reading_rank", "id"], name="result_reading_queue"),
+            index=models.Index(fields=["cohort", "reading_rank", "id", "standing"], name="result_reading_queue"),
         ),
         migrations.AddIndex(
             model_name="result",
-            index=models.Index(fields=["cohort", "weighted_score", "id"], name="result_by_score"),
+            index=models.Index(fields=["cohort", "weighted_score", "id", "standing"], name="result_by_score"),
         ),
         migrations.AddIndex(
             model_name="result",

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cache
 
 from django import template
 from django.utils import timezone
@@ -22,6 +23,7 @@ def page_frame(context: template.RequestContext) -> Frame:
 
 
 @register.simple_tag
+@cache
 def icon(name: str, size: int = 16) -> str:
     """Decoration only: the text beside it, or the control's label, carries the meaning."""
     return lucide(name, size=size, aria_hidden="true", **{"class": "icon"})
