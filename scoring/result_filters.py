@@ -92,11 +92,11 @@ class ResultFilter(PeriodFilter):
         if bool(self.cleaned_data.get("field")) != bool(self.cleaned_data.get("value")):
             self.add_error("value", "Give both a field and its value.")
 
-    def results(self, cohort: Cohort, zone: ZoneInfo, *, marked_since: datetime | None = None) -> ResultQuerySet:
-        """Call once the form is valid. A call marked since `marked_since` stays, whatever the mark did to it."""
+    def results(self, cohort: Cohort, zone: ZoneInfo, *, kept: Q | None = None) -> ResultQuerySet:
+        """Call once the form is valid. Results that match `kept` stay whatever their verdict and reviewed state."""
         review = self._review(cohort)
-        if review and marked_since:
-            review |= Q(override__isnull=False, override_at__gte=marked_since)
+        if review and kept:
+            review |= kept
         results = Result.objects.filter(review, *self._conditions(cohort, zone), cohort=cohort)
         facets = list(self.facets())
         return results.filter(facets__contains=facets) if facets else results
@@ -110,9 +110,8 @@ class ResultFilter(PeriodFilter):
                 yield Q(**{lookup: given[name]})
         if given["q"]:
             yield call_search(cohort.workspace_id, given["q"], through="call__")
-        for name in ("status", "judge"):
-            if given[name]:
-                yield Q(**{name: given[name]})
+        if given["status"]:
+            yield Q(status=given["status"])
         for name, column in (("critical", "critical_failure"), ("resolved", "resolved")):
             if given[name]:
                 yield Q(**{column: given[name] == "true"})
@@ -125,7 +124,7 @@ class ResultFilter(PeriodFilter):
             "": Q(),
             "pass": Q(standing__gte=cohort.pass_threshold),
             "fail": Q(standing__lt=cohort.pass_threshold),
-            "not_applicable": Q(standing=None, evaluation__isnull=False),
+            "not_applicable": Q(standing=None, weighted_score=None, evaluation__isnull=False),
         }[self.cleaned_data["verdict"]]
         reviewed = self.cleaned_data["reviewed"]
         return verdict & Q(override__isnull=reviewed == "false") if reviewed else verdict
@@ -141,6 +140,6 @@ class ResultFilter(PeriodFilter):
             yield Facet.NODE.key(given["node"]) if given["node"] else Facet.TAG.key(given["tag"])
         if given["field"]:
             yield Facet.FIELD.key(given["field"], field_text(given["value"]))
-        for name, facet in (("agent", Facet.AGENT), ("agent_version", Facet.VERSION)):
+        for name, facet in (("agent", Facet.AGENT), ("agent_version", Facet.VERSION), ("judge", Facet.JUDGE)):
             if given[name]:
                 yield facet.key(given[name])

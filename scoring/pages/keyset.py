@@ -6,8 +6,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import BadRequest, ValidationError
-from django.db.models import BooleanField, Model, QuerySet
+from django.db.models import BooleanField, F, Model, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Coalesce
 from django.http import QueryDict
 
 PAGE_SIZE = 50
@@ -32,12 +33,16 @@ class Page(Generic[Row]):
 
 @dataclass(frozen=True)
 class Order:
-    """By one column and then the id. Rows with no value come last in either direction."""
+    """By one column and then the id. Rows with no value come last in either direction.
+
+    Rows are found by walking the column's index. With `few`, they are found by their filter's index and then sorted.
+    """
 
     label: str
     model: type[Model]
     column: str
     descending: bool = False
+    few: bool = False
 
     def place_of(self, row: Model) -> Place:
         return Place(getattr(row, self.column), row.pk)
@@ -86,7 +91,8 @@ class Order:
 
     def _stretches(self, rows: QuerySet[Row], place: Place | None, backwards: bool) -> list[QuerySet[Row]]:
         sign, past, lookup = ("-", "<", "pk__lt") if self.descending != backwards else ("", ">", "pk__gt")
-        rows = rows.order_by(sign + self.column, sign + "pk")
+        key = Coalesce(self.column, self.column) if self.few else F(self.column)  # No index has that expression.
+        rows = rows.order_by(key.desc() if sign else key.asc(), sign + "pk")
         valued = rows.filter(**{f"{self.column}__isnull": False})
         empty = rows.filter(**{self.column: None}) if self._field.null else rows.none()
         if place is None:

@@ -66,7 +66,8 @@ def skipped_calls(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
 
 
 def _listing(request: MemberRequest, cohort: Cohort, query: ResultQuery) -> dict[str, Any]:
-    page = query.order.page(query.results(cohort, viewer_zone()).defer("facets", "amounts"), request.GET)
+    results = query.results(cohort, viewer_zone()).defer("facets", "amounts")
+    page = query.quickest_order(cohort).page(results, request.GET)
     load_details(page.rows, cohort)
     now, whole = timezone.now(), not page.previous and not page.next
     return {

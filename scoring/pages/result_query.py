@@ -1,5 +1,6 @@
 """A list of a cohort's calls as its URL states it: the filters and the order."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -23,7 +24,9 @@ ORDERS = {
     "highest": Order("Highest score", Result, "weighted_score", descending=True),
 }
 FACET_FILTERS = {"criterion", "criterion_verdict", "metric", "metric_verdict", "tag", "node", "field", "value"}
-FACET_FILTERS |= {"agent", "agent_version"}
+FACET_FILTERS |= {"agent", "agent_version", "judge"}
+# Up to here, sorting every match is quick. A walk is not: the matches may all lie at the far end of the order.
+FEW_MATCHES = 25_000
 
 
 class ResultQuery(ResultFilter):
@@ -37,6 +40,17 @@ class ResultQuery(ResultFilter):
     def chosen(self) -> dict[str, Any]:
         """The parameters that were given, as they were given."""
         return {name: self.data[name] for name in self.fields if self.data.get(name)}
+
+    def quickest_order(self, cohort: Cohort) -> Order:
+        """PostgreSQL can only guess how rare a label is. The rollups know."""
+        keys = [*self.facets()]
+        if group := self.cleaned_data["question"]:
+            keys.append(Facet.QUESTION.key(str(group)))
+        labels = [(Facet(kind), *parts) for kind, *parts in (key.split(SEPARATOR) for key in keys)]
+        if not labels:
+            return self.order
+        found = totals(cohort, {label[0] for label in labels}, self.period(viewer_zone()))
+        return replace(self.order, few=any(found.get(*label).calls <= FEW_MATCHES for label in labels))
 
     def known_count(self, cohort: Cohort) -> int | None:
         """The length of the list where the rollups hold it. Counting the rows would take as long as there are rows."""

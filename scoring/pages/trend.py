@@ -41,7 +41,7 @@ def _release_marks(cohort: Cohort, period: Period) -> Iterator[Mark]:
     releases = releases_of(cohort).filter(period.contains("first_call_at")).order_by("-first_call_at")
     for release in releases[:MARKS_OF_A_KIND]:
         detail = f"first call of {release.agent or 'the agent'} on this version"
-        yield Mark(timezone.localdate(release.first_call_at), f"Agent {release.version}", detail)
+        yield Mark(timezone.localdate(release.first_call_at), f"Agent version {release.version}", detail)
 
 
 def _rubric_marks(cohort: Cohort, period: Period) -> Iterator[Mark]:
@@ -52,4 +52,4 @@ def _rubric_marks(cohort: Cohort, period: Period) -> Iterator[Mark]:
     versions = cohort.versions.filter(number__gt=1).annotate(began=Coalesce(Subquery(first[:1]), "created_at"))
     latest = versions.filter(period.contains("began")).order_by("-number")[:MARKS_OF_A_KIND]
     for number, began, author in latest.values_list("number", "began", "author"):
-        yield Mark(timezone.localdate(began), f"Rubric {number}", f"saved by {author}")
+        yield Mark(timezone.localdate(began), f"Rubric version {number}", f"saved by {author}")

@@ -43,7 +43,13 @@ def pairs(named: Mapping[str, object]) -> list[tuple[str, object]]:
 
 @register.filter
 def figure(number: float | None) -> str:
-    return MISSING if number is None else f"{round(number, 1):g}"
+    return MISSING if number is None else "100" if number == 100 else f"{number:.1f}"
+
+
+@register.filter
+def exact(setting: float) -> str:
+    """A number that somebody chose, such as a threshold, is not rounded or padded."""
+    return f"{setting:g}"
 
 
 @register.filter
