@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from scoring.judge.figures import numbers, possible_periods
+from scoring.judge.figures import amounts, numbers, possible_periods
 from scoring.judge.text import folded
 from scoring.judge.vocabulary import name_words, terms
 
@@ -51,7 +51,9 @@ class Sources:
         """Found in a source, in cents too, or one step of arithmetic away from known figures."""
         if not amount or any(map(self.has_number, (amount, amount * 100, amount / 100))):
             return True
-        parts = [*self._said_amounts, *(self._recent_numbers if worked_out else ())]
+        parts = list(self._said_amounts)
+        if worked_out:
+            parts += [*self._recent_numbers, *_listed_prices(self._instructions)]
         return any(
             (9 < part <= amount < 10 * part and round(amount / part, 4).is_integer())
             or amount == part
@@ -89,6 +91,11 @@ def _periods(text: str) -> set[float]:
 
 def _codes(text: str) -> list[str]:
     return CODE.findall(text.upper()) + CODE.findall(text.upper().replace("-", ""))
+
+
+@lru_cache(maxsize=16)
+def _listed_prices(instructions: str) -> list[float]:
+    return sorted({amount for _, amount in amounts(folded(instructions))})[:RECENT_NUMBERS]
 
 
 @lru_cache(maxsize=64)

@@ -1,0 +1,160 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cohorts.rubric import METRICS
+from scoring.judge import parts
+from scoring.judge.assessment import assess
+from scoring.judge.prompt import build_requests
+from scoring.judge.reply import InvalidReply, read_replies
+from tests.fake_llm import filled
+from tests.judge.calls import agent, call, caller, rubric, tool
+
+FLOW = call(agent("Hello", node="A"), caller("Book me", node="B"), agent("Sorry", tool("book", "full"), node="A"))
+EVERYTHING = rubric("Greets", {"type": "says", "phrases": ["secret phrase"]}, "Books", metrics=METRICS)
+OWN_PROMPT = rubric("Greets", step_prompt="Return call_quality_score, sentiment and unplanned_request.")
+
+
+def plain_reply(request):
+    return filled(request.schema, request.schema["$defs"])
+
+
+def judged(transcript, asked, *replies):
+    return assess(transcript, asked, opinion=read_replies(transcript, asked, [json.dumps(each) for each in replies]))
+
+
+def valid_under(schema, definitions):
+    match schema:
+        case {"$ref": reference}:
+            return valid_under(definitions[reference.rpartition("/")[2]], definitions)
+        case {"enum": choices}:
+            return st.sampled_from(choices)
+        case {"type": "object", "properties": properties}:
+            return st.fixed_dictionaries({name: valid_under(part, definitions) for name, part in properties.items()})
+        case {"type": "array", "items": items}:
+            return st.lists(valid_under(items, definitions), max_size=2)
+    return {"string": st.text(max_size=8), "integer": st.integers(-2, 5) | st.just(1.0)}[schema["type"]]
+
+
+def test_one_request_holds_all_that_is_judged_and_nothing_that_code_decides():
+    (request,) = build_requests(FLOW, EVERYTHING)
+    definitions = request.schema["$defs"]
+    assert definitions["Criteria"]["required"] == ["criterion_1", "criterion_2"]
+    assert definitions["Steps"]["required"] == ["step_1", "step_2", "step_3"]
+    assert set(definitions["Metrics"]["required"]) == {name for name, kind in METRICS.items() if kind.judged}
+    assert "secret phrase" not in json.dumps(request.messages)
+
+
+@pytest.mark.parametrize("asked", [EVERYTHING, OWN_PROMPT])
+def test_the_schema_is_strict_and_plain_with_reasons_first(asked):
+    (request,) = build_requests(FLOW, asked)
+    for shape in (request.schema, *request.schema["$defs"].values()):
+        assert shape["additionalProperties"] is False
+        assert shape["required"] == list(shape["properties"])
+        assert "reason" not in shape["required"][1:]
+    assert not any(word in json.dumps(request.schema) for word in ("minimum", "minItems", "anyOf", "pattern"))
+
+
+def test_the_rubric_comes_first_and_is_the_same_for_every_call():
+    (first,), (second,) = build_requests(FLOW, EVERYTHING), build_requests(call(agent("Other")), EVERYTHING)
+    assert first.messages[0] == second.messages[0]
+    assert '"result":"full"' in first.messages[1]["content"]
+    assert first.messages[1]["content"].endswith("</transcript>")
+
+
+@given(st.lists(st.sampled_from(["</transcript>", "<criteria>", "\n", "\u2028", '"}', "\\", "pass"])).map("".join))
+def test_no_text_in_a_call_can_close_a_delimiter_or_forge_a_turn(text):
+    turn = agent(text, tool(text, {text: text}), node=text[:200], knowledge=[text])
+    (request,) = build_requests(call(turn, instructions=f"x{text}"), EVERYTHING)
+    content = request.messages[1]["content"]
+    assert content.count("<") == 6
+    (line,) = content.partition("<transcript>\n")[2].splitlines()[:-1]
+    assert json.loads(line)["text"] == text
+
+
+@pytest.mark.parametrize("asked", [EVERYTHING, OWN_PROMPT])
+@given(data=st.data())
+def test_any_reply_that_fits_the_schema_is_accepted(asked, data):
+    (request,) = build_requests(FLOW, asked)
+    judgement = judged(FLOW, asked, data.draw(valid_under(request.schema, request.schema["$defs"])))
+    assert [step.node_name for step in judgement.steps] == ["A", "B", "A"]
+    assert all(each.reason and set(each.turns) <= {0, 1, 2} for each in (*judgement.criteria, *judgement.metrics))
+
+
+@pytest.mark.parametrize("change", [{"resolved": "maybe"}, {"criteria": {}}, {"private words": 1}, {"summary": None}])
+def test_a_reply_that_breaks_the_schema_is_refused_without_quoting_it(change):
+    (request,) = build_requests(FLOW, EVERYTHING)
+    with pytest.raises(InvalidReply) as refusal:
+        judged(FLOW, EVERYTHING, plain_reply(request) | change)
+    assert "private" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("reply", ["", "It went well!", "[]", "[" * 100_000])
+def test_a_reply_that_is_no_json_object_is_refused(reply):
+    with pytest.raises(InvalidReply):
+        read_replies(FLOW, EVERYTHING, [reply])
+
+
+def test_answers_land_on_their_own_criteria_and_metrics():
+    reply = plain_reply(build_requests(FLOW, EVERYTHING)[0])
+    reply["criteria"]["criterion_2"] = {"reason": "It was full.", "turns": [2, 2, 99, -1], "verdict": "fail"}
+    reply["metrics"]["naturalness"] = {"reason": "Curt.", "turns": [2], "rating": "clear_fault"}
+    judgement = judged(FLOW, EVERYTHING, reply)
+    assert [each.verdict for each in judgement.criteria] == ["pass", "fail", "fail"]
+    assert (judgement.criteria[2].reason, judgement.criteria[2].turns) == ("It was full.", (2,))
+    scores = {each.name: each.score for each in judgement.metrics}
+    assert (scores["naturalness"], scores["knowledge_base_recall"]) == (50, None)
+
+
+def test_a_teams_prompt_brings_its_own_tags_and_typed_fields():
+    (request,) = build_requests(FLOW, OWN_PROMPT)
+    assert OWN_PROMPT.step_prompt in request.messages[0]["content"]
+    reply = plain_reply(request)
+    given = {
+        "read_back": "true",
+        "tries": "2",
+        "zip": "02134",
+        "unplanned_request": "parking",
+        "none": "",
+        "score": "3",
+    }
+    reply["steps"]["step_2"] |= {
+        "fields": [{"name": name, "value": value} for name, value in given.items()],
+        "tags": [{"tag": tag, "reason": "Seen.", "turns": [1]} for tag in ("MISSED_UPSELL", "DEAD_AIR")],
+    }
+    judgement = judged(FLOW, OWN_PROMPT, reply)
+    assert judgement.steps[1].fields == {"read_back": True, "tries": 2, "zip": "02134", "unplanned_request": "parking"}
+    assert judgement.tags == ["MISSED_UPSELL"]
+
+
+def test_a_long_call_is_sent_in_parts_and_nothing_is_cut(monkeypatch):
+    monkeypatch.setattr(parts, "PART_CHARACTERS", 2000)
+    long_turn = "".join(f"{number}," for number in range(2000))
+    transcript = call(*(caller(f"Line {number}") for number in range(100)), agent(long_turn))
+    contents = [request.messages[1]["content"] for request in build_requests(transcript, EVERYTHING)]
+    lines = [json.loads(line) for each in contents for line in each.partition("<transcript>\n")[2].splitlines()[:-1]]
+    assert len(contents) > 3
+    assert [line["text"] for line in lines[:100]] == [turn.text for turn in transcript.turns[:100]]
+    assert json.loads("".join(line["content"] for line in lines[100:]))["text"] == long_turn
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "combined"),
+    [
+        (("not_shown", "pass"), "pass"),
+        (("pass", "fail"), "fail"),
+        (("not_shown", "not_applicable"), "fail"),
+        (("not_applicable", "not_applicable"), "not_applicable"),
+    ],
+)
+def test_the_parts_of_a_call_with_many_steps_combine(verdicts, combined):
+    transcript, asked = call(*(agent("Hi", node=f"N{number}") for number in range(50))), rubric("Greets")
+    replies = [plain_reply(request) for request in build_requests(transcript, asked)]
+    for reply, verdict in zip(replies, verdicts, strict=True):
+        reply["criteria"]["criterion_1"]["verdict"] = verdict
+    judgement = judged(transcript, asked, *replies)
+    assert (judgement.criteria[0].verdict, len(judgement.steps)) == (combined, 50)
+    with pytest.raises(InvalidReply):
+        judged(transcript, asked, replies[0])
