@@ -1,0 +1,156 @@
+"""Walks every route with an owner, a teammate and an outsider. A new route is covered without a change here."""
+
+import re
+from typing import NamedTuple
+
+import pytest
+from django.apps import apps
+from django.db import connection
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+from django.utils import timezone
+from model_bakery import baker
+from rest_framework.test import APIClient
+
+from qaproject.workspaces.models import Membership, Owned, Role, User
+from tests.clients import api_client, signed_in
+from tests.factories import a_call, add_calls, add_cohort, result_of, says, settle
+
+SECRET = "Confidential"
+PACKAGES = ("qaproject", "cohorts", "scoring", "billing")
+WRITES = ("post", "put", "patch", "delete")
+PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+# These belong to no workspace, or are opened by a secret of their own. Each has its own tests.
+OUTSIDE = ("healthz", "accounts/", "invitations/", "hooks/", "workspaces/new/", "admin/log", "qa/schema", "qa/docs")
+OPERATORS = ("operator/", "status/", "metrics")
+ANYONE_WRITES = ("members/leave/",)
+REVIEWERS_WRITE = ("/override/", "/correction/", "qa/results/", "audit")
+MODELS = {f"{model._meta.model_name}_id": model for model in apps.get_models() if issubclass(model, Owned)}
+MODELS |= {"key_id": MODELS["apikey_id"], "object_id": MODELS["cohort_id"]}
+VALID_VALUES = {
+    "alert": {"metric": "qa_score_average", "comparator": "lt", "threshold": 50},
+    "audit": {"stratum_share": 0.5, "cohort_calls": 1, "reviewer": "owner@example.com", "drawn_rubric_version": 1},
+    "connection": {"source": "retell"},
+    "destination": {"channel": "webhook", "address": f"https://hooks.invalid/{SECRET}"},
+    "upload": {"time_zone": "UTC"},
+}
+
+
+def all_routes(patterns, prefix=""):
+    for pattern in patterns:
+        if isinstance(pattern, URLResolver):
+            yield from all_routes(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern)
+
+
+EVERY_ROUTE = [route for route in all_routes(get_resolver().url_patterns) if "^" not in route]
+ROUTES = [route for route in EVERY_ROUTE if route not in ("", "qa/") and not route.startswith(OUTSIDE + OPERATORS)]
+
+
+class Visitor(NamedTuple):
+    browser: Client
+    program: APIClient
+
+    def open(self, method, url):
+        client = self.program if url.startswith("/qa/") else self.browser
+        reply = getattr(client, method)(url)
+        text = b"".join(reply.streaming_content) if reply.streaming else reply.content
+        return reply.status_code, text.decode()
+
+
+class Holdings:
+    """One row of whatever a route names, with the secret word in its text."""
+
+    def __init__(self, workspace):
+        cohort = add_cohort(workspace, SECRET, criteria=[says(SECRET)])
+        (call,) = add_calls(workspace, a_call(SECRET, SECRET, agent=SECRET))
+        settle()
+        self.workspace = workspace
+        self.rows = {type(row): row for row in (workspace, cohort, call, result_of(cohort, SECRET))}
+        for route in ROUTES:
+            self.url(route)
+
+    def row(self, model):
+        if model not in self.rows:
+            fields = [field for field in model._meta.concrete_fields if not field.null]
+            links = {field.name: self.row(field.related_model) for field in fields if field.is_relation}
+            names = {field.name: SECRET for field in fields if field.name in ("name", "subject")}
+            self.rows[model] = baker.make(model, **links | names | VALID_VALUES.get(model._meta.model_name, {}))
+        return self.rows[model]
+
+    def url(self, route, workspace=None):
+        fixed = {"workspace": (workspace or self.workspace).slug, "month": f"{timezone.now():%Y-%m}"}
+        return "/" + PARAMETER.sub(lambda part: fixed.get(part[1]) or str(self.row(MODELS[part[1]]).pk), route)
+
+    def snapshot(self):
+        tables = [model._meta.db_table for model in apps.get_models() if hasattr(model, "workspace_id")]
+        with connection.cursor() as cursor:
+            every_row = " UNION ALL ".join(f"SELECT t::text FROM {t} t WHERE workspace_id = %(id)s" for t in tables)
+            cursor.execute(every_row, {"id": self.workspace.pk})
+            return set(cursor.fetchall())
+
+
+@pytest.fixture
+def held(workspace):
+    return Holdings(workspace)
+
+
+def member(workspace, role):
+    user = User.objects.create_user(f"{role}@example.com")
+    Membership.objects.create(workspace=workspace, user=user, role=role)
+    return Visitor(signed_in(user), api_client(workspace, role))
+
+
+def test_the_owner_finds_every_route(held, pages, api):
+    owner = Visitor(pages, api)
+    statuses = {route: owner.open("get", held.url(route))[0] for route in ROUTES}
+    assert len(statuses) > 100
+    assert {route: status for route, status in statuses.items() if status not in (200, 302, 400, 405)} == {}
+
+
+def test_nobody_gets_in_without_signing_in(held):
+    stranger = Visitor(Client(), APIClient())
+    for route in ROUTES:
+        for method in ("get", *WRITES):
+            assert stranger.open(method, held.url(route))[0] == (401 if route.startswith("qa/") else 302), route
+
+
+def test_an_outsider_sees_and_changes_nothing(held, outsider, other_workspace):
+    visitor, before = Visitor(signed_in(outsider), api_client(other_workspace)), held.snapshot()
+    for route in ROUTES:
+        names_a_row = bool(MODELS.keys() & PARAMETER.findall(route))
+        for method in ("get", *WRITES):
+            if route.startswith("w/"):
+                assert visitor.open(method, held.url(route))[0] == 404, (method, route)
+            if method == "get" or names_a_row:
+                status, text = visitor.open(method, held.url(route, other_workspace))
+                assert SECRET not in text and status < 500, (method, route)
+                assert not names_a_row or status in (404, 405) or route.endswith("object_id>/"), (method, route)
+    assert held.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("role", "allowed"), [(Role.VIEWER, ANYONE_WRITES), (Role.REVIEWER, ANYONE_WRITES + REVIEWERS_WRITE)]
+)
+def test_a_teammate_writes_only_what_the_role_allows(held, workspace, role, allowed):
+    teammate, before = member(workspace, role), held.snapshot()
+    for route in ROUTES:
+        assert teammate.open("get", held.url(route))[0] < 500, route
+        if not any(part in route for part in allowed):
+            for method in WRITES:
+                refusal = 302 if route.startswith("admin/") else 403
+                assert teammate.open(method, held.url(route))[0] == refusal, (method, route)
+    assert role == Role.REVIEWER or held.snapshot() == before
+
+
+def test_an_admin_of_a_workspace_is_no_operator(pages):
+    for route in EVERY_ROUTE:
+        if route.startswith(OPERATORS) and "logout" not in route:
+            assert pages.get("/" + PARAMETER.sub("1", route), follow=True).status_code in (401, 403, 404), route
+
+
+def test_every_table_of_the_product_names_its_workspace():
+    shared = {"user", "workspace", "ratewindow", "heartbeat", "groupingfault"}
+    ours = [model for model in apps.get_models() if model.__module__.split(".")[0] in PACKAGES]
+    assert {model._meta.model_name for model in ours if not hasattr(model, "workspace_id")} == shared
