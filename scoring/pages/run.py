@@ -40,7 +40,8 @@ def run(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
         return render(request, "review/parts/run.html", context)
     level, text = _ending(state)
     # Only the overview reloads by itself: on another tab somebody may be typing.
-    if state.scored and (request.htmx.current_url_abs_path or "").partition("?")[0] == overview:
+    waited = request.method != "POST"
+    if (waited or state.scored) and (request.htmx.current_url_abs_path or "").partition("?")[0] == overview:
         getattr(messages, level)(request, text)
         return HttpResponseClientRefresh()
     return render(request, "partials/message.html", {"level": level, "text": text})
@@ -50,4 +51,4 @@ def _ending(state: Progress) -> tuple[str, str]:
     scored = f"Scored {counted(state.scored, 'call')}."
     if state.queued:
         return "warning", f"{scored} The judge failed on {counted(state.queued, 'call')}, to be tried again later."
-    return "success", scored if state.scored else "Nothing is waiting: every matching call is scored."
+    return "success", scored if state.scored else "No call is waiting to be scored."

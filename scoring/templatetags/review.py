@@ -10,6 +10,7 @@ from django.utils.text import capfirst
 from cohorts.eligibility import SkipReason
 from cohorts.rubric import METRICS
 from qaproject.workspaces.templatetags.components import MISSING
+from scoring.insights.top_questions import Example, TopQuestion
 from scoring.judge.steps import TAGS
 from scoring.judge.verdicts import WHOLE_CALL, StepReview, Tag
 
@@ -104,6 +105,11 @@ def metric_meaning(name: str) -> str:
 def measure(value: float | None, metric: str) -> str:
     """The raw value of the metrics whose unit means something to a reader."""
     return MEASURES[metric].format(value) if value is not None and metric in MEASURES else ""
+
+
+@register.filter
+def other_wordings(question: TopQuestion) -> list[Example]:
+    return list({each.text: each for each in question.examples if each.text != question.label}.values())
 
 
 @register.filter
