@@ -23,6 +23,10 @@ DOWN = (Outage, RateLimited)
 logger = logging.getLogger(__name__)
 
 
+class NotJson(ValueError):
+    pass
+
+
 def read_next() -> bool:
     """Returns whether there was a delivery to read."""
     arrival = _claim()
@@ -33,7 +37,7 @@ def read_next() -> bool:
         return True
     try:
         _store(arrival, _call_in(arrival))
-    except InvalidCall as error:
+    except (InvalidCall, NotJson) as error:
         _put_aside(arrival, cause_of(error))
     except PullError as error:
         _try_later(arrival, str(error), wait_after(error, arrival.attempts), is_down=isinstance(error, DOWN))
@@ -81,9 +85,9 @@ def _parsed(body: bytes) -> object:
     try:
         return json.loads(body)
     except json.JSONDecodeError as error:
-        raise InvalidCall({"body": [f"Not valid JSON at character {error.pos + 1}."]}) from None
+        raise NotJson(f"Not valid JSON at character {error.pos + 1}.") from None
     except (ValueError, RecursionError):
-        raise InvalidCall({"body": ["Not JSON in UTF-8, or nested too deeply."]}) from None
+        raise NotJson("Not JSON in UTF-8, or nested too deeply.") from None
 
 
 @transaction.atomic

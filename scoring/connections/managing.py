@@ -40,8 +40,10 @@ def add_connection(*, connection: Connection, history_days: int, actor: object) 
 def change_connection(*, connection: Connection, actor: object) -> None:
     """What failed under the old settings is tried again at once."""
     if connection.hold():
+        account = Connection.objects.values_list("base_url", "api_key").get(pk=connection.pk)
+        if account != (connection.base_url, connection.api_key):
+            connection.polls.update(cursor=None)
         connection.save(update_fields=["name", "base_url", "api_key", "webhook_secret"])
-        connection.polls.update(cursor=None)
         retry_now(connection)
         _record(connection, actor, "Changed")
 

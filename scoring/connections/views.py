@@ -84,6 +84,7 @@ def _status(connection: Connection) -> dict[str, object]:
         "history": next((poll for poll in polls if poll.is_history), None),
         "next_try": min((poll.due_at for poll in polls if poll.failures and not poll.lease), default=None),
         "failed": failed.defer("body", "call_keys").order_by("-received_at")[:FAILURES_SHOWN],
+        "has_cohorts": connection.workspace.cohort_set.filter(enabled=True).exists(),
         "failed_count": failed.count(),
     }
 
