@@ -30,4 +30,9 @@ def boost_periods(cohort: Cohort) -> list[tuple[datetime, datetime]]:
     if not cohort.boost_since:
         return []
     releases = releases_of(cohort).filter(first_call_at__gt=cohort.boost_since - BOOST)
-    return [(release.first_call_at, release.first_call_at + BOOST) for release in releases]
+    periods: list[tuple[datetime, datetime]] = []
+    for start in releases.values_list("first_call_at", flat=True):
+        # Overlapping weeks become one period, so that a team that releases hourly does not slow down matching.
+        first = periods.pop()[0] if periods and start <= periods[-1][1] else start
+        periods.append((first, start + BOOST))
+    return periods

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from cohorts.models import Cohort
@@ -40,7 +40,6 @@ class Side:
     name: str
     batches: dict[Batch, Sample]
     period: Period = ALL_HISTORY
-    filters: dict[str, str] = field(default_factory=dict)
 
     @property
     def passes(self) -> Sample:
@@ -48,7 +47,7 @@ class Side:
 
     def under(self, yardstick: Yardstick | None) -> "Side":
         kept = {batch: sample for batch, sample in self.batches.items() if batch.yardstick == yardstick}
-        return Side(self.name, kept, self.period, self.filters)
+        return Side(self.name, kept, self.period)
 
 
 def batches_of(cohort: Cohort, period: Period = ALL_HISTORY) -> dict[Batch, Sample]:
@@ -64,7 +63,7 @@ def batches_of(cohort: Cohort, period: Period = ALL_HISTORY) -> dict[Batch, Samp
 def version_side(batches: dict[Batch, Sample], agent: str | None, version: str) -> Side:
     """With no agent, that version of every agent."""
     own = {batch: sample for batch, sample in of_agent(batches, agent).items() if batch.version == version}
-    return Side(f"version {version}", own, filters={"agent": agent or "", "agent_version": version})
+    return Side(f"version {version}", own)
 
 
 def of_agent(batches: dict[Batch, Sample], agent: str | None) -> dict[Batch, Sample]:

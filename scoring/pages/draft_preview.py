@@ -18,15 +18,17 @@ from cohorts.calls.models import Call
 from cohorts.eligibility import CallFacts, Eligibility, SkipReason, week_of
 from cohorts.models import Cohort
 from scoring.models import Result
+from scoring.sampling.reach import WINDOW, Reach, days_between
 
 EXACT_UP_TO = 20_000
 TRANSCRIPTS_TO_MEASURE = 200
 BUCKETS = 2**24
+BEFORE_SAMPLING = (None, SkipReason.NOT_SAMPLED)
 
 
 @dataclass(frozen=True)
 class Preview:
-    """`matching` calls pass the filters and the sample; of those, `new` have no result yet and fit under the maximum."""
+    """`matching` calls pass the filters and the sample; of those, `new` have no result and fit under the maximum."""
 
     total: int
     checked: int
@@ -41,6 +43,7 @@ class Preview:
     free_minutes_left: Decimal
     cost: Decimal
     beyond_spend_limit: bool
+    reach: Reach | None
 
     @property
     def is_estimate(self) -> bool:
@@ -83,7 +86,19 @@ def preview(cohort: Cohort) -> Preview:
         free_minutes_left=plan.price.free_minutes_left(used),
         cost=plan.price.cost(used + seconds) - plan.price.cost(used),
         beyond_spend_limit=plan.spend_limit is not None and plan.price.exact_cost(used + seconds) > plan.spend_limit,
+        reach=_reach(cohort, [call for call in facts if reasons[call.id] in BEFORE_SAMPLING], scale, plan.price),
     )
+
+
+def _reach(cohort: Cohort, calls: list[CallFacts], scale: float, price: Price) -> Reach | None:
+    """`calls` pass the filters, whether or not they are in the sample."""
+    if not calls:
+        return None
+    latest = max(call.started_at for call in calls)
+    recent = [call for call in calls if call.started_at > latest - WINDOW]
+    days = days_between(min(call.started_at for call in calls), latest)
+    guess = _mean_length([call for call in recent if call.duration_seconds is None])
+    return Reach.of(cohort, calls_a_day=len(recent) * scale / days, seconds=_mean_seconds(recent, guess), price=price)
 
 
 def _fixed_sample(calls: QuerySet[Call], share: float) -> QuerySet[Call]:

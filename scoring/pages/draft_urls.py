@@ -11,5 +11,6 @@ panels = [
 urlpatterns = [
     path("terms/", drafts.terms, name="draft-terms"),
     path("new/", include(panels)),
+    path("<uuid:cohort_id>/replay/", drafts.replay_labels, name="draft-replay"),
     path("<uuid:cohort_id>/", include(panels)),
 ]

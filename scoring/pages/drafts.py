@@ -20,17 +20,22 @@ from cohorts.calls.models import Call
 from cohorts.eligibility import CallFacts, Eligibility
 from cohorts.models import Cohort
 from cohorts.publishing import MATCHING_FIELDS, draft_rubric
-from cohorts.rubric import METRICS
+from cohorts.rubric import METRICS, Rubric
 from qaproject.workspaces import rate_limits
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
+from scoring.audits.labels import Labels
+from scoring.audits.models import Audit
+from scoring.audits.replay import calls_to_replay, replay
 from scoring.judge.verdicts import Judgement
-from scoring.models import ALWAYS_FAILS, Result, passes
+from scoring.models import Result, passes
 from scoring.pages.draft_preview import EXACT_UP_TO, preview
+from scoring.pipeline.judges import judge_for
 from scoring.pipeline.trials import Trial, try_rubric
 
 MAX_TRIED = 5
 TRIED_PER_HOUR = 100
+REPLAYS_PER_HOUR = 10
 OFFERED = 12
 PRESELECTED = 3
 PREVIEW_FIELDS = {*MATCHING_FIELDS, NON_FIELD_ERRORS}
@@ -108,15 +113,14 @@ def recent_matches(cohort: Cohort) -> list[CallFacts]:
 def choices(request: MemberRequest, cohort_id: UUID | None = None) -> HttpResponse:
     calls, ticked = recent_matches(read_form(request, cohort_id).instance), request.POST.getlist("try_call")
     chosen = [call.id for call in calls if str(call.id) in ticked] or [call.id for call in calls[:PRESELECTED]]
-    return render(request, "admin/cohorts/try_choices.html", {"calls": calls, "chosen": chosen})
+    has_labels = Audit.objects.filter(workspace=request.workspace, cohort=cohort_id, passed__isnull=False).exists()
+    context = {"calls": calls, "chosen": chosen, "cohort_id": cohort_id, "has_labels": has_labels}
+    return render(request, "admin/cohorts/try_choices.html", context)
 
 
 @require_POST
 def try_it(request: MemberRequest, cohort_id: UUID | None = None) -> HttpResponse:
-    form = read_form(request, cohort_id)
-    cohort = form.instance
-    criteria, metrics = CriterionFormSet(request.POST, instance=cohort), MetricFormSet(request.POST, instance=cohort)
-    problems = faults(form, RUBRIC_FIELDS) or _faults_in_rows(criteria) or _faults_in_rows(metrics)
+    cohort, rubric, problems = _read_draft(request, cohort_id)
     calls = _chosen_calls(request)
     if not calls:
         problems.append(f"Tick between 1 and {MAX_TRIED} calls.")
@@ -125,12 +129,40 @@ def try_it(request: MemberRequest, cohort_id: UUID | None = None) -> HttpRespons
     if problems:
         return render(request, "admin/cohorts/trials.html", {"faults": problems})
 
-    rubric = draft_rubric(cohort, criteria.kept(), metrics.kept())  # type: ignore[attr-defined]
     results = Result.objects.filter(workspace=request.workspace, cohort=cohort_id, call__in=calls)
     current = {result.call_id: result for result in results.select_related("evaluation", "cohort")}
     trials = try_rubric(cohort=cohort, rubric=rubric, calls=calls)
     comparisons = [compare(trial, current.get(trial.call.pk), cohort.pass_threshold) for trial in trials]
     return render(request, "admin/cohorts/trials.html", {"comparisons": comparisons})
+
+
+@require_POST
+def replay_labels(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
+    draft, rubric, problems = _read_draft(request, cohort_id)
+    judge = judge_for(request.workspace, draft.judge_model) if rubric.needs_llm else None
+    labels = Labels(get_object_or_404(request.workspace.cohort_set, pk=cohort_id))
+    if not (calls := calls_to_replay(labels, by_llm=judge is not None)):
+        problems.append("There is no labelled call to replay. Label some on the cohort's Audit tab.")
+    if judge and not problems and (wait := _spend_replay(request)):
+        problems.append(f"A workspace may run {REPLAYS_PER_HOUR} LLM replays an hour. Wait {math.ceil(wait / 60)} min.")
+    if problems:
+        return render(request, "admin/cohorts/trials.html", {"faults": problems})
+    context = {
+        "replay": replay(labels=labels, calls=calls, draft=draft, rubric=rubric),
+        "model": judge and judge.model,
+        "model_ignored": rubric.needs_llm and draft.judge_model and not (judge and judge.model == draft.judge_model),
+    }
+    return render(request, "audits/replay.html", context)
+
+
+def _read_draft(request: MemberRequest, cohort_id: UUID | None) -> tuple[Cohort, Rubric, list[str]]:
+    """The rubric means nothing while there are faults."""
+    form = read_form(request, cohort_id)
+    cohort = form.instance
+    criteria, metrics = CriterionFormSet(request.POST, instance=cohort), MetricFormSet(request.POST, instance=cohort)
+    if problems := faults(form, RUBRIC_FIELDS) or _faults_in_rows(criteria) or _faults_in_rows(metrics):
+        return cohort, Rubric(), problems
+    return cohort, draft_rubric(cohort, criteria.kept(), metrics.kept()), []  # type: ignore[attr-defined]
 
 
 def _faults_in_rows(rows: forms.BaseFormSet[forms.BaseForm]) -> list[str]:
@@ -153,13 +185,16 @@ def _spend_tries(request: MemberRequest, calls: int) -> int:
     return rate_limits.spend(f"trials:{request.workspace.pk}", limit=TRIED_PER_HOUR, amount=calls, seconds=3600)
 
 
+def _spend_replay(request: MemberRequest) -> int:
+    return rate_limits.spend(f"replays:{request.workspace.pk}", limit=REPLAYS_PER_HOUR, seconds=3600)
+
+
 def compare(trial: Trial, result: Result | None, threshold: float) -> Comparison:
     if trial.judgement is None:
         return Comparison(trial, result, None, [])
     before, after = _verdicts(result.judgement if result else None), _verdicts(trial.judgement)
     lines = [Line(key[1], before.get(key, ("", ""))[0], *after.get(key, ("", ""))) for key in after | before]
-    standing = ALWAYS_FAILS if trial.judgement.critical_failure else trial.judgement.weighted_score
-    return Comparison(trial, result, passes(standing, threshold), lines)
+    return Comparison(trial, result, passes(trial.standing, threshold), lines)
 
 
 def _verdicts(judgement: Judgement | None) -> dict[tuple[str, str], tuple[str, str]]:

@@ -72,9 +72,12 @@ def receive_calls(*, workspace: Workspace, transcripts: Sequence[Transcript], hi
 
 @transaction.atomic
 def finish_history(*, workspace: Workspace) -> None:
-    """Fills capped weeks by lowest draw, where batch after batch would have favoured the start of the file."""
+    """Fills capped weeks by lowest draw, where batch after batch would have favoured the start of the file.
+
+    A version is also only known to be a release once an earlier one has arrived, which may be later in the file.
+    """
     for cohort in _locked_cohorts(workspace):
-        if cohort.weekly_max is not None:
+        if cohort.weekly_max is not None or cohort.boost_new_versions:
             start_backfill(cohort)
 
 

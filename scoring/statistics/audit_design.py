@@ -47,7 +47,7 @@ def draw_weights(draws: Sequence[Draw]) -> list[float]:
 
 
 def label_weights(labels: Sequence[Label], standings: Mapping[float, float], threshold: float) -> list[float]:
-    """The draw weights, scaled to today's calls. `standings` holds the number of calls at each standing.
+    """Each label stands for itself and a part of today's unlabelled calls. `standings` counts calls by standing.
 
     Every threshold that was ever drawn under is a cut, since calls on its two sides had different chances.
     """
@@ -60,4 +60,5 @@ def label_weights(labels: Sequence[Label], standings: Mapping[float, float], thr
         calls[bisect_right(cuts, standing)] += count
     for band, weight in zip(bands, weights, strict=True):
         drawn[band] += weight
-    return [weight * calls[band] / drawn[band] for band, weight in zip(bands, weights, strict=True)]
+    unlabelled = {band: max(0.0, calls[band] - count) for band, count in Counter(bands).items()}
+    return [1 + weight * unlabelled[band] / drawn[band] for band, weight in zip(bands, weights, strict=True)]

@@ -1,6 +1,6 @@
 """The pass rate that reviewers would give all calls, from their labels on a few.
 
-The calls that the judge failed and those it passed each get a Jeffreys posterior, and the two are added by size.
+The calls that the judge failed and those it passed each get a beta posterior, and the two are added by size.
 """
 
 import math
@@ -16,6 +16,9 @@ from scoring.statistics.samples import ALPHA, Interval, Sample, pooled
 
 # Evenly spaced quantiles stand in for random draws, so the same labels always give the same interval.
 QUANTILES = (np.arange(200) + 0.5) / 200
+# Jeffreys' half a pass and half a failure covers too seldom where errors are rare. So the prior leans outward at each
+# end, halfway to Clopper and Pearson's.
+PRIOR_PASSES = 0.25 + QUANTILES / 2
 Rates = NDArray[np.float64]
 
 
@@ -28,7 +31,7 @@ class Stratum:
 
     def plausible_rates(self, growth: float) -> Rates:
         rate, size = self.labels.mean, self.labels.effective_size * growth
-        posterior = betaincinv(rate * size + 0.5, (1 - rate) * size + 0.5, QUANTILES)
+        posterior = betaincinv(rate * size + PRIOR_PASSES, (1 - rate) * size + 1 - PRIOR_PASSES, QUANTILES)
         # Nothing is left to estimate about the calls that have a label.
         unlabelled = max(0.0, 1 - self.labels.count * growth / self.calls) if self.calls else 0.0
         return rate + (posterior - rate) * math.sqrt(unlabelled)
@@ -71,7 +74,8 @@ def gather(labels: Sequence[Label], standings: Mapping[float, float], threshold:
         return evidence
     as_drawn = zip(labels, draw_weights([label.draw for label in labels]), strict=True)
     judged_then = pooled(Sample.of(label.standing >= threshold, weight=weight) for label, weight in as_drawn).mean
-    return Evidence(evidence.failed, evidence.passed, min(max(evidence.judged_rate - judged_then, -unseen), unseen))
+    drift = min(max(evidence.judged_rate - judged_then, -unseen), unseen)
+    return Evidence(evidence.failed, evidence.passed, drift * max(0.0, 1 - len(labels) / sum(standings.values())))
 
 
 def audited_rate(evidence: Evidence, *, growth: float = 1) -> Interval | None:
@@ -84,6 +88,7 @@ def audited_rate(evidence: Evidence, *, growth: float = 1) -> Interval | None:
     readings = [judged * if_passed + (1 - judged) * if_failed]
     if abs(drift := evidence.drift / growth) > 1e-6:
         readings.append(_with_constant_errors(if_passed, if_failed, judged - drift, drift))
+        estimate = min(1.0, max(0.0, estimate + float(np.median(readings[1] - readings[0])) / 2))
     ends = [float(end) for rates in readings for end in np.quantile(rates, [ALPHA / 2, 1 - ALPHA / 2])]
     return Interval(estimate, min(estimate, *ends), max(estimate, *ends))
 
@@ -107,7 +112,7 @@ def _with_constant_errors(if_passed: Rates, if_failed: Rates, judged_then: float
     """Rogan and Gladen's reading of a drift: the judge errs as often as before, on good calls and on bad.
 
     The plain estimate takes each verdict to mean what it meant before, which understates a real change in the agent.
-    Only new labels can tell which is so, and until then the interval covers both.
+    Only new labels can tell which is so, so the estimate lies halfway and the interval covers both.
     """
     good = judged_then * if_passed + (1 - judged_then) * if_failed
     with np.errstate(divide="ignore", invalid="ignore"):
