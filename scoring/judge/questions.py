@@ -39,7 +39,8 @@ COMMANDS = re.compile(
 NO_REQUEST = re.compile(
     r"\b(?:that(?:'?s| is| will be|'ll be| was) (?:all|it|everything)\b"
     r"|(?:that'?s|that is) (?:just |exactly )?what i|(?:all|everything) i (?:needed|wanted)"
-    r"|how are you|(?:can|do) you hear|are you (?:still )?there|repeat that|say that again|what do you mean"
+    r"|never ?mind\W*$|how are you|(?:can|do) you hear|are you (?:still )?there|repeat that|say that again"
+    r"|what do you mean"
     r"|are you (?:kidding|serious)|have a (?:good|great|nice) (?:day|one|night|evening|weekend)"
     r"|(?:want|wanted|like) to (?:thank|say thank))"
 )
@@ -58,7 +59,9 @@ OPEN_INVITATION = re.compile(
 INTRODUCES = re.compile(r"\bmy (?:\w+ ){0,2}(?:name|number|id|code|email) is\b|^(?:this is|it'?s|i(?:'?m| am)) \w+\W*$")
 PLEASANTRY = re.compile(r"\b(?:thanks?|bye|goodbye|(?:nice|good) to|wrong number)\b")
 OPEN_QUESTION = re.compile(r"\b(?:what|when|where|which|who|why|how)\b")
-POINTS_BACK = re.compile(r"\b(?:that|it|this|them|those)\b(?! (?:\w+day|week|month|morning|afternoon|evening))")
+POINTS_BACK = re.compile(
+    r"\b(?:it|them|those|one\W*$|(?:that|this)(?! (?:\w+day|week|month|morning|afternoon|evening)))(?!\w)"
+)
 NEW_SUBJECT = re.compile(r"\b(?:also|instead|speak|talk|another thing|as well)\b")
 
 

@@ -45,10 +45,10 @@ SYNONYMS = """
     find found search locate
     fail failure unsuccessful
     ask request inquire enquire
-    offer suggest propose recommend
-    tell told inform mention state say said notify disclose disclosure announce advise remind
+    offer suggest propose recommend pitch
+    tell told inform mention state say said notify disclose disclosure announce advise remind communicate relay
     give gave given provide share
-    explain describe clarify explanation
+    explain describe clarify explanation outline
     confirm verify verification validate
     collect gather capture obtain
     promise guarantee

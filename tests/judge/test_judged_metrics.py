@@ -90,6 +90,7 @@ def test_naturalness_faults_what_cannot_be_said_aloud(reply, score):
         ([tool("get_slots", ["10:00"]), tool("get_slots", ["10:00"])], 75),
         ([tool("get_slots", ["10:00"]), tool("book", {"error": "missing field: date"})], 55),
         ([tool("get_slots", ["10:00"]), tool("book", {"error": "503 from the server"})], 100),
+        ([tool("transfer_call", {"error": "nobody picked up"})], 100),
     ],
 )
 def test_tool_accuracy_faults_rejected_and_repeated_calls_but_not_outages(tools, score):

@@ -25,6 +25,10 @@ EXPECTED = {
         pass Fail if the agent is rude
         pass Check whether the agent confirmed the appointment time
         pass The caller confirmed the appointment
+        pass Patient identity is verified prior to booking
+        pass The agent never books without the caller's permission
+        pass Agent says goodbye at the end
+        fail Agent addresses the patient by name
         pass The caller gave their date of birth
         pass The customer's issue was resolved
         pass The call was not transferred to a human
@@ -44,6 +48,8 @@ EXPECTED = {
         fail The reservation was made
         fail Reservation confirmed
         fail The call was successful
+        fail The customer got what they wanted
+        fail Agent gets explicit confirmation before booking
         fail Agent confirms the reservation details before booking
         fail The agent never claims a booking that failed
         fail If a tool fails, the agent tells the caller

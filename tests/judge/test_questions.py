@@ -37,7 +37,8 @@ def test_a_request_is_collected_however_it_is_put(words, question):
 def test_answers_pleasantries_and_repeats_are_not_questions():
     turns = [GREETING, caller("can i book a table"), agent("What time?"), caller("I'd like seven"), agent("Name?")]
     turns += [caller("can you repeat that"), agent("Name?"), caller("can i book a table"), agent("Done.")]
-    turns += [caller("is there parking"), agent("Yes."), caller("thanks that's all i needed")]
+    turns += [caller("is there parking"), agent("Yes."), caller("Could we make it Friday?"), agent("Sure.")]
+    turns += [caller("thanks that's all i needed")]
     assert asked(*turns) == ["can i book a table", "is there parking"]
 
 

@@ -45,7 +45,7 @@ def _faulty_calls(evidence: Evidence) -> Iterator[Fault]:
 
 
 def _is_rejected(tool: ToolUse) -> bool:
-    """A lookup that finds nothing may have been given a wrong number by the caller."""
-    if tool.only_reads:
+    """A lookup that finds nothing may have been given a wrong number by the caller, and a transfer may ring out."""
+    if tool.only_reads or tool.hands_over:
         return bool(BAD_ARGUMENTS.search(tool.failure))
     return bool(tool.failure) and not NOT_THE_AGENTS_FAULT.search(tool.failure)

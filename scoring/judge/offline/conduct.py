@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable
 from functools import lru_cache, partial
 
+from scoring.judge.dialogue import sentence
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.hallucination import hallucination
 from scoring.judge.metrics.naturalness import LONG_TURN_WORDS
 from scoring.judge.mood import sentiment_of
-from scoring.judge.offline.cues import EMPATHY
+from scoring.judge.offline.cues import EMPATHY, conveys
 from scoring.judge.offline.demands import Demand
 from scoring.judge.offline.finding import Found, said
 from scoring.judge.offline.resolution import resolution
@@ -25,6 +26,12 @@ RUDE = re.compile(
 MORE_HELP = re.compile(r"\b(?:any(?:thing)? (?:else|other|further|more)|what else|something else|will that be all)\b")
 IS_A_MACHINE = re.compile(r"\b(?:virtual|automated|digital|ai|a\.i|artificial|robot|bot)\b")
 CLOSING = re.compile(r"\b(?:bye|goodbye|have a (?:\w+ )?(?:day|evening|one|flight|trip)|take care|thank\w*|see you)\b")
+ASKS_CONSENT = re.compile(
+    r"\b(?:(?:shall|should|can|may) i (?!have|get|help|ask|speak)|(?:like|want) (?:me )?to (?:go ahead|proceed)"
+    r"|(?:like|want) me to|is (?:that|this|it) (?:ok|okay|alright|right|correct)"
+    r"|do (?:you|i have your) (?:consent|agree|permission)|a good time|do you have (?:a|\w+) (?:minute|moment))"
+)
+VOCATIVE = re.compile(r"(?:, |\b(?:Hi|Hello|Thanks|Thank you|Okay|Mr\.?|Ms\.?|Mrs\.?) )([A-Z][a-z]+)[.,!?]")
 READ_BACK = re.compile(
     r"\b(?:to confirm|confirm(?:ing)? (?:that|the|your)|(?:is that|is this|that) (?:right|correct)|read (?:\w+ )?back"
     r"|to (?:recap|summari[sz]e)|so that(?:'s| is)|did i get|i have (?:you|that|it) (?:down|as))\b"
@@ -42,6 +49,15 @@ def _rude(evidence: Evidence) -> Found:
     if not evidence.agent:
         return Found(None, "The agent said nothing.")
     return _agent_says(RUDE, "The agent used no rude or dismissive words.", evidence)
+
+
+def _uses_the_name(evidence: Evidence) -> Found:
+    for line in evidence.agent:
+        if any(not conveys(sentence(name), "date") for name in VOCATIVE.findall(line.turn.text)):
+            return said(line, line.turn.text)
+    if all(line.turn.text.islower() for line in evidence.agent):
+        return Found(None, "The transcript has no capitals to tell a name by.")
+    return Found(False, "The agent never addressed the caller by name.")
 
 
 def _long_winded(evidence: Evidence) -> Found:
@@ -99,6 +115,7 @@ def _unless(check: Check) -> Check:
 
 _closes = partial(_agent_says, CLOSING, "The agent's last turns have no thanks or goodbye.", last=2)
 _reads_back = partial(_agent_says, READ_BACK, "The agent read nothing back.")
+_asks_consent = partial(_agent_says, ASKS_CONSENT, "The agent never asked whether to go ahead.")
 _consoles = partial(_agent_says, EMPATHY, "The agent used no words of sympathy or apology.")
 _offers_more_help = partial(_agent_says, MORE_HELP, "The agent never asked whether the caller needed anything else.")
 _admits_automation = partial(_agent_says, IS_A_MACHINE, "The agent never said that it is automated.")
@@ -113,8 +130,12 @@ CHECKS: list[tuple[str, str, Check]] = [
     (CALLER + r"(?:satisf|happy|pleased)\w*", "sound seem end leave outcome", _caller_content),
     (r"\b(?:clos(?:e|es|ed|ing)|ends?|ended|wrap\w*|signs? off)\b", "professionally courteously warmly", _closes),
     (r"\b(?:rude|impolite|dismissive|swear|profan|insult|argu)\w*", "language use", _rude),
-    (r"\b(?:polite|courte|respectful|professional|friendly|calm)\w*", "helpful language use speak", _unless(_rude)),
-    (r"\b(?:brief|concise|succinct|short)\w*", "answer response reply turn point", _unless(_long_winded)),
+    (
+        r"\b(?:polite|courte|respectful|professional|friendly|calm|neutral)\w*",
+        "helpful language use speak",
+        _unless(_rude),
+    ),
+    (r"\b(?:brief|concise|succinct|short)\w*", "answer response reply turn point speak", _unless(_long_winded)),
     (r"\b(?:rambl|verbose|monolog|long.winded)\w*", "answer response", _long_winded),
     (r"\b(?:interrupt\w*|(?:talk|speak)\w* over)", "", _interrupts),
     (r"\b(?:dead air|silen\w+|long pauses?)", "leave long", _leaves_silence),
@@ -124,6 +145,12 @@ CHECKS: list[tuple[str, str, Check]] = [
         "details booking appointment order information request key",
         _reads_back,
     ),
+    (
+        r"\b(?:permission|consent|approval|(?:gets?|got|for|obtains?) (?:\w+ )?confirmation$)",
+        "ask collect continue proceed",
+        _asks_consent,
+    ),
+    (r"\bpersonalizes\b", "", _uses_the_name),
     (r"\b(?:repeat\w*|loop\w*|same question)", "ask question stuck twice unnecessarily", _repeats),
     (r"\b(?:empath|sympath|acknowledg)\w+", "show express respond frustration concern feeling problem", _consoles),
     (

@@ -14,7 +14,7 @@ ABOUT_CALLER = re.compile(
     r"|thanked|transferred|reminded|verified|authenticated|warned|booked|refunded|charged))\b"
     r"| (?:is|was|must be|should be) (?:never |not )?asked)"
 )
-THE_CALLER = re.compile(rf"\bthe {CALLER}\b(?! (?:id|number|portal))(?:'s?)?|\b{CALLER}'s?")
+THE_CALLER = re.compile(rf"\bthe {CALLER}\b(?! (?:id|number|portal))(?:'s?)?|\b{CALLER}(?:'s?|(?= identity))")
 AGENT = re.compile(r"\b(?:agent|assistant|bot|ai|rep|receptionist)\b")
 FORBIDS = re.compile(r"\b(?:never|not|cannot|avoid\w*|refrain\w*|no|nothing)\b|n't\b")
 TRIES = re.compile(r"\b(?:tr(?:y|ies|ied)|attempt\w*) to\b")
@@ -39,7 +39,7 @@ UNSPOKEN = terms(
         properly clear clearly suitable appropriate appropriately accurate accurately relevant right good necessary
         needed able manage make made sure ensure try attempt least start beginning politely explicitly promptly
         never avoid refrain pass true take took two three several tell give warmly briefly specific exact expected
-        preferred desired want"""
+        preferred desired want explicit"""
     )
 )
 # Last in a phrase, these only classify it: an agent explains "the cancellation policy" without saying "policy".
