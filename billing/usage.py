@@ -110,10 +110,10 @@ def in_detail(usage: MonthlyUsage) -> MonthInDetail:
 def _shares(entries: QuerySet[UsageEntry], *, by: str, name: str) -> list[Share]:
     """The largest first, each under its latest name. The smallest share one line, so the lines still add up."""
     sums = entries.values_list(F(by), F(name)).annotate(
-        Max("charged_at"), Count("pk"), Sum("seconds"), Sum("prompt_tokens"), Sum("completion_tokens")
+        Count("pk"), Sum("seconds"), Sum("prompt_tokens"), Sum("completion_tokens"), latest=Max("charged_at")
     )
     names, rows = {}, defaultdict(list)
-    for key, label, _, *amounts in sums.order_by("charged_at__max"):
+    for key, label, *amounts, _ in sums.order_by("latest"):
         names[key] = label
         rows[key].append(amounts)
     lines = sorted(rows, key=lambda key: -sum(seconds for _, seconds, *_ in rows[key]))

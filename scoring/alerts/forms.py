@@ -15,7 +15,7 @@ from scoring.deliveries.models import Channel
 from scoring.judge.steps import TAGS
 
 WINDOWS = (15, 30, 60, 180, 360, 720, 1440, 3 * 1440, 7 * 1440)
-SUGGESTED_LIMITS = {
+SUGGESTED_LIMITS: dict[Shape, dict[str, object]] = {
     Shape.AVERAGE: {"comparator": Comparator.LT, "threshold": 70, "min_calls": 10},
     Shape.RATE: {"comparator": Comparator.GT, "threshold": 20, "min_calls": 10},
     Shape.COUNT: {"comparator": Comparator.GE, "threshold": 5, "min_calls": 1},

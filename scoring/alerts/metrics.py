@@ -75,7 +75,7 @@ KINDS: dict[str, Kind] = {
     ),
     Metric.WORSE_RELEASE: Kind(
         Shape.EVENT,
-        "A new agent version passes fewer calls than the last",
+        "A new agent version has a clearly lower pass rate",
         help="Follows the verdicts on the Releases page, for versions that took a call in the window.",
     ),
 }

@@ -7,9 +7,14 @@ from scoring.alerts.models import Alert, Incident
 
 
 def alerts_of(workspace: Workspace) -> QuerySet[Alert]:
-    """With what `state_of` reads."""
+    """Those that fire first, with what `state_of` reads."""
     firing = Exists(Incident.objects.filter(alert=OuterRef("pk"), resolved_at=None))
-    return Alert.objects.of(workspace).annotate(firing=firing).prefetch_related("destinations")
+    return (
+        Alert.objects.of(workspace)
+        .annotate(firing=firing)
+        .prefetch_related("destinations")
+        .order_by("-firing", "-enabled", "name")
+    )
 
 
 def state_of(alert: Alert) -> str:

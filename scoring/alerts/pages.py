@@ -21,9 +21,8 @@ PAGE_SIZE = 20
 
 @require_safe
 def index(request: MemberRequest) -> HttpResponse:
-    alerts = alerts_of(request.workspace).order_by("-firing", "-enabled", "name")
     context = {
-        "alerts": [(alert, state_of(alert)) for alert in alerts],
+        "alerts": [(alert, state_of(alert)) for alert in alerts_of(request.workspace)],
         "incidents": Paginator(incidents_of(request.workspace), PAGE_SIZE).get_page(request.GET.get("page")),
         "has_cohorts": request.workspace.cohort_set.exists(),
     }

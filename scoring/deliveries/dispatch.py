@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 IN_ALL, PER_WORKSPACE, PER_DESTINATION = 128, 48, 4
 LEASE = timedelta(minutes=2)
 POLL_SECONDS = 0.5
+# Lets answers gather, so that one claim refills several slots.
+GATHER_SECONDS = 0.02
 
 
 def send_due() -> bool:
@@ -36,14 +38,16 @@ def send_due() -> bool:
                 return False
             release_database()
             in_flight |= {senders.submit(send, delivery): delivery for delivery in claimed or ()}
-            answered, _ = wait(in_flight, POLL_SECONDS, FIRST_COMPLETED)
+            wait(in_flight, POLL_SECONDS, FIRST_COMPLETED)
+            answered, _ = wait(in_flight, GATHER_SECONDS)
             for future in answered:
                 outbox.record(in_flight.pop(future), future.result())
 
 
 def _claim(in_flight: Collection[Delivery]) -> list[Delivery] | None:
     """None when nothing could be taken. Healthy destinations are served first, in no fixed order."""
-    now, claimed, found = timezone.now(), [], False
+    now, found = timezone.now(), False
+    claimed: list[Delivery] = []
     busy = Counter(key for delivery in in_flight for key in (delivery.workspace_id, delivery.destination_id, None))
     due = Delivery.objects.filter(destination=OuterRef("pk"), state=State.PENDING, due_at__lte=now)
     ready = Destination.objects.filter(Exists(due), enabled=True, resting_until__lte=now)

@@ -1,4 +1,5 @@
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from uuid import UUID
 
@@ -42,6 +43,7 @@ class EndpointChangeForm(EndpointForm):
 
 
 class LogPage(LogFilter):
+    state = forms.ChoiceField(choices=[("", "Any state"), *State.choices], required=False)
     before = forms.UUIDField(required=False)
 
 
@@ -115,13 +117,18 @@ def delivery(request: MemberRequest, delivery_id: UUID) -> HttpResponse:
 
 def report_test(request: MemberRequest, run: Callable[[], Iterable[Delivery]]) -> None:
     try:
-        for sent in run():
-            if error := sent.attempts[-1].error:
-                messages.error(request, f"The test did not reach {sent.destination}. {error}")
-            else:
-                messages.success(request, f"The test was delivered to {sent.destination}.")
+        sent = run()
     except ValidationError as refusal:
         messages.error(request, refusal.messages[0])
+        return
+    by_error = defaultdict(list)
+    for each in sent:
+        by_error[each.attempts[-1].error].append(str(each.destination))
+    for error, names in by_error.items():
+        if error:
+            messages.error(request, f"The test did not reach {', '.join(names)}. {error}")
+        else:
+            messages.success(request, f"The test was delivered to {', '.join(names)}.")
 
 
 def log_context(request: MemberRequest, **scope: UUID) -> dict[str, object]:
