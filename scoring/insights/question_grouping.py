@@ -57,7 +57,9 @@ def _group_batch(cohort: Cohort, embed: Embed) -> int:
         return 0
     waiting = ungrouped().filter(cohort=cohort).order_by("pk")
     rows = waiting.values_list("evaluation", "evaluation__content__questions")[:BATCH]
-    asked = {evaluation: [question["text"] for question in questions] for evaluation, questions in rows}
+    asked: dict[UUID | None, list[str]] = {
+        evaluation: [question["text"] for question in questions] for evaluation, questions in rows
+    }
     distinct = list({text for texts in asked.values() for text in texts})
     vectors = dict(zip(distinct, embed(distinct), strict=True))
     # Locked only now, after the slow part. A result that was re-scored meanwhile waits for the next batch.
@@ -70,10 +72,10 @@ def _group_batch(cohort: Cohort, embed: Embed) -> int:
     before.delete()
     questions = []
     for result in results:
-        result.question_groups = list(islice(group_ids, len(asked[result.evaluation_id])))
+        result.question_groups = its_groups = list(islice(group_ids, len(asked[result.evaluation_id])))
         questions += [
             GroupedQuestion(workspace_id=cohort.workspace_id, group_id=group_id, result=result, text=text)
-            for text, group_id in zip(asked[result.evaluation_id], result.question_groups, strict=True)
+            for text, group_id in zip(asked[result.evaluation_id], its_groups, strict=True)
         ]
     bulk.insert(questions)
     bulk.update(results, ["question_groups"])

@@ -86,7 +86,8 @@ def _requests(lines: list[Line], prompt: Line | None, *, is_first: bool) -> list
     """`lines` is all that the caller said before the agent spoke again."""
     invited = prompt is None or bool(OPEN_INVITATION.search(prompt.plain))
     answering = not invited and prompt is not None and ("?" in prompt.plain or bool(ASKS.search(prompt.plain)))
-    requests, remarks = [], []
+    requests: list[tuple[Line, list[Sentence]]] = []
+    remarks = []
     for line in lines:
         usable = [each for each in line.sentences if not NO_REQUEST.search(each.plain)]
         asked = [each for each in usable if _is_request(each, answering=answering, is_first=is_first)][:2]

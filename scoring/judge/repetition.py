@@ -30,7 +30,8 @@ class Repeat:
 def agent_repeats(dialogue: Dialogue) -> list[Repeat]:
     """The same answer after new tool work is no repeat: the agent tried something else."""
     recent: deque[tuple[Line, frozenset[str], int]] = deque(maxlen=TURNS_REMEMBERED)
-    repeats, invited, tried = [], False, set()
+    tried: set[str] = set()
+    repeats, invited = [], False
     for line in dialogue.lines:
         if line.turn.role == "caller" and line.words:
             invited = bool(ASKED_TO_REPEAT.search(line.plain))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from scoring.judge.dialogue import Sentence
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.scale import Fault, fault_reading
 from scoring.judge.questions import EMPTY_TERMS
@@ -12,7 +13,9 @@ from scoring.judge.vocabulary import terms
 
 
 def knowledge_base_recall(evidence: Evidence) -> Reading:
-    passages, asked, answers = defaultdict(list), defaultdict(set), defaultdict(list)
+    passages: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    asked: dict[int, set[str]] = defaultdict(set)
+    answers: dict[int, list[Sentence]] = defaultdict(list)
     for line in evidence.lines:
         exchange = evidence.exchange_of[line.number]
         passages[exchange] += [(line.number, passage) for passage in line.turn.knowledge]
