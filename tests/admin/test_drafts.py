@@ -13,7 +13,7 @@ from tests.clients import signed_in
 from tests.factories import a_call, add_calls, add_cohort, settle
 
 
-def panel(pages, name, workspace, cohort=None, **changes):
+def panel(pages, name, workspace, cohort=None, /, **changes):
     form = filled(pages, change_url(cohort) if cohort else add_url(workspace), **changes)
     return pages.post(reverse(name, args=[workspace.slug, cohort.pk] if cohort else [workspace.slug]), form)
 
