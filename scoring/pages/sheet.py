@@ -31,7 +31,7 @@ class OverrideForm(forms.Form):
 class CorrectionForm(forms.Form):
     turn = forms.IntegerField(min_value=0)
     text = forms.CharField(max_length=MAX_CORRECTION_LENGTH, required=False)
-    remove = forms.BooleanField(required=False)
+    undo = forms.BooleanField(required=False)
 
 
 @require_safe
@@ -81,7 +81,7 @@ def correct(request: MemberRequest, result_id: UUID) -> HttpResponse:
         return _refuse_form(form)
     turn, text = form.cleaned_data["turn"], form.cleaned_data["text"]
     try:
-        if form.cleaned_data["remove"]:
+        if form.cleaned_data["undo"]:
             remove_correction(call=result.call, turn=turn, actor=request.user)
         else:
             save_corrections(call=result.call, texts={turn: text}, actor=request.user, replace=False)

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django.utils.text import Truncator
 
 from cohorts.models import Cohort
 from cohorts.releases import releases_of
@@ -40,8 +41,10 @@ def chart_data(trend: Sequence[Day], marks: Sequence[Mark], threshold: float) ->
 def _release_marks(cohort: Cohort, period: Period) -> Iterator[Mark]:
     releases = releases_of(cohort).filter(period.contains("first_call_at")).order_by("-first_call_at")
     for release in releases[:MARKS_OF_A_KIND]:
-        detail = f"first call of {release.agent or 'the agent'} on this version"
-        yield Mark(timezone.localdate(release.first_call_at), f"Agent version {release.version}", detail)
+        detail = f"first call of {release.agent or 'the agent'} on version {release.version}"
+        yield Mark(
+            timezone.localdate(release.first_call_at), f"Agent version {Truncator(release.version).chars(20)}", detail
+        )
 
 
 def _rubric_marks(cohort: Cohort, period: Period) -> Iterator[Mark]:

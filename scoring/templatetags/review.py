@@ -119,4 +119,6 @@ def skip_label(reason: str) -> str:
 
 @register.filter
 def as_text(value: object) -> str:
+    if value is None:
+        return MISSING
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)

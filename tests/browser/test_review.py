@@ -31,6 +31,10 @@ def test_from_sign_in_through_a_new_cohort_to_calibration(visitor, workspace):
     expect(page.locator("del")).to_have_text("reported.")
     expect(page.locator("ins")).to_have_text("recorded.")
 
+    page.get_by_role("button", name="Correct turn 0").click()
+    page.get_by_role("button", name="Remove the correction").click()
+    expect(page.locator("ins")).to_have_count(0)
+
     page.get_by_label("Note").fill("Good enough")
     page.get_by_role("button", name="Mark as passed").click()
     expect(page.get_by_text("Marked as passed")).to_be_visible()
@@ -69,7 +73,9 @@ def test_a_queue_is_reviewed_with_the_keyboard_alone(page, workspace):
     press("j", then_on="call-3")
     press("f", "x", "j", then_on="call-4")
 
-    press("]", "c", "End")
+    press("]", "c", "Escape")
+    expect(page.get_by_label("What was really said")).to_have_count(0)
+    press("c", "End")
     page.keyboard.type(" Goodbye.")
     press("Enter")
     expect(page.locator("#verdict [role=status]")).to_contain_text("Pass")

@@ -55,7 +55,7 @@ def test_a_near_miss_is_shown_and_a_correction_settles_it(pages, cohort):
     assert earlier.context["judgement"].critical_failure
 
     pages.post(url, {"turn": 1, "text": "When do you close?"})
-    pages.post(url, {"turn": 0, "remove": "true"})
+    pages.post(url, {"turn": 0, "undo": "true"})
     assert corrections_of([result.call])[result.call_id] == {1: "When do you close?"}
     assert not result_of(cohort, "a").passed
 
