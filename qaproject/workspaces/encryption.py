@@ -14,7 +14,7 @@ def cipher() -> MultiFernet:
 class EncryptedTextField(models.TextField):
     """Plain text in Python and a Fernet token in the database. It cannot be filtered on."""
 
-    def get_prep_value(self, value: str | None) -> str | None:
+    def get_prep_value(self, value: Any) -> str | None:
         return cipher().encrypt(value.encode()).decode() if value else value
 
     def from_db_value(self, value: str | None, expression: Any, connection: Any) -> str | None:
@@ -24,7 +24,7 @@ class EncryptedTextField(models.TextField):
 class EncryptedBinaryField(models.BinaryField):
     """The same for bytes."""
 
-    def get_prep_value(self, value: bytes | None) -> bytes | None:
+    def get_prep_value(self, value: Any) -> bytes | None:
         return cipher().encrypt(bytes(value)) if value else value
 
     def from_db_value(self, value: bytes | None, expression: Any, connection: Any) -> bytes | None:

@@ -30,16 +30,16 @@ def check(connection: Connection) -> list[Finding]:
 
 
 def _check_key(connection: Connection) -> Finding:
-    pull, listed = connection.platform.pull, []
-    assert pull is not None
+    listed: list[str] = []
 
     def only_count(ids: Iterable[str]) -> list[str]:
         listed.extend(ids)
         return []
 
+    since = timezone.now() - timedelta(days=LOOK_BACK_DAYS)
     try:
         with platform_client(connection) as client:
-            page = pull.fetch_page(client, since=timezone.now() - timedelta(days=LOOK_BACK_DAYS), wanted=only_count)
+            page = connection.api.fetch_page(client, since=since, wanted=only_count)
     except PullError as error:
         return Finding("error", str(error))
     if connection.failing:

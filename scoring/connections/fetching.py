@@ -20,8 +20,7 @@ LONGEST_WAIT = timedelta(minutes=30)
 @contextmanager
 def platform_client(connection: Connection) -> Iterator[httpx2.Client]:
     """Good for one page. Raises `PullError`."""
-    pull, deadline = connection.platform.pull, time.monotonic() + MAX_PAGE_SECONDS
-    assert pull is not None
+    deadline = time.monotonic() + MAX_PAGE_SECONDS
 
     def before_request(request: httpx2.Request) -> None:
         release_database()
@@ -31,7 +30,7 @@ def platform_client(connection: Connection) -> Iterator[httpx2.Client]:
     # Read as one pair, or a key saved just now could go to the address that it replaces.
     stored = Connection.objects.filter(pk=connection.pk).values_list("base_url", "api_key").first()
     base_url, key = stored or ("", "")
-    headers, hooks = pull.headers(key), {"request": [before_request]}
+    headers, hooks = connection.api.headers(key), {"request": [before_request]}
     try:
         with guarded_client(base_url=base_url, headers=headers, event_hooks=hooks) as client:
             yield client

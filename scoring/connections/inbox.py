@@ -70,10 +70,10 @@ def _claim() -> Arrival | None:
 
 
 def _call_in(arrival: Arrival) -> Transcript | None:
-    connection = arrival.connection
+    connection, payload = arrival.connection, _parsed(bytes(arrival.body))
     if not connection.gets_notices:
-        return read_payload(_parsed(arrival.body), connection.source)
-    notice = dograh.read_notice(_parsed(arrival.body), {dograh.RUN_HEADER: arrival.run_id})
+        return read_payload(payload, connection.source)
+    notice = dograh.read_notice(payload, {dograh.RUN_HEADER: arrival.run_id})
     with platform_client(connection) as client:
         call = read_payload(dograh.fetch_run(client, notice), connection.source)
     if call is None:

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from cohorts.calls.models import Call
+from cohorts.calls.platforms.pulling import Pull
 from cohorts.calls.platforms.sources import SOURCES, Source
 from cohorts.publishing import hold_cohorts
 from qaproject.workspaces.encryption import EncryptedBinaryField, EncryptedTextField
@@ -49,6 +50,11 @@ class Connection(Owned):
     @property
     def platform(self) -> Source:
         return SOURCES[self.source]
+
+    @property
+    def api(self) -> Pull:
+        assert self.platform.pull, "The platform has no API to pull from."
+        return self.platform.pull
 
     @property
     def pulls(self) -> bool:

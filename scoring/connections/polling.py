@@ -41,10 +41,9 @@ def poll_next() -> bool:
     if poll is None:
         return False
     try:
-        pull = poll.connection.platform.pull
-        assert pull is not None
         with platform_client(poll.connection) as client:
-            page = pull.fetch_page(client, since=poll.since, cursor=poll.cursor, wanted=partial(_wanted, poll))
+            wanted = partial(_wanted, poll)
+            page = poll.connection.api.fetch_page(client, since=poll.since, cursor=poll.cursor, wanted=wanted)
         _finish(copy(poll), page)
     except PullError as error:
         _fail(poll, error, str(error))

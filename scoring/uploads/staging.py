@@ -59,7 +59,7 @@ class Staging:
 
     def _rows(self) -> Iterator[Row]:
         return read_file(
-            open_pieces(self.upload),
+            open_pieces(self.upload, on_piece=self._keep_alive),
             name=self.upload.name,
             source=self.upload.source or None,
             day_first=self.upload.day_first,
@@ -68,10 +68,14 @@ class Staging:
         )
 
     def _reach(self, share: float) -> None:
-        if stopping.is_set() and share < 1:
+        self.upload.share_read = share
+        self._keep_alive()
+
+    def _keep_alive(self) -> None:
+        """A worker that is shutting down hands the file back, for another to read from the start."""
+        if stopping.is_set():
             Upload.objects.filter(pk=self.upload.pk, lease=self.upload.lease).update(due_at=timezone.now(), attempts=0)
             raise UploadGone
-        self.upload.share_read = share
         if timezone.now() > self.written_at + timedelta(seconds=0.5):
             self._flush()
 

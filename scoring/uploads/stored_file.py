@@ -3,6 +3,7 @@
 import io
 import os
 import tempfile
+from collections.abc import Callable
 from typing import IO, Any, BinaryIO
 
 from django.conf import settings
@@ -39,13 +40,13 @@ def write_pieces(upload: Upload, file: IO[bytes]) -> None:
         Piece.objects.create(workspace=upload.workspace, upload=upload, position=position, content=content)
 
 
-def open_pieces(upload: Upload) -> BinaryIO:
-    return io.BufferedReader(_Pieces(upload))
+def open_pieces(upload: Upload, *, on_piece: Callable[[], None]) -> BinaryIO:
+    return io.BufferedReader(_Pieces(upload, on_piece))
 
 
 class _Pieces(io.RawIOBase):
-    def __init__(self, upload: Upload) -> None:
-        self._upload, self._offset = upload, 0
+    def __init__(self, upload: Upload, on_piece: Callable[[], None]) -> None:
+        self._upload, self._on_piece, self._offset = upload, on_piece, 0
         self._position, self._content = -1, b""
 
     def readable(self) -> bool:
@@ -66,6 +67,7 @@ class _Pieces(io.RawIOBase):
             return 0
         position, start = divmod(self._offset, PIECE_BYTES)
         if position != self._position:
+            self._on_piece()
             content = self._upload.pieces.filter(position=position).values_list("content", flat=True).first()
             if content is None:
                 raise UploadGone

@@ -92,3 +92,9 @@ def test_a_list_of_turns_is_one_call_unless_it_names_several(read):
     turns = [{"call_id": "a", "role": "agent", "text": "Hi"}, {"call_id": "b", "role": "agent", "text": "Hello"}]
     assert read(json.dumps(turns[:1]), "call.json")[0].call.turns[0].text == "Hi"
     assert "several calls" in read(json.dumps(turns), "call.json")[0].error
+
+
+def test_a_date_inside_a_calls_data_does_not_settle_the_order_of_its_own(read):
+    call = {"external_id": "c1", "started_at": "02/03/2026", "extracted": {"date": "14/03/2026"}, "turns": []}
+    with pytest.raises(AmbiguousDates):
+        read(json.dumps(call), "calls.jsonl")

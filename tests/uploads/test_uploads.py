@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
@@ -200,3 +202,19 @@ def test_nothing_outlasts_a_cancelled_or_forgotten_upload(send, press):
         time_passes()
     assert list(Upload.objects.values_list("stage", "due_at").distinct()) == [("cancelled", None)]
     assert nothing_is_left() and not RejectedRow.objects.exists() and stored_ids() == []
+
+
+def test_a_worker_that_shuts_down_hands_the_file_back(send, shown, monkeypatch):
+    upload = send(TABLE)
+    with monkeypatch.context() as patch:
+        patch.setattr(staging.stopping, "is_set", lambda: True)
+        working.work_on_next()
+    assert not StagedCall.objects.exists()
+    assert "Import 2 calls" in shown(upload)
+
+
+def test_clearing_a_file_away_does_not_load_it(send, press):
+    upload = send(TABLE)
+    with CaptureQueriesContext(connection) as queries:
+        press("cancel", upload)
+    assert nothing_is_left() and not any('"content"' in query["sql"] for query in queries)

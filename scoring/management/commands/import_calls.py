@@ -1,4 +1,6 @@
-from collections.abc import Callable, Iterable
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from tqdm import tqdm
 
 from cohorts.calls.files.reading import AmbiguousDates, Row, UnreadableFile, read_file
 from cohorts.calls.platforms.sources import OWN_FORMAT, SOURCES
+from qaproject import celery
 from qaproject.workspaces.models import Workspace
 from qaproject.workspaces.time_zones import zone_names
 from scoring.importing import import_rows
@@ -44,9 +47,28 @@ class Command(BaseCommand):
         if zone not in zone_names():
             raise CommandError(f"Unknown time zone {zone!r}. Use an IANA name such as Europe/Berlin.")
         read = partial(read_file, source=options["source"], day_first=options["day_first"], time_zone=ZoneInfo(zone))
-        clean = [self._import(path, workspace, read) for path in options["files"]]
+        with self._one_note_of_no_worker():
+            clean = [self._import(path, workspace, read) for path in options["files"]]
         if not all(clean):
             raise CommandError("Not everything was imported. Mend the causes above and import again.")
+
+    @contextmanager
+    def _one_note_of_no_worker(self) -> Iterator[None]:
+        """With the service stopped, every batch would warn that it could not wake a worker."""
+        unreachable = False
+
+        def note(record: logging.LogRecord) -> bool:
+            nonlocal unreachable
+            unreachable = True
+            return False
+
+        celery.logger.addFilter(note)
+        try:
+            yield
+        finally:
+            celery.logger.removeFilter(note)
+        if unreachable:
+            self.stderr.write("No worker could be reached. The calls are scored once CallQA is running.")
 
     def _import(self, path: Path, workspace: Workspace, read: Callable[..., Iterable[Row]]) -> bool:
         receipt, rejected, fault = Receipt(), 0, ""
