@@ -46,11 +46,11 @@ class ResultQuery(ResultFilter):
         keys = [*self.facets()]
         if group := self.cleaned_data["question"]:
             keys.append(Facet.QUESTION.key(str(group)))
-        labels = [(Facet(kind), *parts) for kind, *parts in (key.split(SEPARATOR) for key in keys)]
+        labels = [(Facet(kind), parts) for kind, *parts in (key.split(SEPARATOR) for key in keys)]
         if not labels:
             return self.order
-        found = totals(cohort, {label[0] for label in labels}, self.period(viewer_zone()))
-        return replace(self.order, few=any(found.get(*label).calls <= FEW_MATCHES for label in labels))
+        found = totals(cohort, {kind for kind, _ in labels}, self.period(viewer_zone()))
+        return replace(self.order, few=any(found.get(kind, *parts).calls <= FEW_MATCHES for kind, parts in labels))
 
     def known_count(self, cohort: Cohort) -> int | None:
         """The length of the list where the rollups hold it. Counting the rows would take as long as there are rows."""
