@@ -8,8 +8,8 @@ from qaproject.workspaces.models import Workspace
 from scoring.erasure import is_expired
 from scoring.pipeline.receiving import Receipt, finish_history, receive_calls
 
-BATCH_CALLS = 500
-BATCH_BYTES = 4 * 2**20
+BATCH_CALLS = 200
+BATCH_BYTES = 2**20
 
 
 def within_retention(workspace: Workspace, rows: Iterable[Row]) -> Iterator[Row]:

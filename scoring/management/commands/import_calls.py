@@ -22,6 +22,8 @@ PROGRESS_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}"
 
 class Command(BaseCommand):
     help = "Imports calls from JSON, JSON Lines, CSV or Excel files. Importing a file again stores nothing twice."
+    # The checks load every page, and with them the judge's libraries: 80 MB that an import never uses.
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
