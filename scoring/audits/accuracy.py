@@ -30,7 +30,7 @@ class JudgeAgreement(BaseModel):
         elif found.labels < MIN_LABELS:
             reason = f"Needs at least {MIN_LABELS - found.labels} more."
         elif found.failures < MIN_FAILURES:
-            reason = f"Needs {MIN_FAILURES} failing calls, and has {found.failures}."
+            reason = f"Needs {MIN_FAILURES} failing calls to tell; {found.failures} so far."
         else:
             reason = "Could still go either way."
         return cls(

@@ -4,6 +4,7 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from django import forms
+from django.template.defaultfilters import pluralize
 
 from cohorts.models import Cohort
 from scoring.comparison.releases import Contest, contest
@@ -46,7 +47,8 @@ class ComparisonQuery(forms.Form):
         reach, eve = given["days"] and timedelta(days=given["days"]), day - timedelta(days=1)
         before = Period.of_days(reach and day - reach, eve, zone)
         after = Period.of_days(day, reach and eve + reach, zone)
+        span = f"the {given['days']} day{pluralize(given['days'])}" if reach else "the time"
         return contest(
-            Side(f"calls before {day:%b} {day.day}", of_agent(batches_of(cohort, before), agent), before),
-            Side(f"calls from {day:%b} {day.day} on", of_agent(batches_of(cohort, after), agent), after),
+            Side(f"{span} before {day:%b} {day.day}", of_agent(batches_of(cohort, before), agent), before),
+            Side(f"{span} from {day:%b} {day.day}", of_agent(batches_of(cohort, after), agent), after),
         )

@@ -10,6 +10,7 @@ from statistics import fmean
 
 from django.db.models import Count, DateField, Func, IntegerField, QuerySet
 from django.db.models.functions import TruncWeek
+from django.utils import timezone
 
 from billing.ledger import seconds_this_month
 from billing.models import Plan
@@ -91,8 +92,9 @@ def preview(cohort: Cohort) -> Preview:
 
 
 def _reach(cohort: Cohort, calls: list[CallFacts], scale: float, price: Price) -> Reach | None:
-    """`calls` pass the filters, whether or not they are in the sample."""
-    if not calls:
+    """`calls` pass the filters, whether or not they are in the sample. One misdated call must not end the window."""
+    now = timezone.now()
+    if not (calls := [call for call in calls if call.started_at <= now]):
         return None
     latest = max(call.started_at for call in calls)
     recent = [call for call in calls if call.started_at > latest - WINDOW]

@@ -143,7 +143,8 @@ def test_the_tab_opens_on_the_newest_release(pages, workspace, cohort):
     page = pages.get(url).text
     assert "Version 2 against version 1" in page and "Worse" in page and "What moved" in page
     assert (
-        "Calls from Mar 3 on against calls before Mar 3" in pages.get(url, {"date": (MARCH + timedelta(1)).date()}).text
+        "The time from Mar 3 against the time before Mar 3"
+        in pages.get(url, {"date": (MARCH + timedelta(1)).date()}).text
     )
     assert "Choose two different versions." in pages.get(url, {"baseline": 1, "candidate": 1}).text
     empty = reverse("releases", args=[workspace.slug, add_cohort(workspace, "Empty").pk])

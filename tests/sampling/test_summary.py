@@ -41,6 +41,7 @@ def test_the_form_shows_what_the_typed_rate_buys(pages, workspace):
     add_calls(
         workspace, *day_of_calls(-200, 5), *day_of_calls(0, 28), *day_of_calls(20, 28), a_call(duration_seconds=1)
     )
+    add_calls(workspace, a_call("misdated", started_at="2150-01-01T00:00:00Z"))
     form = filled(pages, add_url(workspace), sample_rate=50)
     response = pages.post(reverse("draft-preview", args=[workspace.slug]), form)
     reach = response.context["preview"].reach
