@@ -88,7 +88,7 @@
         },
         scales: {
           x: {
-            type: "time", min: first - DAY / 2, max: last + DAY / 2, offset: false, time: { minUnit: "day" },
+            type: "time", min: first - DAY / 2, max: last + DAY / 2, offset: false, time: { unit: last - first < 180 * DAY ? "day" : "month" },
             grid: { display: false }, border: { color: token("line-strong") }, ticks: { maxRotation: 0, autoSkipPadding: 28 },
           },
           y: { min: 0, max: 100, ticks: { stepSize: 25 }, grid: { color: token("line"), tickLength: 6 }, border: { display: false } },
