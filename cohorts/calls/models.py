@@ -55,6 +55,7 @@ class Call(Owned):
         indexes = [
             models.Index(fields=["workspace", "started_at", "id"], name="call_by_time"),
             models.Index(fields=["workspace", "id"], name="call_by_arrival"),
+            models.Index(fields=["workspace", "agent", "started_at", "id"], name="call_by_agent"),
             GinIndex(fields=["search"], name="call_search"),
         ]
 

@@ -98,6 +98,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["workspace", "started_at", "id"], name="call_by_time"),
                     models.Index(fields=["workspace", "id"], name="call_by_arrival"),
+                    models.Index(fields=["workspace", "agent", "started_at", "id"], name="call_by_agent"),
                     django.contrib.postgres.indexes.GinIndex(fields=["search"], name="call_search"),
                 ],
                 "constraints": [
