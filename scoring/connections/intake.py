@@ -26,10 +26,10 @@ def take_calls(connection: Connection, calls: Collection[Transcript], *, history
     row = Connection.objects.filter(pk=connection.pk)
     row.update(last_contact_at=now, calls_received=F("calls_received") + len(stored.created))
     if changed := stored.created + stored.updated:
-        # History fills in an empty page, but must not hide the newest call.
-        (row.filter(last_call=None) if history else row).update(
-            last_call=max(changed, key=lambda call: call.started_at), last_call_at=now
-        )
+        newest = max(changed, key=lambda call: call.started_at)
+        if history:
+            row = row.exclude(last_call__started_at__gt=newest.started_at)
+        row.update(last_call=newest, last_call_at=now)
 
 
 def keep(connection: Connection, body: bytes, *, run_id: str = "", error: str = "") -> None:

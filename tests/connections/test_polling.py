@@ -7,7 +7,7 @@ from django.utils import timezone
 from cohorts.calls.models import Call
 from qaproject.workspaces.models import Notice
 from scoring.connections import polling
-from scoring.connections.models import Arrival, DeletedCall, Poll
+from scoring.connections.models import Arrival, Connection, DeletedCall, Poll
 from scoring.connections.tasks import poll_connections
 from scoring.deletion import delete_calls
 from scoring.tasks import apply_retention
@@ -34,6 +34,7 @@ def test_history_comes_in_pages_and_new_calls_follow(connect, source):
         connection = connect(source, server=server)
         poll_connections()
         assert stored_ids() == sorted(map(str, range(1, 31)))
+        assert Connection.objects.get().last_call.external_id == "1"
         server.calls.append(CALLS[source](50, ago(minutes=10)))
         next_beat()
         next_beat()
