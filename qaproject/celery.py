@@ -4,11 +4,12 @@ import gc
 import logging
 import os
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from celery import Celery
+from celery import Celery, current_task
 from celery.signals import worker_ready, worker_shutting_down
 from django.db import transaction
 from kombu.exceptions import OperationalError
@@ -20,6 +21,7 @@ app = Celery("callqa")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 
+TURN_SECONDS = 5
 stopping = threading.Event()
 _running: dict[Callable[[], bool], threading.Lock] = defaultdict(threading.Lock)
 _wanted: dict[Callable[[], bool], bool] = {}
@@ -27,15 +29,25 @@ _wanted: dict[Callable[[], bool], bool] = {}
 
 def work_through(step: Callable[[], bool]) -> None:
     """Repeats a step until it finds nothing to do. One thread per worker does, so a long job leaves the others free."""
-    _wanted[step] = True
+    _wanted[step], more = True, False
     # A wake-up that finds the step running is not lost: the running thread goes round again.
-    while _wanted[step] and _running[step].acquire(blocking=False):
+    while _wanted[step] and not more and _running[step].acquire(blocking=False):
         try:
             _wanted[step] = False
-            while not stopping.is_set() and step():
-                pass
+            more = _take_turn(step)
         finally:
             _running[step].release()
+    if more:
+        wake(current_task.name)
+
+
+def _take_turn(step: Callable[[], bool]) -> bool:
+    """Returns whether work is left. It then queues again, so that long jobs cannot hold every thread."""
+    turn_ends = time.monotonic() + TURN_SECONDS
+    while not stopping.is_set() and step():
+        if current_task and not current_task.request.called_directly and time.monotonic() >= turn_ends:
+            return True
+    return False
 
 
 @worker_ready.connect

@@ -13,7 +13,7 @@ from qaproject.local.locks import is_locked
 LOOPBACK = "127.0.0.1"
 # Each request thread can hold one connection of its process's pool.
 WEB_THREADS = 8
-WORKER_THREADS = 4
+WORKER_THREADS = 6
 SHARED_SETTINGS = ("DATABASE_URL", "CELERY_BROKER_URL", "CALLQA_SECRET_KEY", "CALLQA_ENCRYPTION_KEYS")
 # -P keeps the current folder off the import path.
 PYTHON = (sys.executable, "-P", "-m")
