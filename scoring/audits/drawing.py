@@ -3,7 +3,7 @@
 from random import SystemRandom
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from cohorts.models import Cohort
 from qaproject.workspaces import locks
@@ -52,7 +52,9 @@ def _undrawn_result(cohort: Cohort, *, failed: bool) -> Result | None:
     """The first one after a random point in the shuffled order, which wraps around."""
     threshold, point = cohort.pass_threshold, random.randrange(-(2**31), 2**31)
     verdict = Q(judge_standing__lt=threshold) if failed else Q(judge_standing__gte=threshold)
-    undrawn = Result.objects.scored().filter(verdict, cohort=cohort, audit=None).alias(place=SHUFFLED).order_by("place")
+    # With `audit=None` the planner expects one row, and sorts the whole cohort to find it.
+    drawn = Exists(Audit.objects.filter(result=OuterRef("pk")))
+    undrawn = Result.objects.scored().filter(verdict, ~drawn, cohort=cohort).alias(place=SHUFFLED).order_by("place")
     # The lock keeps retention from deleting the result before the audit is stored.
     undrawn = undrawn.select_for_update(of=["self"], no_key=True)
     return undrawn.filter(place__gte=point).first() or undrawn.filter(place__lt=point).first()
