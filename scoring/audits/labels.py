@@ -83,7 +83,7 @@ class Labels:
     def __init__(self, cohort: Cohort) -> None:
         self.cohort, self.threshold = cohort, cohort.pass_threshold
         self.all = _load(cohort)
-        given = Counter(each.audit.rubric_version for each in self.all)
+        given = Counter(each.audit.rubric_version or 0 for each in self.all)
         versions = cohort.versions.filter(number__in={*given, *(each.rubric_version for each in self.all)})
         self.rubrics = {row.number: row.rubric for row in versions.order_by("number")}
         self.changes = {

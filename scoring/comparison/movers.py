@@ -55,8 +55,8 @@ class Readings:
             side.period.contains("call_time"), cohort=cohort, facets__overlap=[batch.facet for batch in side.batches]
         )
         # Floats are read several times faster than decimals.
-        rows = results.annotate(numbers=Cast("amounts", ArrayField(FloatField())))
-        rows = rows.order_by(SHUFFLED).values_list("id", "chance", "standing", "facets", "numbers")
+        shuffled = results.order_by(SHUFFLED).annotate(numbers=Cast("amounts", ArrayField(FloatField())))
+        rows = shuffled.values_list("id", "chance", "standing", "facets", "numbers")
         for result_id, chance, standing, facets, amounts in rows[:CALLS_READ] if side.batches else ():
             weight = 1 / chance
             self.everything += Sample.of(1, weight=weight)

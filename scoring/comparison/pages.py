@@ -51,7 +51,7 @@ def tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
         "releases": [(each, Estimate.of(each.contest.outcome.interval)) for each in releases],
     }
     if query.is_valid():
-        found = report(cohort, query.contest(cohort, timezone.get_current_timezone()))  # type: ignore[arg-type]
+        found = report(cohort, query.contest(cohort, timezone.get_current_timezone()))
         context |= {
             "comparison": found,
             "moved": _movements(found, moved=True),

@@ -44,9 +44,9 @@ class ComparisonQuery(forms.Form):
         if not (day := given["date"]):
             batches = batches_of(cohort)
             return contest(*(version_side(batches, agent, given[name]) for name in ("baseline", "candidate")))
-        reach, eve = given["days"] and timedelta(days=given["days"]), day - timedelta(days=1)
-        before = Period.of_days(reach and day - reach, eve, zone)
-        after = Period.of_days(day, reach and eve + reach, zone)
+        reach, eve = timedelta(days=given["days"] or 0), day - timedelta(days=1)
+        before = Period.of_days(day - reach if reach else None, eve, zone)
+        after = Period.of_days(day, eve + reach if reach else None, zone)
         span = f"the {given['days']} day{pluralize(given['days'])}" if reach else "the time"
         return contest(
             Side(f"{span} before {day:%b} {day.day}", of_agent(batches_of(cohort, before), agent), before),

@@ -1,16 +1,19 @@
 """Each agent's releases, each against the version before it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+from django.db.models import QuerySet
+from django.utils import timezone
+
 from cohorts.calls.models import AgentVersion
 from cohorts.models import Cohort
 from scoring.comparison.sides import Batch, Side, Yardstick, batches_of, shared_yardstick, version_side
 from scoring.facets import Facet
-from scoring.insights.periods import Period
+from scoring.insights.periods import ALL_HISTORY, Period
 from scoring.insights.rollups import totals
 from scoring.models import Result
 from scoring.statistics.samples import Sample
@@ -80,9 +83,8 @@ def scored_versions(cohort: Cohort, batches: dict[Batch, Sample]) -> dict[str, l
     own: dict[tuple[str, str], dict[Batch, Sample]] = defaultdict(dict)
     for batch, sample in batches.items():
         own[batch.agent, batch.version][batch] = sample
-    seen = AgentVersion.objects.filter(workspace=cohort.workspace_id, agent__in={agent for agent, _ in own})
     versions = defaultdict(list)
-    for row in seen.exclude(version="").order_by("first_call_at", "version"):
+    for row in _seen_versions(cohort, {agent for agent, _ in own}):
         if found := own.get((row.agent, row.version)):
             side = version_side(found, row.agent, row.version)
             versions[row.agent].append(Version(row.agent, row.version, row.first_call_at, side))
@@ -99,13 +101,14 @@ def worse_releases(cohort: Cohort) -> list[WorseRelease]:
 
     A version with too few calls for a verdict is passed over, so a trial call neither hides nor ends a regression.
     """
+    pairs = list(_current_pairs(cohort))
+    batches = batches_of(cohort, Period(start=min(old.first_call_at for old, _ in pairs))) if pairs else {}
     worse = []
-    for agent, versions in scored_versions(cohort, batches_of(cohort)).items():
-        for old, new in pairwise([each for each in versions if each.side.passes.count >= MIN_CALLS][-2:]):
-            found = contest(old.side, new.side)
-            if found.outcome.verdict == Verdict.WORSE and _is_in_use(cohort, new):
-                summary = f"{agent or 'The agent'} got worse: t{found.summary[1:]}"
-                worse.append(WorseRelease(agent, old.name, new.name, summary))
+    for old, new in pairs:
+        found = contest(*(version_side(batches, each.agent, each.version) for each in (old, new)))
+        if found.outcome.verdict == Verdict.WORSE:
+            summary = f"{new.agent or 'The agent'} got worse: t{found.summary[1:]}"
+            worse.append(WorseRelease(new.agent, old.version, new.version, summary))
     return worse
 
 
@@ -118,9 +121,26 @@ def _successions(versions: dict[str, list[Version]]) -> Iterator[tuple[Version, 
             yield established or old, new
 
 
-def _is_in_use(cohort: Cohort, version: Version) -> bool:
-    times = Result.objects.filter(cohort=cohort).order_by("-call_time").values_list("call_time", flat=True)
-    if (latest := times.first()) is None:
-        return False
-    recent = totals(cohort, [Facet.RELEASE], Period(start=latest - RETIRED_AFTER)).of(Facet.RELEASE)
-    return any(parts[:2] == (version.agent, version.name) for parts in recent)
+def _current_pairs(cohort: Cohort) -> Iterator[tuple[AgentVersion, AgentVersion]]:
+    times = Result.objects.filter(cohort=cohort, call_time__lte=timezone.now()).order_by("-call_time")
+    if (latest := times.values_list("call_time", flat=True).first()) is None:
+        return
+    calls, in_use = _calls_by_version(cohort, ALL_HISTORY), _calls_by_version(cohort, Period(latest - RETIRED_AFTER))
+    established = defaultdict(list)
+    for row in _seen_versions(cohort, {agent for agent, _ in in_use}):
+        if calls[row.agent, row.version] >= MIN_CALLS:
+            established[row.agent].append(row)
+    for own in established.values():
+        yield from ((old, new) for old, new in pairwise(own[-2:]) if (new.agent, new.version) in in_use)
+
+
+def _calls_by_version(cohort: Cohort, period: Period) -> Counter[tuple[str, str]]:
+    calls: Counter[tuple[str, str]] = Counter()
+    for (agent, version, *_), total in totals(cohort, [Facet.RELEASE], period).of(Facet.RELEASE).items():
+        calls[agent, version] += total.calls
+    return calls
+
+
+def _seen_versions(cohort: Cohort, agents: set[str]) -> QuerySet[AgentVersion]:
+    seen = AgentVersion.objects.filter(workspace=cohort.workspace_id, agent__in=agents)
+    return seen.exclude(version="").order_by("first_call_at", "version")

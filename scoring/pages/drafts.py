@@ -162,7 +162,7 @@ def _read_draft(request: MemberRequest, cohort_id: UUID | None) -> tuple[Cohort,
     criteria, metrics = CriterionFormSet(request.POST, instance=cohort), MetricFormSet(request.POST, instance=cohort)
     if problems := faults(form, RUBRIC_FIELDS) or _faults_in_rows(criteria) or _faults_in_rows(metrics):
         return cohort, Rubric(), problems
-    return cohort, draft_rubric(cohort, criteria.kept(), metrics.kept()), []  # type: ignore[attr-defined]
+    return cohort, draft_rubric(cohort, criteria.kept(), metrics.kept()), []
 
 
 def _faults_in_rows(rows: forms.BaseFormSet[forms.BaseForm]) -> list[str]:

@@ -7,7 +7,6 @@ from typing import Self
 
 from billing.pricing import Price
 from cohorts.models import Cohort
-from scoring.percentages import percent
 from scoring.statistics.detection import chance_of_seeing, rule_of_three
 
 WINDOW = timedelta(days=28)
@@ -47,7 +46,7 @@ class Reach:
             capped=weekly < wanted,
             monthly_cost=Price(Decimal(0), price.per_minute).cost(Decimal(daily * DAYS_A_MONTH * seconds)),
             sightings=[
-                Sighting(each, percent(chance_of_seeing(1 / each, daily)), percent(chance_of_seeing(1 / each, weekly)))
+                Sighting(each, 100 * chance_of_seeing(1 / each, daily), 100 * chance_of_seeing(1 / each, weekly))
                 for each in ONE_IN
             ],
             clean_week_one_in=int(1 / bound) if bound and bound <= 0.5 else None,

@@ -120,7 +120,8 @@ def _spreads(inside: list[Group], outside: list[Group]) -> list[Spread]:
     """The sample is weighted as the rates are, so a week of full sampling is no skew."""
 
     def spread(title: str, names: Iterable[str], name_of: Callable[[Group], str]) -> Spread:
-        calls, sample = dict.fromkeys(names, 0.0), defaultdict(Sample)
+        calls = dict.fromkeys(names, 0.0)
+        sample: dict[str, Sample] = defaultdict(Sample)
         for group in inside + outside:
             calls[name_of(group)] += group.calls
         for group in inside:

@@ -19,7 +19,7 @@ def test_a_regression_is_named_in_one_sentence_from_the_rollups(regressed, djang
     assert worse_releases(regressed) == [WorseRelease("desk", "9", "10", summary)]
     while fold_some():
         pass
-    with django_assert_num_queries(4):
+    with django_assert_num_queries(5):
         assert [each.summary for each in worse_releases(regressed)] == [summary]
 
 

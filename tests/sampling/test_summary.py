@@ -8,6 +8,7 @@ from billing.pricing import Price
 from cohorts.models import Cohort
 from scoring.sampling import spread
 from scoring.sampling.reach import Reach
+from scoring.templatetags.trust import odds
 from tests.admin.forms import add_url, filled
 from tests.factories import a_call, add_calls, add_cohort, settle
 
@@ -27,7 +28,7 @@ def summary(pages, cohort):
 def test_five_percent_of_a_thousand_calls_a_day():
     reach = Reach.of(Cohort(sample_rate=5), calls_a_day=1000, seconds=120, price=PRICE)
     usual = reach.sightings[1]
-    assert (usual.one_in, usual.in_a_day, usual.in_a_week) == (100, 39.5, 97)
+    assert (usual.one_in, odds(usual.in_a_day), odds(usual.in_a_week)) == (100, "39%", "97%")
     assert (reach.sampled_a_day, reach.monthly_cost, reach.clean_week_one_in) == (50, 450, 116)
 
 
