@@ -1,8 +1,8 @@
 """What judging one call asks of the LLM."""
 
 import json
-import os
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from django.conf import settings
@@ -43,7 +43,7 @@ def measure(rig: Rig, options: Options) -> Iterator[Figure]:
     bodies = [request.body for request in llm.requests]
     prompts = [as_read(body["response_format"]["json_schema"]["schema"], body["messages"]) for body in bodies]
     tokens = [tokenizer.encode(prompt).ids for prompt in prompts]
-    shared = len(os.path.commonprefix(tokens))
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*tokens, strict=False)))
 
     call, rubric = read_call(calls[0]), Cohort.objects.get().rubric
     steps = [tuple(turn for turn in call.turns if turn.node == f"Step {step}") for step in range(STEPS)]

@@ -23,6 +23,7 @@ PAGES = {
 }
 SEARCHES = {
     f"Search for a word in {RARE_CALLS} calls": f"calls/?q={RARE_WORD}",
+    "Search for two common words that never meet": "calls/?q=parking+insurance",
     "Search for a word in most calls": "calls/?q=appointment",
 }
 SWEEP = "Every scheduled task, with nothing to do"

@@ -62,6 +62,7 @@ def save_cohort(*, cohort: Cohort, changes: Mapping[str, Any], actor: object) ->
     if not cohort._state.adding:
         cohort.refresh_from_db()
     fields = dict(changes)
+    parts: dict[type[Criterion | MetricSetting], Any]
     parts = {Criterion: fields.pop("criteria", None), MetricSetting: fields.pop("metrics", None)}
     vars(cohort).update(fields)
     cohort.clean()

@@ -40,7 +40,7 @@ urlpatterns = [
     *connections.public,
     *operations.public,
     path("qa/", include("scoring.api.urls")),
-    path("qa/", include([*alerts.api, *audits.api, *billing.api, *comparison.api, *deliveries.api, *exports.api])),
+    *(path("qa/", include(feature.api)) for feature in (alerts, audits, billing, comparison, deliveries, exports)),
     path("qa/", include("qaproject.api_reference")),
     path("w/<slug:workspace>/", include(workspace_pages)),
 ]

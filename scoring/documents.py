@@ -176,7 +176,7 @@ def _annotation(outcome: Outcome) -> dict[str, Any]:
 def _findings(result: Result) -> dict[str, Any]:
     findings = dict(Verdicts.model_validate(result))
     if judgement := result.judgement:
-        groups = result.question_groups or [None] * len(judgement.questions)
+        groups: Sequence[UUID | None] = result.question_groups or [None for _ in judgement.questions]
         findings |= {name: getattr(judgement, name) for name in ("summary", "criteria", "metrics", "steps", "tags")}
         findings["questions"] = [
             GroupedQuestion(text=question.text, turn=question.turn, group=group)

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
-from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django import forms
-from django.contrib.postgres.search import SearchQuery
 from django.db.models import Q
 
-from cohorts.calls.models import SEARCH_LANGUAGE, Call
 from cohorts.models import Cohort
+from scoring.call_search import call_search
 from scoring.facets import Facet, field_text
 from scoring.insights.periods import ALL_HISTORY, Period
 from scoring.models import JudgeKind, Result, ResultQuerySet, Status
@@ -43,13 +41,6 @@ def instant(help_text: str) -> forms.DateTimeField:
 def _within_history(moment: datetime) -> None:
     if not ALL_HISTORY.start.year - 10 <= moment.year <= ALL_HISTORY.end.year:
         raise forms.ValidationError("Enter a time between the years 1970 and 2300.")
-
-
-def call_search(workspace_id: UUID, text: str, *, through: str = "") -> Q:
-    """Calls with these words in their transcript, and the one that has them as its id."""
-    spoken = Q(**{f"{through}search": SearchQuery(text, config=SEARCH_LANGUAGE, search_type="websearch")})
-    named = Call.objects.filter(workspace=workspace_id, external_id=text).values_list("pk", flat=True).first()
-    return spoken | Q(**{f"{through}external_id": text, f"{through}workspace": workspace_id}) if named else spoken
 
 
 class PeriodFilter(forms.Form):
@@ -112,9 +103,10 @@ class ResultFilter(PeriodFilter):
             yield call_search(cohort.workspace_id, given["q"], through="call__")
         if given["status"]:
             yield Q(status=given["status"])
-        for name, column in (("critical", "critical_failure"), ("resolved", "resolved")):
-            if given[name]:
-                yield Q(**{column: given[name] == "true"})
+        if given["critical"] == "false":
+            yield Q(critical_failure=False)
+        if given["resolved"]:
+            yield Q(resolved=given["resolved"] == "true")
         if given["question"]:
             yield Q(question_groups__contains=[given["question"]])
 
@@ -138,6 +130,8 @@ class ResultFilter(PeriodFilter):
             yield Facet.NODE_TAG.key(given["node"], given["tag"])
         elif given["node"] or given["tag"]:
             yield Facet.NODE.key(given["node"]) if given["node"] else Facet.TAG.key(given["tag"])
+        if given["critical"] == "true":
+            yield Facet.CRITICAL.key()
         if given["field"]:
             yield Facet.FIELD.key(given["field"], field_text(given["value"]))
         for name, facet in (("agent", Facet.AGENT), ("agent_version", Facet.VERSION), ("judge", Facet.JUDGE)):

@@ -10,8 +10,11 @@ def test_a_long_job_gives_up_its_thread_and_queues_again(monkeypatch):
         left.pop()
         return bool(left)
 
-    task = celery.app.task(lambda: celery.work_through(step), name="long job", shared=False)
-    task.apply(throw=True)
+    @celery.app.task(name="long job", shared=False)
+    def long_job():
+        celery.work_through(step)
+
+    long_job.apply(throw=True)
     assert (left, woken) == ([3, 2], ["long job"])
 
 

@@ -80,7 +80,8 @@ class CohortAdmin(ScopedByQueryset, admin.ModelAdmin[Cohort]):
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         self._enter(request, object_id)
-        versions = RubricVersion.objects.filter(cohort=object_id).order_by("-number")[:VERSIONS_SHOWN]
+        cohort = self.get_object(request, object_id)
+        versions = RubricVersion.objects.filter(cohort=cohort).order_by("-number")[:VERSIONS_SHOWN]
         return super().history_view(request, object_id, {"versions": versions})
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:

@@ -43,7 +43,7 @@ class Prose(forms.CharField):
     """Browsers send every line break as CR LF, which would pass for an edit and publish a new rubric version."""
 
     def to_python(self, value: Any) -> str:
-        return normalize_newlines(super().to_python(value))
+        return normalize_newlines(super().to_python(value) or "")
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return self.to_python(initial) != self.to_python(data)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.deprecation import MiddlewareMixin
@@ -38,6 +39,12 @@ def roles(*, read: Role = Role.VIEWER, write: Role = Role.ADMIN) -> Callable[[Vi
     return mark
 
 
+def memberships_of(request: HttpRequest) -> QuerySet[Membership]:
+    if not request.user.is_authenticated:
+        return Membership.objects.none()
+    return Membership.objects.filter(user=request.user.pk).select_related("workspace")
+
+
 def enter(request: MemberRequest, membership: Membership) -> None:
     request.membership, request.workspace = membership, membership.workspace
     if request.session.get(CURRENT_WORKSPACE) != request.workspace.slug:
@@ -50,8 +57,7 @@ class WorkspaceMiddleware(MiddlewareMixin):
     ) -> None:
         if "workspace" not in kwargs:
             return
-        memberships = Membership.objects.select_related("workspace").filter(user_id=request.user.pk)
-        enter(request, get_object_or_404(memberships, workspace__slug=kwargs.pop("workspace")))
+        enter(request, get_object_or_404(memberships_of(request), workspace__slug=kwargs.pop("workspace")))
         role = needed_role(view, request.method)
         if not request.membership.may(role):
             raise PermissionDenied(f"This needs the {role} role. Ask an admin of {request.workspace}.")

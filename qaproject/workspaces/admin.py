@@ -30,20 +30,21 @@ class UserForm(forms.ModelForm[User]):
         return self.cleaned_data["email"].lower()
 
 
-class NewUserForm(UserForm, AdminUserCreationForm[User]):  # type: ignore[misc]
+class NewUserForm(UserForm, AdminUserCreationForm[User]):
     pass
 
 
 @admin.register(User, site=operator_site)
 class UserAdmin(auth_admin.UserAdmin[User]):
-    form, add_form = UserForm, NewUserForm  # type: ignore[assignment]
+    form, add_form = UserForm, NewUserForm
     add_form_template = None
     change_form_template = "admin/user_change_form.html"
     fieldsets = [(None, {"fields": ["email", "is_active", "is_superuser", "last_login", "joined_at"]})]
     add_fieldsets = [(None, {"fields": ["email", "password1", "password2", "is_active", "is_superuser"]})]
     list_display = ["email", "is_active", "is_operator", "last_login"]
     list_filter = ["is_active"]
-    search_fields = ordering = ["email"]
+    search_fields = ["email"]
+    ordering = ["email"]
     filter_horizontal = []
     actions = ["turn_off_two_factor"]
 
@@ -129,7 +130,8 @@ class InvitationAdmin(admin.ModelAdmin[Invitation]):
     list_display = ["email", "workspace", "role", "invited_by", "expires_at"]
     list_display_links = None
     list_select_related = ["workspace", "invited_by"]
-    search_fields = ordering = ["email"]
+    search_fields = ["email"]
+    ordering = ["email"]
     actions = ["show_new_link"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -12,11 +12,12 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, reverse
 from django.utils.decorators import method_decorator
 
+from qaproject.workspaces.access import memberships_of
 from qaproject.workspaces.models import Membership, Role
 
 
 def admin_memberships(request: HttpRequest) -> QuerySet[Membership]:
-    return Membership.objects.filter(user_id=request.user.pk, role=Role.ADMIN).select_related("workspace")
+    return memberships_of(request).filter(role=Role.ADMIN)
 
 
 class Site(AdminSite):

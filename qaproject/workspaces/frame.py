@@ -6,9 +6,9 @@ from functools import cached_property
 from django.conf import settings
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 
-from qaproject.workspaces.access import CURRENT_WORKSPACE, needed_role
+from qaproject.workspaces.access import CURRENT_WORKSPACE, memberships_of, needed_role
 from qaproject.workspaces.models import Membership, Notice, Workspace
 
 SECTIONS = [
@@ -58,8 +58,7 @@ class Frame:
 
     @cached_property
     def memberships(self) -> list[Membership]:
-        own = Membership.objects.filter(user_id=self.request.user.pk)
-        return list(own.select_related("workspace").order_by("workspace__created_at"))
+        return list(memberships_of(self.request).order_by("workspace__created_at"))
 
     @cached_property
     def membership(self) -> Membership | None:
@@ -108,12 +107,7 @@ class Frame:
         return [link for link in links if self.membership.may(needed_role(resolve(link.url).func, "GET"))]
 
     def _links(self, entries: list[tuple[str, str, str]], *args: str) -> list[Link]:
-        links = []
-        for route, label, icon in entries:
-            try:
-                links.append(Link(reverse(route, args=args), label, icon))
-            except NoReverseMatch:
-                continue
+        links = [Link(reverse(route, args=args), label, icon) for route, label, icon in entries]
         if above := [link for link in links if self.request.path.startswith(link.url)]:
             max(above, key=lambda link: len(link.url)).current = True
         return links

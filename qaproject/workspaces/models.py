@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Self
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from allauth.account.models import EmailAddress
 from django.conf import settings
 from django.contrib.auth.models import AbstractBaseUser, BaseUserManager, PermissionsMixin
 from django.db import models
@@ -63,8 +64,8 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     def confirm_email(self) -> None:
         """Sign-in needs a confirmed address. An invitation or an operator vouches for it; open sign-up mails a link."""
-        self.emailaddress_set.all().delete()
-        self.emailaddress_set.create(email=self.email, primary=True, verified=True)
+        EmailAddress.objects.filter(user=self).delete()
+        EmailAddress.objects.create(user=self, email=self.email, primary=True, verified=True)
 
     @property
     def is_staff(self) -> bool:

@@ -85,7 +85,8 @@ class CallsView(WorkspaceView):
         return respond(receipt)
 
     def _listed(self, calls: Sequence[Call]) -> Iterator[ListedCall]:
-        prefix, tags = Facet.TAG + SEPARATOR, defaultdict(set)
+        prefix = Facet.TAG + SEPARATOR
+        tags: dict[UUID, set[str]] = defaultdict(set)
         for call_id, facets in Result.objects.of(self.workspace).filter(call__in=calls).values_list("call", "facets"):
             tags[call_id].update(facet.removeprefix(prefix) for facet in facets if facet.startswith(prefix))
         for call in calls:

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from scoring.connections import views, webhook
+from scoring.connections import pages as views
+from scoring.connections import webhook
 
 pages = [
     path("connections/", views.index, name="connections"),

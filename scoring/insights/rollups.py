@@ -171,7 +171,7 @@ def _read(
     query: str, cohort: Cohort, kinds: Iterable[Facet], period: Period, spans: tuple[timedelta, ...], **more: object
 ) -> list[tuple[Any, ...]]:
     runs = list(period.buckets(spans))
-    parameters = {
+    parameters: dict[str, Any] = {
         "cohort": cohort.pk,
         "kinds": [kind.value for kind in kinds],
         "spans": [int(span.total_seconds()) for span, _ in runs],

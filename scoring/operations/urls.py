@@ -1,6 +1,6 @@
 from django.urls import path
 
-from scoring.operations import views
+from scoring.operations import pages as views
 
 public = [
     path("status/", views.status, name="status"),

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from scoring.own_judge import views
+from scoring.own_judge import pages as views
 
 pages = [
     path("settings/judge/", views.judge_settings, name="judge-settings"),

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from cohorts.calls.models import AgentVersion, Call
 from qaproject.workspaces.access import MemberRequest
 from qaproject.workspaces.models import Activity
+from scoring.call_search import call_search
 from scoring.deletion import delete_calls
 from scoring.documents import HEAVY_CALL_FIELDS
 from scoring.outcomes import outcomes_of
@@ -17,7 +18,7 @@ from scoring.pages.filter_bar import MAX_OPTIONS
 from scoring.pages.keyset import Order
 from scoring.pages.period_picker import render_filtered, viewer_zone
 from scoring.pages.transcript import sections_of
-from scoring.result_filters import PeriodFilter, call_search, exact_name, words
+from scoring.result_filters import PeriodFilter, exact_name, words
 
 NEWEST = Order("Newest first", Call, "started_at", descending=True)
 # A cohort that has yet to check a call needs its extracted facts to say whether it will take it.

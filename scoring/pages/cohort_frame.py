@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.template.defaultfilters import pluralize
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 
 from cohorts.models import Cohort
 from qaproject.workspaces.access import MemberRequest, needed_role
@@ -62,10 +62,7 @@ def cohort_frame(request: MemberRequest, cohort_id: UUID, tab: str) -> dict[str,
 def _tabs(request: MemberRequest, cohort: Cohort, current: str) -> Iterator[Link]:
     period = urlencode({name: day for name in ("start_date", "end_date") if (day := request.GET.get(name))})
     for route, label in TABS.items():
-        try:
-            url = reverse(route, args=[request.workspace.slug, cohort.pk])
-        except NoReverseMatch:
-            continue
+        url = reverse(route, args=[request.workspace.slug, cohort.pk])
         if request.membership.may(needed_role(resolve(url).func, "GET")):
             yield Link(
                 f"{url}?{period}" if period and route in TABS_WITH_A_PERIOD else url, label, "", route == current

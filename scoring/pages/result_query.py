@@ -24,7 +24,7 @@ ORDERS = {
     "highest": Order("Highest score", Result, "weighted_score", descending=True),
 }
 FACET_FILTERS = {"criterion", "criterion_verdict", "metric", "metric_verdict", "tag", "node", "field", "value"}
-FACET_FILTERS |= {"agent", "agent_version", "judge"}
+FACET_FILTERS |= {"agent", "agent_version", "judge", "critical"}
 # Up to here, sorting every match is quick. A walk is not: the matches may all lie at the far end of the order.
 FEW_MATCHES = 25_000
 
@@ -76,10 +76,8 @@ class ResultQuery(ResultFilter):
     def _only_facet(self, names: set[str]) -> str | None:
         if names == {"question"}:
             return Facet.QUESTION.key(str(self.cleaned_data["question"]))
-        if names == {"critical"} and self.cleaned_data["critical"] == "true":
-            return Facet.CRITICAL.key()
-        facets = list(self.facets())
-        return facets[0] if len(facets) == 1 and names <= FACET_FILTERS else None
+        facets, labelling = list(self.facets()), names <= FACET_FILTERS and self.cleaned_data["critical"] != "false"
+        return facets[0] if len(facets) == 1 and labelling else None
 
 
 def load_details(results: list[Result], cohort: Cohort) -> None:

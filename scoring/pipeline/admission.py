@@ -62,7 +62,8 @@ class Admission:
             for row in Result.objects.filter(these).values_list("call_id", "id", "evaluation_id", "chance", named=True)
         }
         skipped = {call: rest for call, *rest in Skip.objects.filter(these).values_list("call", "reason", "call_time")}
-        taken, skips, leaving, likelier = [], [], {}, defaultdict(list)
+        taken, skips, likelier = [], [], defaultdict(list)
+        leaving: dict[UUID, SkipReason] = {}
         for call in calls:
             reason, result = self.eligibility.skip_reason(call), results.get(call.id)
             if result is None:

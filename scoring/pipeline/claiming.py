@@ -101,7 +101,8 @@ def _paced(batch: list[Work]) -> list[Work]:
     for work in batch:
         if work.case and work.case.judge:
             by_judge[work.case.judge].append(work)
-    pauses, too_early = health.pauses(by_judge), {}
+    pauses = health.pauses(by_judge)
+    too_early: dict[UUID, Job] = {}
     for judge, works in by_judge.items():
         if judge.key in pauses:
             for work in works:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import islice
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.conf import settings
@@ -76,7 +77,11 @@ def waiting_workspaces() -> list[UUID]:
 def lease(*, slots: int, shares: Mapping[UUID, int]) -> QuerySet[Job] | None:
     """Leases up to `slots` due jobs, and from each workspace no more than its share. None when there are none."""
     with connection.cursor() as cursor:
-        waiting = {"workspaces": list(shares), "shares": list(shares.values()), "priorities": Priority.values}
+        waiting: dict[str, Any] = {
+            "workspaces": list(shares),
+            "shares": list(shares.values()),
+            "priorities": Priority.values,
+        }
         cursor.execute(NEXT_JOBS, {**waiting, "slots": slots, "now": timezone.now()})
         ids = [result_id for (result_id,) in cursor]
     jobs, token = Job.objects.filter(pk__in=ids), uuid4()

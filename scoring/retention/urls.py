@@ -1,5 +1,5 @@
 from django.urls import path
 
-from scoring.retention.views import retention
+from scoring.retention.pages import retention
 
 pages = [path("settings/retention/", retention, name="retention")]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from scoring.uploads import views
+from scoring.uploads import pages as views
 
 pages = [
     path("imports/", views.index, name="imports"),
