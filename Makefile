@@ -14,7 +14,7 @@ run: install
 install: .venv/installed
 
 test: install
-	.venv/bin/pytest $(ARGS)
+	.venv/bin/pytest --numprocesses=auto --maxprocesses=4 $(ARGS)
 
 lint: install
 	.venv/bin/ruff check .

@@ -14,6 +14,8 @@ def intervals() -> dict[str, int]:
     sweep = settings.SWEEP_SECONDS
     return {
         SWEEP: sweep,
+        "scoring.tasks.queue_rescoring": sweep,
+        "scoring.tasks.reweigh_samples": sweep,
         "scoring.tasks.advance_backfills": sweep,
         "scoring.tasks.purge_cohorts": sweep,
         "scoring.insights.tasks.fold_changes": 3,

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from billing import urls as billing
 from cohorts.admin import workspace_settings
@@ -15,7 +15,7 @@ from scoring.own_judge import urls as own_judge
 from scoring.retention import urls as retention
 from scoring.uploads import urls as uploads
 
-workspace_pages = [
+workspace_pages: list[URLPattern | URLResolver] = [
     path("settings/", workspace_settings.general, name="workspace-settings"),
     path("drafts/", include("scoring.pages.draft_urls")),
     path("", include("qaproject.workspaces.pages.urls")),

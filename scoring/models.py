@@ -63,6 +63,7 @@ class Result(Owned):
     call_time = models.DateTimeField()
     draw = models.FloatField()
     chance = models.FloatField(help_text="The call's chance of being sampled, above 0 and up to 1.")
+    kept_share = models.FloatField(default=1, help_text="What a limit left of that chance. It is already part of it.")
     status = models.CharField(max_length=12, choices=Status, default=Status.PENDING)
     error = models.TextField(blank=True, help_text="Why the last attempt failed. An earlier evaluation still stands.")
 
@@ -110,6 +111,7 @@ class Result(Owned):
                 fields=["cohort", "id"], condition=Q(status="scored", question_groups=None), name="result_ungrouped"
             ),
             models.Index("cohort", SHUFFLED, "judge_standing", condition=Q(status="scored"), name="result_shuffled"),
+            models.Index(fields=["cohort"], condition=Q(kept_share__lt=1), name="result_cut_short"),
             GinIndex(fields=["facets"], name="result_facets"),
             GinIndex(fields=["question_groups"], name="result_question_groups"),
         ]
@@ -201,6 +203,14 @@ class Job(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["workspace", "priority", "due_at"], name="job_queue")]
+
+
+class Rescoring(Owned):
+    """An admin's request to judge a period again, queued a chunk at a time from `start` on."""
+
+    cohort = models.ForeignKey(Cohort, models.CASCADE, related_name="+")
+    start = models.DateTimeField()
+    end = models.DateTimeField()
 
 
 class Provider(models.TextChoices):

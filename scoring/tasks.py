@@ -3,11 +3,13 @@ from typing import Any
 
 from celery import bootsteps
 
+from cohorts.models import Cohort
 from qaproject.celery import app, work_through
 from scoring import deletion
 from scoring.models import Heartbeat
 from scoring.pipeline import backfilling, loop, rescoring
 from scoring.retention import expiry
+from scoring.sampling import reweighing
 
 
 class Scoring(bootsteps.StartStopStep):
@@ -34,6 +36,17 @@ def score() -> None:
 def sweep() -> None:
     Heartbeat.record(Heartbeat.BEAT)
     rescoring.sweep()
+
+
+@app.task
+def queue_rescoring() -> None:
+    work_through(rescoring.queue_some)
+
+
+@app.task
+def reweigh_samples() -> None:
+    for cohort in Cohort.objects.filter(backfill=None).select_related("workspace"):
+        reweighing.reweigh(cohort)
 
 
 @app.task

@@ -110,7 +110,7 @@ class RescoreView(CohortPartView):
         cohort, given = self.cohort(cohort_id), self.body(RescoreRequest)
         period = Period.of_days(given["start_date"], given["end_date"], self.workspace.zone)
         if not given["apply"]:
-            return respond(Rescore(results=rescoring.results_in(cohort, period).count(), applied=False))
+            return respond(Rescore(results=rescoring.count(cohort, period), applied=False))
         if not cohort.enabled:
             raise ValidationError({"apply": ["The cohort is off. Turn it on to re-score."]})
         return respond(Rescore(results=rescoring.rescore(cohort=cohort, period=period, actor=self.key), applied=True))

@@ -143,6 +143,12 @@ def totals_by_cohort(cohorts: Iterable[Cohort], kinds: Iterable[Facet]) -> dict[
     return {cohort_id: Totals(found) for cohort_id, found in rows.items()}
 
 
+def result_count(cohort: Cohort, period: Period = ALL_HISTORY) -> int:
+    """Whatever their status."""
+    found = totals(cohort, [Facet.SCORED, Facet.STATUS], period)
+    return found.get(Facet.SCORED).calls + added(found.of(Facet.STATUS).values()).calls
+
+
 def daily_totals(cohort: Cohort, kinds: Iterable[Facet], period: Period, zone: ZoneInfo) -> dict[date, Totals]:
     query = f"""
         SELECT (bucket AT TIME ZONE %(zone)s)::date, facet, {SUMS} FROM ({ROWS}) rows
@@ -168,7 +174,7 @@ def fold_some() -> bool:
 
 
 def _read(
-    query: str, cohort: Cohort, kinds: Iterable[Facet], period: Period, spans: tuple[timedelta, ...], **more: object
+    query: str, cohort: Cohort, kinds: Iterable[Facet], period: Period, spans: tuple[timedelta, ...], **more: Any
 ) -> list[tuple[Any, ...]]:
     runs = list(period.buckets(spans))
     parameters: dict[str, Any] = {

@@ -8,19 +8,16 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from cohorts.models import Cohort
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.deletion import delete_cohort
-from scoring.facets import Facet
 from scoring.insights.calibration import calibrate
-from scoring.insights.periods import ALL_HISTORY, Period
-from scoring.insights.rollups import totals
-from scoring.models import Result, Status
+from scoring.insights.rollups import result_count
+from scoring.models import Result
 from scoring.pages.cohort_frame import find_cohort
 from scoring.pages.period_picker import render_filtered, viewer_zone
+from scoring.pipeline import rescoring
 from scoring.pipeline.judges import judge_for
-from scoring.pipeline.rescoring import rescore
 from scoring.result_filters import PeriodFilter
 from scoring.templatetags.review import counted
 
@@ -57,11 +54,12 @@ def rescore_page(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
         return render_filtered(request, "review/rescore.html", form, context)
     period = form.period(viewer_zone())
     if request.method == "POST" and cohort.enabled:
-        queued = rescore(cohort=cohort, period=period, actor=request.user)
+        queued = rescoring.rescore(cohort=cohort, period=period, actor=request.user)
         messages.success(request, f"{counted(queued, 'result')} will be scored again, behind any live calls.")
         return redirect("cohort", request.workspace.slug, cohort.pk)
-    results = _count(cohort, period, Status.PROVISIONAL, Status.ERROR)
-    return render_filtered(request, "review/rescore.html", form, {**context, "results": results})
+    return render_filtered(
+        request, "review/rescore.html", form, {**context, "results": rescoring.count(cohort, period)}
+    )
 
 
 @roles(read=Role.ADMIN)
@@ -74,12 +72,7 @@ def delete_page(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
         return redirect("cohorts", request.workspace.slug)
     context = {
         "cohort": cohort,
-        "results": _count(cohort, ALL_HISTORY, Status.PROVISIONAL, Status.ERROR, Status.PENDING),
+        "results": result_count(cohort),
         "overrides": Result.objects.filter(cohort=cohort, override__isnull=False).count(),
     }
     return render(request, "review/delete.html", context)
-
-
-def _count(cohort: Cohort, period: Period, *besides_scored: Status) -> int:
-    found = totals(cohort, [Facet.SCORED, Facet.STATUS], period)
-    return found.get(Facet.SCORED).calls + sum(found.get(Facet.STATUS, status).calls for status in besides_scored)

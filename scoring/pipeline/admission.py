@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from cohorts.calls.models import Call
@@ -18,6 +18,7 @@ from scoring.pipeline import queue
 
 # Platforms deliver within minutes. A call that ended longer ago than this is history, and waits behind live ones.
 LIVE_FOR = timedelta(hours=1)
+ROUNDING = 1e-9
 PLACE_FIELDS = ("workspace_id", "cohort_id", "call_id", "call_time", "draw")
 
 
@@ -57,10 +58,8 @@ class Admission:
     def _settle(self, calls: Sequence[CallFacts], hold_back: SkipReason | None) -> int:
         """Returns how many results were reserved."""
         these = Q(cohort=self.cohort, call__in=[call.id for call in calls])
-        results = {
-            row.call_id: row
-            for row in Result.objects.filter(these).values_list("call_id", "id", "evaluation_id", "chance", named=True)
-        }
+        rows = Result.objects.filter(these).annotate(rate=F("chance") / F("kept_share"))
+        results = {row.call_id: row for row in rows.values_list("call_id", "id", "evaluation_id", "rate", named=True)}
         skipped = {call: rest for call, *rest in Skip.objects.filter(these).values_list("call", "reason", "call_time")}
         taken, skips, likelier = [], [], defaultdict(list)
         leaving: dict[UUID, SkipReason] = {}
@@ -73,14 +72,15 @@ class Admission:
                     skips.append(Skip(reason=reason, **self._place(call)))
             elif reason and result.evaluation_id is None:
                 leaving[result.id] = reason
-            elif not reason and (chance := self.eligibility.chance(call)) > result.chance:
+            elif not reason and (chance := self.eligibility.chance(call)) > result.rate + ROUNDING:
                 # A raised rate would have taken this call too, so it now stands for fewer others.
                 likelier[chance].append(result.id)
 
         _save_skips(skips)
         withdraw(leaving)
         for chance, ids in likelier.items():
-            Result.objects.filter(pk__in=Result.objects.filter(pk__in=ids).locked()).update(chance=chance)
+            locked = Result.objects.filter(pk__in=ids).locked()
+            Result.objects.filter(pk__in=locked).update(chance=F("kept_share") * chance)
         Skip.objects.filter(cohort=self.cohort, call__in=skipped.keys() & {call.id for call in taken}).delete()
         self._reserve(taken)
         return len(taken)

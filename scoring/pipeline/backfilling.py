@@ -8,6 +8,7 @@ from cohorts.calls.models import Call
 from cohorts.eligibility import CallFacts, week_of
 from cohorts.models import Backfill, Cohort
 from cohorts.publishing import hold_cohorts
+from qaproject.celery import wake
 from scoring.pipeline.admission import Admission
 
 CHUNK = 1000
@@ -32,6 +33,7 @@ def advance(cohort: Cohort) -> None:
     weeks |= admission.weeks_of(chunk)
     if len(chunk) < CHUNK:
         backfill.delete()
+        wake("scoring.tasks.reweigh_samples")
     else:
         # The oldest week may have calls still to come, and its lowest draws could be among them.
         weeks.remove(min(weeks))

@@ -2,12 +2,16 @@
 
 from datetime import timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
 from cohorts.models import Cohort
+from qaproject.celery import wake
 from qaproject.workspaces.models import Activity
+from scoring.facets import Facet
 from scoring.insights.periods import Period
-from scoring.models import Priority, Result, ResultQuerySet, Status
+from scoring.insights.rollups import result_count, totals
+from scoring.models import Priority, Rescoring, Result, ResultQuerySet, Status
 from scoring.pipeline import queue
 
 
@@ -26,11 +30,38 @@ def outdated(cohort: Cohort) -> ResultQuerySet:
     return Result.objects.filter(cohort=cohort, rubric_version__in=older, call_time__gte=since)
 
 
-def results_in(cohort: Cohort, period: Period) -> ResultQuerySet:
-    return Result.objects.filter(period.contains("call_time"), cohort=cohort).exclude(status=Status.PENDING)
+def count(cohort: Cohort, period: Period) -> int:
+    """How many results `rescore` would take. Pending ones are about to be judged anyway."""
+    return result_count(cohort, period) - totals(cohort, [Facet.STATUS], period).get(Facet.STATUS, Status.PENDING).calls
 
 
+@transaction.atomic
 def rescore(*, cohort: Cohort, period: Period, actor: object) -> int:
-    queued = queue.enqueue(results_in(cohort, period), Priority.RESCORE)
-    Activity.record(workspace=cohort.workspace, actor=actor, action=f"Re-scored {queued} results of “{cohort}”")
-    return queued
+    """Queues the first chunk at once, and leaves the rest to a worker."""
+    results = count(cohort, period)
+    Activity.record(workspace=cohort.workspace, actor=actor, action=f"Re-scored {results} results of “{cohort}”")
+    _queue_chunk(
+        Rescoring.objects.create(workspace=cohort.workspace, cohort=cohort, start=period.start, end=period.end)
+    )
+    wake("scoring.tasks.queue_rescoring")
+    return results
+
+
+@transaction.atomic
+def queue_some() -> bool:
+    """Returns whether there was any to queue."""
+    request = Rescoring.objects.select_for_update(skip_locked=True).order_by("pk").first()
+    if request:
+        _queue_chunk(request)
+    return request is not None
+
+
+def _queue_chunk(request: Rescoring) -> None:
+    left = Result.objects.filter(Period(request.start, request.end).contains("call_time"), cohort=request.cohort_id)
+    last = left.order_by("call_time").values_list("call_time", flat=True)[queue.CHUNK : queue.CHUNK + 1].first()
+    queue.enqueue(left.filter(call_time__lte=last or request.end).exclude(status=Status.PENDING), Priority.RESCORE)
+    if last:
+        request.start = last + timedelta.resolution
+        request.save()
+    else:
+        request.delete()

@@ -3,6 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from billing.models import UsageEntry
+from scoring.insights.periods import ALL_HISTORY
 from scoring.models import Job, Priority
 from scoring.pipeline import rescoring
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, result_of, says, settle
@@ -45,6 +46,18 @@ def test_rescoring_counts_first_keeps_reviewers_work_and_is_free(workspace, api)
     after = api.get(sheet).json()
     assert (after["rubric_version"], after["ai_passed"], after["passed"]) == (2, False, True)
     assert after["metrics"][0]["value"] == 0.25 and UsageEntry.objects.count() == 1
+
+
+def test_a_long_period_is_queued_in_chunks_and_none_is_missed(workspace, monkeypatch):
+    monkeypatch.setattr("scoring.pipeline.queue.CHUNK", 3)
+    cohort, times = add_cohort(workspace), [days_ago(days) for days in range(1, 7)]
+    add_calls(workspace, *(a_call(index, started_at=times[index // 2]) for index in range(12)))
+    settle()
+    assert rescoring.rescore(cohort=cohort, period=ALL_HISTORY, actor="Test") == 12
+    assert Job.objects.count() == 4
+    while rescoring.queue_some():
+        pass
+    assert Job.objects.count() == 12
 
 
 def test_only_a_change_to_the_rubric_publishes_a_version(workspace):
