@@ -16,7 +16,7 @@ ISSUERS = re.compile(
 FIRST_DIGITS = tuple("234568")
 USUAL_GROUPS = {(4, 4, 4, 4), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (4, 4, 4, 2), (4, 4, 4, 4, 3), (8, 8)}
 EXPIRY = re.compile(r"(?:0[1-9]|1[0-2])[23]\d(?:\d{3,4})?")
-MENTIONS_A_CARD = re.compile(r"card|visa|amex|american express|debit|credit|cv[vc]|tarjeta|karte|carte", re.IGNORECASE)
+CARD_WORDS = re.compile(r"card|visa|amex|american express|debit|credit|cv[vc]|tarjeta|karte|carte")
 
 UNITS = {
     word: str(digit)
@@ -74,6 +74,10 @@ def is_card(digits: str) -> bool:
         return False
     doubled = sum((0, 2, 4, 6, 8, 1, 3, 5, 7, 9)[int(digit)] for digit in digits[-2::-2])
     return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
+
+
+def mentions_a_card(text: str) -> bool:
+    return CARD_WORDS.search(text.lower()) is not None
 
 
 def has_digits(text: str, at_least: int) -> bool:

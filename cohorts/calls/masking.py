@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 from cohorts.calls.card_numbers import (
     LONGEST,
-    MENTIONS_A_CARD,
     SHORTEST,
     Run,
     cards_in_run,
     digits_of,
     has_digits,
+    mentions_a_card,
     read_runs,
 )
 from cohorts.calls.dictation import FIELDS, Piece, dictated_cards, echoes
@@ -125,7 +125,7 @@ def _replace(text: str, spans: Iterable[Span], marker: str) -> str:
 
 def _mask_cards(text: str) -> str:
     runs = read_runs(text)
-    expected = MENTIONS_A_CARD.search(text) is not None
+    expected = mentions_a_card(text)
     spans = [_span(card) for run in runs for card in cards_in_run(run, text, expected=expected)]
     # A transcript kept as one string has a card's groups on several lines.
     if len(runs) > 1 and (expected or SPEAKER_LABEL.search(text)):
@@ -148,8 +148,12 @@ def _mask_phones(text: str) -> str:
 
 
 def _mask_spoken_cards(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
-    speech = " ".join([turn.text for turn in turns] + [turn.reference_text for turn in turns if turn.reference_text])
-    if not has_digits(speech, SHORTEST):
+    # A card comes from one speaker, so most calls need no closer look.
+    by_speaker: dict[str, list[str]] = defaultdict(list)
+    for turn in turns:
+        by_speaker[turn.role] += [turn.text, turn.reference_text or ""]
+    speeches = [" ".join(texts) for texts in by_speaker.values()]
+    if not any(has_digits(speech, SHORTEST) for speech in speeches):
         return turns
     pieces = [
         Piece(index, field, text, run)
@@ -159,7 +163,7 @@ def _mask_spoken_cards(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
         for run in read_runs(text)
         if len(digits_of(run)) >= 2
     ]
-    cards = list(_spoken_cards(turns, pieces, expected=MENTIONS_A_CARD.search(speech) is not None))
+    cards = list(_spoken_cards(turns, pieces, expected=any(map(mentions_a_card, speeches))))
     if not cards:
         return turns
     spans: dict[int, dict[str, list[Span]]] = defaultdict(lambda: defaultdict(list))

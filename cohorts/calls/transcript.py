@@ -11,6 +11,7 @@ MAX_TURNS = 5_000
 MAX_NESTING = 64
 MAX_SECONDS = 7 * 24 * 3600
 ENDED = "ended"
+CONTAINERS = (dict, list, tuple)
 
 
 class EndKind(StrEnum):
@@ -123,9 +124,9 @@ def storable(value: Any, depth: int = 0) -> Any:
     if isinstance(value, str):
         text = value.replace("\0", "")
         return text if text.isascii() else text.encode(errors="replace").decode()
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    if not isinstance(value, dict | list | tuple):
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if not isinstance(value, CONTAINERS):
         return value
     if depth >= MAX_NESTING:
         raise InvalidCall({"call": [f"Nested more than {MAX_NESTING} levels deep."]})
