@@ -21,16 +21,15 @@ STARTERS = {
         "Appointments and reservations",
         "calendar-check",
         (
-            CriterionSpec(name="Identifies the caller", description="The agent asks for the caller's name."),
             CriterionSpec(
-                name="Offers available times", description="The agent checks availability and offers a time."
+                name="Identifies the caller",
+                description="The agent asks for the caller's name or verifies their identity.",
             ),
-            CriterionSpec(
-                name="Confirms the details", description="The agent confirms the day and time with the caller."
-            ),
+            CriterionSpec(name="Offers available times", description="The agent offers available times or options."),
+            CriterionSpec(name="Confirms the details", description="The agent reads the details back to the caller."),
             CriterionSpec(
                 name="Completes the booking",
-                description="The agent books, moves or cancels the appointment that the caller asked about.",
+                description="The agent books, moves or cancels what the caller asked for.",
                 weight=2,
             ),
         ),

@@ -12,7 +12,7 @@ from cohorts.models import Cohort, Criterion, MetricSetting
 from cohorts.rubric import MAX_CRITERIA, METRICS, RULE, MetricKind
 
 RULE_TYPES = {
-    "": "The judge, from the description",
+    "": "The judge",
     "says": "Rule: the agent says all of",
     "never_says": "Rule: the agent says none of",
     "tool_called": "Rule: a tool is called",

@@ -15,6 +15,8 @@ EXPECTED = {
         pass Recording disclosure given
         pass Agent verifies the patient's identity before booking
         pass Collects name and DOB
+        pass The agent identifies the patient
+        pass The agent books what the caller asked for
         pass Agent reads back the appointment details before booking
         pass Was an appointment scheduled?
         pass Dental appointment completed
@@ -45,6 +47,7 @@ EXPECTED = {
         not_applicable The agent asks for the order number before issuing a refund
         not_applicable The agent never interrupts""",
     "NOT_BOOKED": """
+        fail The agent books what the caller asked for
         fail The reservation was made
         fail Reservation confirmed
         fail The call was successful

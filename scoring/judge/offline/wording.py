@@ -51,7 +51,7 @@ IDIOMS = {
     r"(?:reason|purpose) (?:for|of) (?:the|their) call|reason for calling|call's purpose": "reason",
     r"(?<=ask )why|(?<=asks )why": "reason",
     r"(?:they are |it is )?(?:speaking|talking) (?:to|with) the (?:right|correct) (?:person|party)": "identity",
-    r"authenticate[sd]? the \w+": "verifies identity",
+    rf"authenticate[sd]? the \w+|identif(?:y|ies|ied) the {CALLER}(?!')": "verifies identity",
     r"(?:look|pull)(?:s|ed)? up": "finds",
     r"hand(?:s|ed)? (?:off|over)": "transfers",
     r"sets? up(?= (?:an?|the) (?:\w+ )?(?:appointment|meeting|demo|call|callback|visit|consultation))": "schedules",
@@ -69,6 +69,8 @@ IDIOMS = {
     r"qualif(?:y|ies|ied)(?: the \w+)? on|screens? for|checks? for": "asks about",
     r"(?<=it is )not (?:a )?(?:human|(?:real )?person)": "an ai",
     r"either|follow-up(?= \w)": "",
+    # "Books what the caller asked for" names no subject that the call must mention.
+    rf"(?:what|whatever|that|which|as) (?:the {CALLER}|they) (?:ask|request|want|need|call)\w*(?: for| about)?$": "",
 }
 FORBIDS_NEXT_PHRASE = re.compile(FORBIDS.pattern + r"|\b(?:without|instead of|rather than)\b")
 OPENS_A_CLAUSE = re.compile(r"(?:never|avoids|\w+ not|\w+n't|is|the agent)\b")
