@@ -5,7 +5,9 @@ from cohorts.models import Cohort
 from cohorts.publishing import save_cohort
 from scoring.models import Result
 from scoring.pipeline import backfilling
-from scoring.pipeline.loop import score_due
+from scoring.pipeline.claiming import claim
+from scoring.pipeline.finishing import finish
+from scoring.pipeline.judging import ask, conclude
 from scoring.pipeline.receiving import receive_calls
 
 
@@ -41,7 +43,11 @@ def backfill():
 def settle():
     """Does what the worker would: finishes the backfills and scores all that is due."""
     backfill()
-    score_due()
+    while (batch := claim(64)) is not None:
+        for work in batch:
+            ask(work)
+            conclude(work)
+        finish(batch)
 
 
 def result_of(cohort, external_id="c1"):

@@ -135,10 +135,6 @@ class Membership(Owned):
     def is_admin(self) -> bool:
         return self.may(Role.ADMIN)
 
-    @property
-    def is_reviewer(self) -> bool:
-        return self.may(Role.REVIEWER)
-
 
 class Invitation(Owned):
     """Deleted when it is accepted. Only the hash of its link's token is stored."""

@@ -32,15 +32,6 @@ FINISH_BATCH = 64
 more_to_do = threading.Event()
 
 
-def score_due() -> None:
-    """Scores everything that is due, one call after another, in this thread."""
-    while (batch := claim(FINISH_BATCH)) is not None:
-        for work in batch:
-            ask(work)
-            conclude(work)
-        finish(batch)
-
-
 class ScoringLoop:
     def __init__(self) -> None:
         self.concurrency = settings.JUDGE_CONCURRENCY
