@@ -74,6 +74,19 @@ def retry_now(connection: Connection) -> None:
 
 
 @transaction.atomic
+def skip_call(*, connection: Connection, external_id: str, actor: object) -> None:
+    """Gives up on a call that the platform lists but fails to return, so that the calls behind it arrive."""
+    connection.hold()
+    polls = list(Poll.objects.filter(connection=connection))
+    if external_id and any(poll.failures and poll.stuck_on == external_id for poll in polls):
+        for poll in polls:
+            poll.skipped.append(external_id)
+            poll.save(update_fields=["skipped"])
+        retry_now(connection)
+        _record(connection, actor, f"Skipped the call {external_id} on")
+
+
+@transaction.atomic
 def discard_failed(*, connection: Connection, actor: object) -> None:
     connection.hold()
     connection.arrivals.exclude(error="").delete()

@@ -101,6 +101,8 @@ class Poll(Owned):
     due_at = models.DateTimeField(default=timezone.now, db_index=True)
     lease = models.UUIDField(null=True)
     failures = models.IntegerField(default=0)
+    stuck_on = models.TextField(blank=True, help_text="The call that the last failure could not fetch.")
+    skipped = ArrayField(models.TextField(), default=list, help_text="Calls that an admin gave up on.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["connection", "is_history"], name="one_poll_of_each_kind")]

@@ -83,6 +83,8 @@ def _status(connection: Connection) -> dict[str, object]:
         "connection": connection,
         "history": next((poll for poll in polls if poll.is_history), None),
         "next_try": min((poll.due_at for poll in polls if poll.failures and not poll.lease), default=None),
+        # One failure may be an outage that began between two requests.
+        "stuck_on": next((poll.stuck_on for poll in polls if poll.failures > 1 and poll.stuck_on), ""),
         "failed": failed.defer("body", "call_keys").order_by("-received_at")[:FAILURES_SHOWN],
         "has_cohorts": connection.workspace.cohort_set.filter(enabled=True).exists(),
         "failed_count": failed.count(),
@@ -119,6 +121,13 @@ def replay(request: MemberRequest, connection_id: UUID) -> HttpResponse:
     connection = _find(request, connection_id)
     count = inbox.replay(connection)
     messages.success(request, f"{count:,} deliver{pluralize(count, 'y is,ies are')} being read again.")
+    return redirect(connection)
+
+
+@require_POST
+def skip(request: MemberRequest, connection_id: UUID) -> HttpResponse:
+    connection = _find(request, connection_id)
+    managing.skip_call(connection=connection, external_id=request.POST.get("call", ""), actor=request.user)
     return redirect(connection)
 
 

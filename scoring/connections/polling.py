@@ -46,7 +46,7 @@ def poll_next() -> bool:
             page = poll.connection.api.fetch_page(client, since=poll.since, cursor=poll.cursor, wanted=wanted)
         _finish(copy(poll), page)
     except PullError as error:
-        _fail(poll, error, str(error))
+        _fail(poll, error, str(error), stuck_on=storable(error.call_id))
     except Exception as error:
         logger.exception("Connection %s could not be polled.", poll.connection_id)
         _fail(poll, error, internal_error(error))
@@ -72,7 +72,7 @@ def _claim() -> Poll | None:
 def _wanted(poll: Poll, listed: Iterable[str]) -> list[str]:
     """The overlap lists a call many times, and most platforms take a request to fetch it."""
     workspace, ids = poll.connection.workspace, [storable(each) for each in listed]
-    unwanted = deleted_ids(workspace, ids)
+    unwanted = deleted_ids(workspace, ids) | set(poll.skipped)
     if poll.covered_until:
         settled = Call.objects.filter(workspace=workspace, received_at__lt=poll.covered_until - SETTLING)
         unwanted.update(settled.filter(external_id__in=ids).values_list("external_id", flat=True))
@@ -126,12 +126,12 @@ def _read(connection: Connection, page: Page) -> list[Transcript]:
 
 
 @transaction.atomic
-def _fail(poll: Poll, error: Exception, message: str) -> None:
+def _fail(poll: Poll, error: Exception, message: str, stuck_on: str = "") -> None:
     connection, row = poll.connection, Poll.objects.filter(pk=poll.pk)
     if not _still_leased(poll):
         return
     failures = poll.failures + 1
-    row.update(lease=None, failures=failures, due_at=timezone.now() + wait_after(error, failures))
+    row.update(lease=None, failures=failures, stuck_on=stuck_on, due_at=timezone.now() + wait_after(error, failures))
     if failures % 3 == 0 and not isinstance(error, Outage | RateLimited):
         # The cursor may have expired, so the pass starts again.
         row.update(cursor=None)

@@ -11,6 +11,7 @@ pages = [
     path("connections/<uuid:connection_id>/secret/", views.new_secret, name="connection-secret"),
     path("connections/<uuid:connection_id>/pause/", views.pause, name="connection-pause"),
     path("connections/<uuid:connection_id>/replay/", views.replay, name="connection-replay"),
+    path("connections/<uuid:connection_id>/skip/", views.skip, name="connection-skip"),
     path("connections/<uuid:connection_id>/discard/", views.discard, name="connection-discard"),
     path("connections/<uuid:connection_id>/remove/", views.remove, name="connection-remove"),
 ]

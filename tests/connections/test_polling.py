@@ -5,7 +5,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from cohorts.calls.models import Call
-from qaproject.workspaces.models import Notice
+from qaproject.workspaces.models import Activity, Notice
 from scoring.connections import polling
 from scoring.connections.models import Arrival, Connection, DeletedCall, Poll
 from scoring.connections.tasks import poll_connections
@@ -106,6 +106,24 @@ def test_failures_back_off_tell_the_admins_and_lose_nothing(connect):
         server.faults.clear()
         next_beat()
     assert (stored_ids(), connection.failing, Notice.objects.count()) == (["c1"], False, 0)
+
+
+def test_a_call_that_cannot_be_fetched_is_named_and_an_admin_can_skip_it(connect, pages, press):
+    calls = [retell_call(name, ago(minutes=2)) for name in ("before", "broken", "after")]
+    with serve("retell", calls) as server:
+        connection = connect("retell", server=server)
+        server.faults["get-call/broken"] = (500, {})
+        next_beat()
+        assert "Skip this call" not in pages.get(connection.get_absolute_url()).text
+        next_beat()
+        assert 'name="call" value="broken"' in pages.get(connection.get_absolute_url()).text
+        press("skip", connection, call="after")
+        next_beat()
+        assert stored_ids() == []
+        press("skip", connection, call="broken")
+        next_beat()
+    assert (stored_ids(), connection.failing) == (["after", "before"], False)
+    assert Activity.objects.filter(action__startswith="Skipped the call broken").count() == 1
 
 
 def test_a_rate_limit_is_waited_out(connect):

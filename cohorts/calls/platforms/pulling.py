@@ -23,6 +23,9 @@ MAX_RETRY_AFTER_SECONDS = 24 * 3600
 class PullError(Exception):
     """A failed request. The message never holds the key or the platform's reply."""
 
+    # Set when the list came but this call of it did not.
+    call_id = ""
+
 
 class BadKey(PullError):
     pass
@@ -153,6 +156,10 @@ def fetch_each(client: httpx2.Client, folder: str, identifiers: Iterable[str]) -
             calls.append(fetch_object(client, f"{folder}/{segment(identifier)}"))
         except NotFound:
             continue
+        except PullError as error:
+            if not isinstance(error, BadKey | RateLimited):
+                error.call_id = identifier
+            raise
     return calls
 
 

@@ -159,6 +159,13 @@ class Migration(migrations.Migration):
                 ("due_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 ("lease", models.UUIDField(null=True)),
                 ("failures", models.IntegerField(default=0)),
+                ("stuck_on", models.TextField(blank=True, help_text="The call that the last failure could not fetch.")),
+                (
+                    "skipped",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(), default=list, help_text="Calls that an admin gave up on."
+                    ),
+                ),
                 (
                     "connection",
                     models.ForeignKey(
