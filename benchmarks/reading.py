@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import starmap
+from typing import Any
 
 from django.db import connection
 
@@ -15,6 +17,8 @@ from scoring.models import Job
 
 ORIGINALS, SMALL, MEDIUM, LARGE = 1000, 10_000, 100_000, 1_000_000
 RARE_WORD, RARE_CALLS = "zanzibar", 20
+# Each word is put in one call of so many, at this offset, so that the rows' titles hold whatever the calls say.
+PLANTED = {"lisbon": (100, 0), "oslo": (3, 0), "quito": (3, 1)}
 PAGES = {
     "Overview page": "",
     "Calls page, failed on one criterion": "calls/?verdict=fail&criterion=Verifies",
@@ -23,11 +27,18 @@ PAGES = {
 }
 SEARCHES = {
     f"Search for a word in {RARE_CALLS} calls": f"calls/?q={RARE_WORD}",
-    "Search for two common words that never meet": "calls/?q=parking+insurance",
-    "Search for a word in most calls": "calls/?q=appointment",
+    "Search for a word in 1% of calls": "calls/?q=lisbon",
+    "Search for a word in a third of calls": "calls/?q=oslo",
+    "Search for two such words that never meet": "calls/?q=oslo+quito",
 }
 SWEEP = "Every scheduled task, with nothing to do"
 INDEX_SCANS = "SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname = 'call_search'"
+
+
+def with_planted_words(number: int, call: dict[str, Any]) -> dict[str, Any]:
+    words = " ".join(word for word, (every, offset) in PLANTED.items() if number % every == offset)
+    first, *rest = call["turns"]
+    return call | {"turns": [first | {"text": f"{first['text']} {words}"}, *rest]}
 
 
 def seed(rig: Rig, team: Team) -> str:
@@ -35,7 +46,7 @@ def seed(rig: Rig, team: Team) -> str:
     cohort = team.add_cohort(workload.FULL_COHORT)
     rare = {"turns": [{"role": "caller", "text": f"I am calling from {RARE_WORD}."}]}
     rig.start("worker", "beat")
-    team.send(list(workload.calls(ORIGINALS)))
+    team.send(list(starmap(with_planted_words, enumerate(workload.calls(ORIGINALS)))))
     until(lambda: not Job.objects.exists() and not ungrouped().exists())
     cloning.keep_originals()
     team.send([call | rare for call in workload.calls(RARE_CALLS, "rare")])
