@@ -11,7 +11,7 @@ from benchmarks import workload
 from benchmarks.figures import Figure, Options, seconds_of
 from benchmarks.rig import Rig, Team, until
 from benchmarks.throughput import IN_FLIGHT, LATENCY
-from scoring.connections.models import Connection, Method
+from scoring.intake.connections.models import Connection, Method
 from scoring.models import Heartbeat, Job, Result
 
 HISTORY, LIVE_CALLS, WEBHOOKS = 50_000, 8, 200

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from django.db import connection, models, transaction
 
 from cohorts.calls.models import Call
-from scoring.insights.models import GroupedQuestion
-from scoring.insights.rollups import fold_some
 from scoring.models import Evaluation, Result
+from scoring.results.models import GroupedQuestion
+from scoring.results.rollups import fold_some
 
 TABLES = (Call, Result, Evaluation, GroupedQuestion)
 ROUNDS_AT_ONCE = 10

@@ -14,7 +14,7 @@ from benchmarks.figures import Figure, Options
 from benchmarks.rig import Rig, until
 from cohorts.calls.transcript import read_call
 from cohorts.models import Cohort
-from scoring.judge.prompt import build_requests
+from scoring.judge.llm.prompt import build_requests
 from scoring.models import Result
 
 STEPS = 5

@@ -10,7 +10,7 @@ from benchmarks import workload
 from benchmarks.figures import Figure, Options
 from benchmarks.rig import Peak, Rig, Team, megabytes, until
 from cohorts.models import Backfill
-from scoring.insights.question_grouping import ungrouped
+from scoring.insights.questions.groups import ungrouped
 from scoring.models import Job
 from tests.local.installation import CALLQA
 

@@ -12,7 +12,7 @@ from benchmarks.figures import Figure, Options, median_ms
 from benchmarks.rig import Rig, Team, until
 from qaproject import schedule
 from qaproject.celery import app
-from scoring.insights.question_grouping import ungrouped
+from scoring.insights.questions.groups import ungrouped
 from scoring.models import Job
 
 ORIGINALS, SMALL, MEDIUM, LARGE = 1000, 10_000, 100_000, 1_000_000

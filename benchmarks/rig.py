@@ -15,8 +15,8 @@ from django.test import Client
 
 from qaproject.local import environment, postgres, schema, valkey
 from qaproject.local.process import Process
-from qaproject.workspaces.founding import create_workspace
 from qaproject.workspaces.models import ApiKey, Role, User, Workspace
+from qaproject.workspaces.new_workspace import create_workspace
 from tests.fake_llm import Behaviour, FakeLLM
 from tests.local.installation import CALLQA, free_port
 

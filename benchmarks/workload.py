@@ -10,7 +10,7 @@ from typing import Any
 from django.utils import timezone
 
 from cohorts.rubric import METRICS
-from scoring.demo.calls import synthetic_calls
+from scoring.operations.demo.calls import synthetic_calls
 
 CRITERIA = {
     "Greets": "The agent greets the caller and says who it is.",

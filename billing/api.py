@@ -10,7 +10,8 @@ from rest_framework.response import Response
 from billing.ledger import set_spend_limit
 from billing.statement import statement_response
 from billing.usage import Month, MonthInDetail, Usage, in_detail, month_or_404, months_of, summary, usage_of
-from qaproject.workspaces.api_views import NoUnknownFields, Page, WorkspaceView, respond
+from qaproject.common.api import NoUnknownFields, Page, respond
+from qaproject.workspaces.api_views import WorkspaceView
 
 MONTH = OpenApiParameter("month", str, "path", description="Such as 2026-03.")
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from billing.models import MonthlyUsage, Plan, UsageEntry
 from billing.months import month_of, month_range, next_month
-from qaproject.workspaces import locks
+from qaproject.common import locks
 from qaproject.workspaces.models import Workspace
 
 # A charge stamped just before midnight may commit just after it.

@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.http import StreamingHttpResponse
 
 from billing.models import MonthlyUsage
-from qaproject.workspaces.spreadsheets import csv_response
+from qaproject.common.spreadsheets import csv_response
 
 HEADER = (
     "charged_at",

@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
-SWEEP = "scoring.tasks.sweep"
+SWEEP = "scoring.pipeline.tasks.sweep"
 NOTE = "Installed by CallQA to run every {} seconds. Your changes are kept."
 
 
@@ -14,19 +14,19 @@ def intervals() -> dict[str, int]:
     sweep = settings.SWEEP_SECONDS
     return {
         SWEEP: sweep,
-        "scoring.tasks.queue_rescoring": sweep,
-        "scoring.tasks.reweigh_samples": sweep,
-        "scoring.tasks.advance_backfills": sweep,
-        "scoring.tasks.purge_cohorts": sweep,
-        "scoring.insights.tasks.fold_changes": 3,
+        "scoring.pipeline.tasks.queue_rescoring": sweep,
+        "scoring.accuracy.tasks.reweigh_samples": sweep,
+        "scoring.pipeline.tasks.advance_backfills": sweep,
+        "scoring.results.tasks.purge_cohorts": sweep,
+        "scoring.results.tasks.fold_changes": 3,
         "scoring.insights.tasks.group_questions": 3,
         "scoring.insights.tasks.name_question_groups": sweep,
-        "scoring.alerts.tasks.evaluate_alerts": sweep,
-        "scoring.deliveries.tasks.send_deliveries": min(sweep, 10),
-        "scoring.connections.tasks.poll_connections": sweep,
-        "scoring.connections.tasks.read_inbox": sweep,
-        "scoring.uploads.tasks.run_imports": sweep,
-        "scoring.tasks.apply_retention": 3600,
+        "scoring.notifications.alerts.tasks.evaluate_alerts": sweep,
+        "scoring.notifications.deliveries.tasks.send_deliveries": min(sweep, 10),
+        "scoring.intake.connections.tasks.poll_connections": sweep,
+        "scoring.intake.connections.tasks.read_inbox": sweep,
+        "scoring.intake.uploads.tasks.run_imports": sweep,
+        "scoring.operations.tasks.apply_retention": 3600,
         "billing.tasks.roll_up_months": 3600,
         "qaproject.workspaces.tasks.mail_notices": sweep,
     }

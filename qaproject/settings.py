@@ -63,7 +63,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 1
 MAX_UPLOAD_BYTES = int(number("CALLQA_MAX_UPLOAD_MB", "1024", least=1)) * 2**20
-FILE_UPLOAD_HANDLERS = ["scoring.uploads.stored_file.NamelessFileHandler"]
+FILE_UPLOAD_HANDLERS = ["scoring.intake.uploads.stored_file.NamelessFileHandler"]
 API_REQUESTS_PER_MINUTE = int(number("CALLQA_API_REQUESTS_PER_MINUTE", "12000"))
 INGEST_CALLS_PER_MINUTE = int(number("CALLQA_INGEST_CALLS_PER_MINUTE", "200000"))
 
@@ -97,16 +97,19 @@ CONTENT_SECURITY_POLICY = {
 
 INSTALLED_APPS = [
     "scoring",
-    "scoring.alerts",
-    "scoring.audits",
-    "scoring.connections",
-    "scoring.deliveries",
+    "scoring.notifications.alerts",
+    "scoring.accuracy.audits",
+    "scoring.intake.connections",
+    "scoring.notifications.deliveries",
     "scoring.insights",
-    "scoring.uploads",
+    "scoring.intake",
+    "scoring.results",
+    "scoring.intake.uploads",
     "cohorts",
     "cohorts.calls",
     "billing",
     "qaproject.workspaces",
+    "qaproject.common",
     "qaproject.local",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -141,7 +144,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "qaproject.workspaces.access.WorkspaceMiddleware",
-    "qaproject.workspaces.browsing.BrowsingMiddleware",
+    "qaproject.workspaces.page_middleware.PageMiddleware",
 ]
 ROOT_URLCONF = "qaproject.urls"
 TEMPLATES = [
@@ -156,6 +159,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "qaproject.workspaces.frame.page_context",
             ],
+            "libraries": {"review": "scoring.review.formats", "trust": "scoring.accuracy.formats"},
             "builtins": ["qaproject.workspaces.templatetags.components"],
         },
     }
@@ -174,6 +178,8 @@ DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_si
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
 
+# Celery finds the tasks of installed apps by itself. These rooms have no models, and are not apps.
+CELERY_IMPORTS = ["scoring.accuracy.tasks", "scoring.operations.tasks", "scoring.pipeline.tasks"]
 CELERY_BROKER_URL = environment.broker_url()
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1}
@@ -221,9 +227,9 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["qaproject.workspaces.api_access.KeyAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["qaproject.workspaces.api_access.KeyHasRole"],
     "DEFAULT_THROTTLE_CLASSES": ["qaproject.workspaces.api_access.KeyThrottle"],
-    "DEFAULT_PARSER_CLASSES": ["qaproject.workspaces.api_conventions.LimitedJSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["qaproject.common.api.LimitedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "qaproject.workspaces.api_conventions.NewestFirst",
+    "DEFAULT_PAGINATION_CLASS": "qaproject.common.api.NewestFirst",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "COERCE_DECIMAL_TO_STRING": False,
 }

@@ -1,10 +1,21 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
-from django.utils.module_loading import import_string
+
+# The modules that listen to scoring.results.signals.
+RECEIVERS = (
+    "scoring.intake.deleted_calls",
+    "scoring.intake.connections.erasure",
+    "scoring.intake.uploads.erasure",
+    "scoring.notifications.deliveries.after_call",
+)
 
 
 class ScoringConfig(AppConfig):
     name = "scoring"
 
     def ready(self) -> None:
-        post_migrate.connect(import_string("qaproject.schedule.install"), sender=self)
+        for name in RECEIVERS:
+            import_module(name)
+        post_migrate.connect(import_module("qaproject.schedule").install, sender=self)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from cohorts.calls.models import Call
 from cohorts.eligibility import SkipReason
 from cohorts.models import Cohort
-from qaproject.workspaces.encryption import EncryptedTextField
+from qaproject.common.encryption import EncryptedTextField
 from qaproject.workspaces.models import Owned, Workspace
 from scoring.judge.verdicts import Judgement
 

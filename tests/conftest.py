@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from qaproject.workspaces.founding import create_workspace
 from qaproject.workspaces.models import Membership, Role, User
+from qaproject.workspaces.new_workspace import create_workspace
 from tests.clients import api_client, signed_in
 from tests.fake_llm import FakeLLM
 

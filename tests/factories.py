@@ -2,13 +2,13 @@
 
 from cohorts.calls.transcript import read_call
 from cohorts.models import Cohort
-from cohorts.publishing import save_cohort
+from cohorts.save import save_cohort
+from scoring.intake.ingest import receive_calls
 from scoring.models import Result
-from scoring.pipeline import backfilling
-from scoring.pipeline.claiming import claim
-from scoring.pipeline.finishing import finish
-from scoring.pipeline.judging import ask, conclude
-from scoring.pipeline.receiving import receive_calls
+from scoring.pipeline import backfills
+from scoring.pipeline.claims import claim
+from scoring.pipeline.completion import finish
+from scoring.pipeline.work import ask, conclude
 
 
 def a_call(external_id="c1", agent_says="Hello, how can I help?", **fields):
@@ -36,7 +36,7 @@ def change_cohort(cohort, **fields):
 
 
 def backfill():
-    while backfilling.advance_all():
+    while backfills.advance_all():
         pass
 
 

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from cohorts.admin.cohort_form import CohortForm
 from cohorts.admin.rubric_forms import CriterionForm, CriterionRows, MetricForm, MetricRows, shown_rule
 from cohorts.models import Cohort, Criterion, MetricSetting, RubricVersion
-from cohorts.publishing import hold_cohorts, publish, record_threshold
+from cohorts.save import hold_cohorts, publish, record_threshold
 from cohorts.starters import STARTERS, Starter
 from qaproject.workspaces.access import MemberRequest, enter
 from qaproject.workspaces.admin_sites import admin_memberships, workspace_site

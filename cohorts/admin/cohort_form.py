@@ -7,7 +7,7 @@ from django import forms
 from cohorts.admin.fields import ConditionFields, NamePicker, NamesField, Prose, growing
 from cohorts.admin.suggestions import Suggestions
 from cohorts.models import MAX_FILTERS, Cohort
-from cohorts.publishing import MATCHING_FIELDS
+from cohorts.save import MATCHING_FIELDS
 
 DAY = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 

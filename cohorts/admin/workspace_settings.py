@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from cohorts.models import Cohort
-from cohorts.publishing import hold_cohorts, start_backfill
+from cohorts.save import hold_cohorts, start_backfill
 from qaproject.workspaces.access import MemberRequest
 from qaproject.workspaces.models import Activity, Workspace
 from qaproject.workspaces.pages.home import WorkspaceForm

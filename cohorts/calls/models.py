@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from cohorts.calls.transcript import Transcript
-from qaproject.workspaces.encryption import EncryptedTextField
+from qaproject.common.encryption import EncryptedTextField
 from qaproject.workspaces.models import Owned
 
 SEARCH_LANGUAGE = "english"

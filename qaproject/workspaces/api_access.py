@@ -10,7 +10,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from qaproject.workspaces import rate_limits
+from qaproject.common import rate_limits
 from qaproject.workspaces.access import needed_role
 from qaproject.workspaces.models import ApiKey, Role, digest
 

@@ -1,64 +1,21 @@
 """The base of every API view."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from django import forms
 from django.core.exceptions import ValidationError as DjangoValidationError
 from django.db.models import QuerySet
-from drf_spectacular.utils import OpenApiParameter
-from pydantic import BaseModel
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from qaproject.common.api import NewestFirst, Page, respond
 from qaproject.workspaces.api_access import key_of
-from qaproject.workspaces.api_conventions import NewestFirst
 from qaproject.workspaces.models import ApiKey, Workspace
 
-Item = TypeVar("Item")
 Form = TypeVar("Form", bound=forms.Form)
-PAGING = [
-    OpenApiParameter("cursor", str, description="Taken from `next`."),
-    OpenApiParameter("page_size", int, description="100 by default and 500 at most."),
-]
-
-
-class Page(BaseModel, Generic[Item]):
-    results: list[Item]
-    next: str | None
-
-    @classmethod
-    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
-        return f"{params[0].__name__}Page"
-
-
-class NoUnknownFields(serializers.Serializer):
-    """A misspelt field would leave its default in force without a word."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
-            raise ValidationError({name: ["There is no such field."] for name in sorted(unknown)})
-        return super().to_internal_value(data)
-
-
-def query_parameters(form: type[forms.Form]) -> list[OpenApiParameter]:
-    """Describes a form's fields in the OpenAPI schema."""
-    return [
-        OpenApiParameter(
-            name,
-            int if isinstance(field, forms.IntegerField) else str,
-            required=field.required,
-            description=str(field.help_text),
-            enum=[value for value, _ in getattr(field, "choices", ()) if value] or None,
-        )
-        for name, field in form.base_fields.items()
-    ]
-
-
-def respond(document: BaseModel, status: int = 200) -> Response:
-    return Response(document.model_dump(mode="json"), status)
 
 
 class WorkspaceView(APIView):

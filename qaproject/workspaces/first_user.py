@@ -4,8 +4,8 @@ import secrets
 
 from django.db import transaction
 
-from qaproject.workspaces.founding import create_workspace
 from qaproject.workspaces.models import Membership, Role, User, Workspace
+from qaproject.workspaces.new_workspace import create_workspace
 
 EMAIL = "admin@localhost"
 

@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
-from qaproject.workspaces import locks, rate_limits
+from qaproject.common import locks, rate_limits
 from qaproject.workspaces.members import add_member
 from qaproject.workspaces.models import Activity, Invitation, Membership, Role, User, Workspace, digest
 

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import models, transaction
 from django.db.models import ExpressionWrapper, F, Value
 
-from qaproject.workspaces.encryption import EncryptedBinaryField, EncryptedTextField, cipher
+from qaproject.common.encryption import EncryptedBinaryField, EncryptedTextField, cipher
 
 # How each kind of encrypted field is stored, and how many of its values are held in memory at once.
 STORAGE: dict[type[models.Field], tuple[models.Field, int]] = {

@@ -3,7 +3,7 @@
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from qaproject.workspaces import locks
+from qaproject.common import locks
 from qaproject.workspaces.models import Activity, Invitation, Membership, Role, User, Workspace
 
 ROLE_HELP = "Viewers read. Reviewers also override and correct. Admins also manage cohorts, members and settings."

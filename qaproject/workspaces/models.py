@@ -12,7 +12,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from uuid_utils.compat import uuid7
 
-from qaproject.workspaces.time_zones import validate_time_zone
+from qaproject.common.time_zones import validate_time_zone
 
 
 def new_id() -> UUID:
@@ -203,11 +203,3 @@ class Notice(Owned):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "topic"], name="one_notice_per_topic")]
         indexes = [models.Index(fields=["created_at"], condition=models.Q(mailed_at=None), name="notice_unmailed")]
-
-
-class RateWindow(models.Model):
-    """How much of a limit was used in the current window. Web processes on all machines share it."""
-
-    name = models.CharField(primary_key=True, max_length=255)
-    ends_at = models.DateTimeField()
-    used = models.IntegerField()

@@ -5,9 +5,9 @@ from django.core.mail import send_mail
 from django.utils import timezone
 
 from qaproject.celery import wake
-from qaproject.workspaces import rate_limits
+from qaproject.common import rate_limits
+from qaproject.common.outbound import release_database
 from qaproject.workspaces.models import Notice, Role, User, Workspace
-from qaproject.workspaces.outbound import release_database
 
 RETRY_SECONDS = 120
 

@@ -7,7 +7,7 @@ from allauth.mfa.adapter import DefaultMFAAdapter
 from django.conf import settings
 from django.http import HttpRequest
 
-from qaproject.workspaces.encryption import cipher
+from qaproject.common.encryption import cipher
 
 
 class AccountAdapter(DefaultAccountAdapter):

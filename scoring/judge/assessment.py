@@ -14,11 +14,11 @@ from scoring.judge.metrics.transfers import transfer_success, transfer_wait_time
 from scoring.judge.metrics.word_error_rate import word_error_rate
 from scoring.judge.offline.opinion import offline_opinion
 from scoring.judge.rules import decide_rule
-from scoring.judge.tagging import add_tags, computed_tags
-from scoring.judge.verdicts import CriterionVerdict, Judgement, MetricResult, Opinion, Reading
+from scoring.judge.tags import add_tags, computed_tags
+from scoring.judge.verdicts import CriterionVerdict, Judgement, Measurement, MetricResult, Opinion
 from scoring.judge.weighting import share_passed, weighted_score
 
-COMPUTED_METRICS: dict[str, Callable[[Evidence], Reading]] = {
+COMPUTED_METRICS: dict[str, Callable[[Evidence], Measurement]] = {
     "overlapping_speech": overlapping_speech,
     "sentiment": sentiment,
     "transfer_success": transfer_success,
@@ -72,7 +72,7 @@ def _criteria(rubric: Rubric, opinion: Opinion, evidence: Evidence) -> tuple[Cri
     )
 
 
-def _read(name: str, opinion: Opinion, evidence: Evidence) -> Reading:
+def _read(name: str, opinion: Opinion, evidence: Evidence) -> Measurement:
     if name in COMPUTED_METRICS:
         return COMPUTED_METRICS[name](evidence)
     reading = opinion.metrics[name]
@@ -80,21 +80,21 @@ def _read(name: str, opinion: Opinion, evidence: Evidence) -> Reading:
         return _with_false_claims(reading, evidence)
     # An LLM may rate what the call has no data for.
     if name == "knowledge_base_recall" and not any(turn.knowledge for turn in evidence.call.turns):
-        return Reading(reason="Nothing was retrieved.")
+        return Measurement(reason="Nothing was retrieved.")
     if name == "transition_accuracy" and len(evidence.steps) < 2:
-        return Reading(reason="The call has no move from one node to another.")
+        return Measurement(reason="The call has no move from one node to another.")
     if name == "tool_call_accuracy" and not evidence.tools and not reading.turns:
-        return Reading(reason="The call has no tool calls.")
+        return Measurement(reason="The call has no tool calls.")
     return reading
 
 
-def _with_false_claims(reading: Reading, evidence: Evidence) -> Reading:
+def _with_false_claims(reading: Measurement, evidence: Evidence) -> Measurement:
     turns = tuple(sorted({*reading.turns, *(claim.turn for claim in evidence.false_claims)}))
     reason = reading.reason
     if len(turns) > len(reading.turns):
         # The judge overlooked a claim, so its reason stands only for the other faults that it found.
         reason = " ".join([evidence.false_claims[0].reason, *([reason] if reading.turns else [])])
-    return Reading(
+    return Measurement(
         score=min(100 if reading.score is None else reading.score, BEST_SCORE_WITH_A_FALSE_CLAIM),
         value=len(turns),
         reason=reason,
@@ -102,7 +102,7 @@ def _with_false_claims(reading: Reading, evidence: Evidence) -> Reading:
     )
 
 
-def _result(metric: MetricSpec, reading: Reading) -> MetricResult:
+def _result(metric: MetricSpec, reading: Measurement) -> MetricResult:
     score = None if reading.score is None else round(min(100.0, max(0.0, reading.score)), 1)
     return MetricResult(
         name=metric.name,

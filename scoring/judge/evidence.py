@@ -8,7 +8,7 @@ from scoring.judge.dialogue import Dialogue
 from scoring.judge.identifiers import InventedIdentifier, invented_identifiers
 from scoring.judge.language import is_foreign
 from scoring.judge.mood import Mood, caller_moods
-from scoring.judge.outcomes import Outcome, outcomes
+from scoring.judge.outcomes import Event, outcomes
 from scoring.judge.phrases import Speech
 from scoring.judge.questions import caller_questions
 from scoring.judge.repetition import Repeat, agent_repeats
@@ -38,7 +38,7 @@ class Evidence(Dialogue):
         return list(invented_identifiers(self))
 
     @cached_property
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[Event]:
         return outcomes(self, self.false_claims)
 
     @cached_property

@@ -13,7 +13,7 @@ from scoring.judge.tools import ToolUse
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Event:
     turn: int
     says: Says
     action: str
@@ -23,14 +23,14 @@ class Outcome:
     is_deed: bool = False
 
 
-def outcomes(dialogue: Dialogue, false_claims: list[FalseClaim]) -> list[Outcome]:
+def outcomes(dialogue: Dialogue, false_claims: list[FalseClaim]) -> list[Event]:
     """A transcript with no tool calls at all may simply not record them, so there the agent's word stands."""
     disproved = {claim.turn: claim for claim in false_claims if dialogue.tools}
     tools = defaultdict(list)
     for tool in dialogue.tools:
         tools[tool.turn].append(tool)
     first_change = next((dialogue.exchange_of[tool.turn] for tool in dialogue.tools if not tool.only_reads), inf)
-    found: list[Outcome] = []
+    found: list[Event] = []
     for line in dialogue.lines:
         found += map(_of_tool, tools.get(line.number, ()))
         if line.turn.role == "agent":
@@ -39,7 +39,7 @@ def outcomes(dialogue: Dialogue, false_claims: list[FalseClaim]) -> list[Outcome
     return found
 
 
-def _of_tool(tool: ToolUse) -> Outcome:
+def _of_tool(tool: ToolUse) -> Event:
     name = tool.call.name
     if tool.failure:
         says, account = Says.FAILED, f"{name} failed ({tool.failure.rstrip('.')})"
@@ -49,10 +49,10 @@ def _of_tool(tool: ToolUse) -> Outcome:
         says, account = Says.FAILED, f"{name} found nothing"
     else:
         says, account = Says.FOUND, f"{name} returned a result"
-    return Outcome(tool.turn, says, tool.action, tool.terms, account, from_tool=True, is_deed=says is Says.DONE)
+    return Event(tool.turn, says, tool.action, tool.terms, account, from_tool=True, is_deed=says is Says.DONE)
 
 
-def _of_speech(line: Line, disproved: FalseClaim | None, only_looked: bool) -> Iterator[Outcome]:
+def _of_speech(line: Line, disproved: FalseClaim | None, only_looked: bool) -> Iterator[Event]:
     for sentence in line.sentences:
         for each in sentence.statements:
             says, account = each.says, f"the agent said {quoted(sentence.text)}"
@@ -60,4 +60,4 @@ def _of_speech(line: Line, disproved: FalseClaim | None, only_looked: bool) -> I
                 says, account = Says.FAILED, "t" + disproved.reason[1:-1]
             elif says is Says.DONE and only_looked:
                 says = Says.FOUND  # It describes a record that was looked up.
-            yield Outcome(line.number, says, each.action, sentence.terms, account, is_deed=each.is_deed)
+            yield Event(line.number, says, each.action, sentence.terms, account, is_deed=each.is_deed)

@@ -81,7 +81,7 @@ class Decision(Finding):
     near_miss: bool = False
 
 
-class Reading(Finding):
+class Measurement(Finding):
     """One metric's measure, before the rubric's weight and threshold. No score means that it does not apply."""
 
     reason: str
@@ -96,6 +96,6 @@ class Opinion(Finding):
     resolved: bool | None
     summary: str
     criteria: tuple[Decision, ...] = ()
-    metrics: dict[str, Reading] = {}
+    metrics: dict[str, Measurement] = {}
     steps: tuple[StepReview, ...] = ()
     questions: tuple[Question, ...] = ()

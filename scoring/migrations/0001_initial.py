@@ -4,7 +4,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import qaproject.workspaces.encryption
+import qaproject.common.encryption
 import qaproject.workspaces.models
 
 
@@ -51,7 +51,7 @@ class Migration(migrations.Migration):
                 ),
                 ("base_url", models.CharField(max_length=2000)),
                 ("model", models.CharField(max_length=255)),
-                ("api_key", qaproject.workspaces.encryption.EncryptedTextField(blank=True)),
+                ("api_key", qaproject.common.encryption.EncryptedTextField(blank=True)),
             ],
         ),
         migrations.CreateModel(

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from cohorts.models import Backfill
 from qaproject.schedule import sweep_seconds
-from scoring.deliveries.models import Delivery, State
 from scoring.insights.models import GroupingFault
 from scoring.models import Heartbeat, Job, JudgeHealth, Priority
+from scoring.notifications.deliveries.models import Delivery, State
 from scoring.pipeline.loop import HEARTBEAT_SECONDS
 
 MISSED_BEATS = 4

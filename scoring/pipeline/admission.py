@@ -11,10 +11,10 @@ from django.utils import timezone
 from cohorts.calls.models import Call
 from cohorts.eligibility import CallFacts, Eligibility, SkipReason, week_of, week_range
 from cohorts.models import Cohort
-from qaproject.workspaces import bulk
-from scoring.facets import call_facets
+from qaproject.common import bulk
 from scoring.models import Priority, Result, Skip
 from scoring.pipeline import queue
+from scoring.results.facets import call_facets
 
 # Platforms deliver within minutes. A call that ended longer ago than this is history, and waits behind live ones.
 LIVE_FOR = timedelta(hours=1)

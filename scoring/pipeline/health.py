@@ -13,7 +13,7 @@ from qaproject.workspaces.models import Notice, Workspace
 from qaproject.workspaces.notices import tell_admins
 from scoring.models import JudgeHealth
 from scoring.pipeline.judges import Judge
-from scoring.pipeline.llm import JudgeFailure, Trouble
+from scoring.pipeline.llm import FailureKind, JudgeFailure
 
 PAUSE = timedelta(minutes=15)
 LONGEST_COOLING = timedelta(seconds=60)
@@ -39,7 +39,7 @@ def pauses(judges: Iterable[Judge]) -> dict[str, JudgeFailure]:
     now = timezone.now()
     paused = JudgeHealth.objects.filter(key__in=[judge.key for judge in judges], paused_until__gt=now)
     return {
-        key: JudgeFailure(Trouble.REJECTED, cause, retry_after=(until - now).total_seconds())
+        key: JudgeFailure(FailureKind.REJECTED, cause, retry_after=(until - now).total_seconds())
         for key, cause, until in paused.values_list("key", "last_error", "paused_until")
         if until
     }
@@ -77,7 +77,7 @@ def record(*, judge: Judge, workspace: Workspace, contacts: Sequence[Contact]) -
             _note_failure(health, contact.failure)
     health.save()
     failures = [contact.failure for contact in contacts if contact.failure]
-    if rejection := next((failure for failure in failures if failure.trouble is Trouble.REJECTED), None):
+    if rejection := next((failure for failure in failures if failure.kind is FailureKind.REJECTED), None):
         who = "Check it under Settings, Judge." if judge.workspace_id else "The operator must check OPENAI_API_KEY."
         body = (
             f"{rejection} {who} Until then new results are provisional: they count in no figure and cost nothing. "
@@ -92,11 +92,11 @@ def _note_failure(health: JudgeHealth, failure: JudgeFailure) -> None:
     now, wait = timezone.now(), timedelta(seconds=failure.retry_after)
     health.failures += 1
     health.last_error = str(failure)
-    if failure.trouble is Trouble.REJECTED:
+    if failure.kind is FailureKind.REJECTED:
         health.paused_until = now + PAUSE
-    elif failure.trouble is not Trouble.BAD_REPLY:
+    elif failure.kind is not FailureKind.BAD_REPLY:
         health.failures_in_a_row += 1
-        if wait or failure.trouble is Trouble.RATE_LIMIT or health.failures_in_a_row >= FAILURES_BEFORE_COOLING:
+        if wait or failure.kind is FailureKind.RATE_LIMIT or health.failures_in_a_row >= FAILURES_BEFORE_COOLING:
             health.cooling_until = max(health.cooling_until or now, now + min(max(wait, BURST), LONGEST_COOLING))
 
 

@@ -13,8 +13,8 @@ import openai
 from django.conf import settings
 from pydantic import BaseModel, Field, ValidationError
 
-from qaproject.workspaces.outbound import RefusedAddress, guarded_client
-from scoring.judge.schema import Request
+from qaproject.common.outbound import RefusedAddress, guarded_client
+from scoring.judge.llm.schema import Request
 from scoring.pipeline.judges import Judge
 
 MAX_REPLY_BYTES = 4 * 2**20
@@ -30,7 +30,7 @@ REJECTIONS = {
 }
 
 
-class Trouble(Enum):
+class FailureKind(Enum):
     OUTAGE = auto()
     RATE_LIMIT = auto()
     BAD_REPLY = auto()
@@ -40,9 +40,9 @@ class Trouble(Enum):
 class JudgeFailure(Exception):
     """The message is ours. A provider's own may quote the key or the transcript."""
 
-    def __init__(self, trouble: Trouble, message: str, *, retry_after: float = 0, reply: str = "") -> None:
+    def __init__(self, kind: FailureKind, message: str, *, retry_after: float = 0, reply: str = "") -> None:
         super().__init__(message)
-        self.trouble, self.retry_after, self.reply = trouble, retry_after, reply
+        self.kind, self.retry_after, self.reply = kind, retry_after, reply
 
 
 @dataclass(frozen=True)
@@ -79,19 +79,19 @@ def ask(judge: Judge, request: Request) -> Reply:
     except openai.APIStatusError as error:
         raise _status_failure(error) from None
     except (openai.APITimeoutError, httpx2.TimeoutException):
-        raise JudgeFailure(Trouble.OUTAGE, "The judge did not answer in time.") from None
+        raise JudgeFailure(FailureKind.OUTAGE, "The judge did not answer in time.") from None
     except (openai.APIError, httpx2.HTTPError) as error:
         if isinstance(error.__cause__, RefusedAddress):
-            raise JudgeFailure(Trouble.REJECTED, str(error.__cause__)) from None
-        raise JudgeFailure(Trouble.OUTAGE, "The judge could not be reached.") from None
+            raise JudgeFailure(FailureKind.REJECTED, str(error.__cause__)) from None
+        raise JudgeFailure(FailureKind.OUTAGE, "The judge could not be reached.") from None
     except ValidationError:
-        raise JudgeFailure(Trouble.OUTAGE, "The judge's answer is not a chat completion.") from None
+        raise JudgeFailure(FailureKind.OUTAGE, "The judge's answer is not a chat completion.") from None
     choice, usage = completion.choices[0], completion.usage or Usage()
     text = choice.message.content or ""
     if choice.message.refusal or choice.finish_reason == "content_filter":
-        raise JudgeFailure(Trouble.BAD_REPLY, "The judge refused this call.", reply=choice.message.refusal or text)
+        raise JudgeFailure(FailureKind.BAD_REPLY, "The judge refused this call.", reply=choice.message.refusal or text)
     if choice.finish_reason == "length":
-        raise JudgeFailure(Trouble.BAD_REPLY, "The judge's reply was cut off.", reply=text)
+        raise JudgeFailure(FailureKind.BAD_REPLY, "The judge's reply was cut off.", reply=text)
     return Reply(text, usage.prompt_tokens or 0, usage.completion_tokens or 0)
 
 
@@ -115,7 +115,7 @@ def _send(judge: Judge, request: Request) -> bytes:
             if time.monotonic() > deadline:
                 raise httpx2.ReadTimeout("The reply took too long.")
             if len(body) > MAX_REPLY_BYTES:
-                raise JudgeFailure(Trouble.BAD_REPLY, "The judge's reply is too large.")
+                raise JudgeFailure(FailureKind.BAD_REPLY, "The judge's reply is too large.")
     return bytes(body)
 
 
@@ -139,16 +139,16 @@ def _client(judge: Judge) -> openai.OpenAI:
 def _status_failure(error: openai.APIStatusError) -> JudgeFailure:
     status = error.status_code
     if "insufficient_quota" in (error.code, error.type):
-        return JudgeFailure(Trouble.REJECTED, "The judge's quota is spent.")
+        return JudgeFailure(FailureKind.REJECTED, "The judge's quota is spent.")
     if status in REJECTIONS:
-        return JudgeFailure(Trouble.REJECTED, REJECTIONS[status])
+        return JudgeFailure(FailureKind.REJECTED, REJECTIONS[status])
     retry_after = _retry_after(error.response.headers.get("retry-after", ""))
     if status == 429:
-        return JudgeFailure(Trouble.RATE_LIMIT, "The judge is rate limiting requests.", retry_after=retry_after)
+        return JudgeFailure(FailureKind.RATE_LIMIT, "The judge is rate limiting requests.", retry_after=retry_after)
     if status in (400, 413, 422):
         cause = "it is too long for the model" if error.code == "context_length_exceeded" else f"HTTP {status}"
-        return JudgeFailure(Trouble.BAD_REPLY, f"The judge did not accept the request: {cause}.")
-    return JudgeFailure(Trouble.OUTAGE, f"The judge answered HTTP {status}.", retry_after=retry_after)
+        return JudgeFailure(FailureKind.BAD_REPLY, f"The judge did not accept the request: {cause}.")
+    return JudgeFailure(FailureKind.OUTAGE, f"The judge answered HTTP {status}.", retry_after=retry_after)
 
 
 def _retry_after(header: str) -> float:

@@ -16,9 +16,9 @@ from django.db import connection
 
 from scoring.models import Heartbeat
 from scoring.pipeline import queue
-from scoring.pipeline.claiming import claim
-from scoring.pipeline.finishing import finish
-from scoring.pipeline.judging import Work, ask, conclude
+from scoring.pipeline.claims import claim
+from scoring.pipeline.completion import finish
+from scoring.pipeline.work import Work, ask, conclude
 
 logger = logging.getLogger(__name__)
 

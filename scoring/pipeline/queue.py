@@ -13,7 +13,7 @@ from django.db.models.functions import Least
 from django.utils import timezone
 
 from qaproject.celery import wake
-from qaproject.workspaces import bulk
+from qaproject.common import bulk
 from scoring.models import Job, Priority, Result, ResultQuerySet
 
 CHUNK = 1000
@@ -50,7 +50,7 @@ def add(results: Sequence[Result], priority: Priority) -> None:
     jobs = [Job(result_id=result.pk, workspace_id=result.workspace_id, priority=priority) for result in results]
     if jobs:
         bulk.insert(jobs, skip_existing=True)
-        wake("scoring.tasks.score")
+        wake("scoring.pipeline.tasks.score")
 
 
 def enqueue(results: ResultQuerySet, priority: Priority) -> int:

@@ -7,10 +7,10 @@ from billing.models import UsageEntry
 from billing.tasks import roll_up_months
 from qaproject.workspaces.tasks import mail_notices
 from scoring.models import Result, Skip
-from scoring.pipeline.claiming import claim
-from scoring.pipeline.finishing import finish
-from scoring.pipeline.judging import conclude
-from scoring.pipeline.running import start_run
+from scoring.pipeline.claims import claim
+from scoring.pipeline.completion import finish
+from scoring.pipeline.run_now import start_run
+from scoring.pipeline.work import conclude
 from tests.billing.charges import charge, set_terms
 from tests.factories import a_call, add_calls, add_cohort, backfill, settle
 from tests.parallel import in_parallel

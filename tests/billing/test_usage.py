@@ -1,6 +1,6 @@
 from billing import usage
-from scoring.deletion import purge_some
-from scoring.pipeline.rescoring import sweep
+from scoring.pipeline.rescores import sweep
+from scoring.results.deletion import purge_some
 from tests.billing.charges import charge, set_terms, statement
 from tests.clients import api_client, signed_in
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, says, settle

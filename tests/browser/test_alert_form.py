@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from scoring.alerts.models import Alert
+from scoring.notifications.alerts.models import Alert
 from tests.factories import add_cohort, says
 
 

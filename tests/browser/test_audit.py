@@ -1,8 +1,8 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from scoring.audits.models import Audit
-from tests.admin.forms import change_url
+from scoring.accuracy.audits.models import Audit
+from tests.cohorts.admin.forms import change_url
 from tests.factories import a_call, add_calls, add_cohort, says, settle
 
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from cohorts.models import Cohort
-from tests.admin.forms import add_url
+from tests.cohorts.admin.forms import add_url
 from tests.factories import a_call, add_calls
 
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from cohorts.calls.models import Call
-from scoring.uploads.tasks import run_imports
+from scoring.intake.uploads.tasks import run_imports
 
 TABLE = b"call_id,started_at,transcript\nc1,02/03/2026 09:15,User: Is my bike ready?\nc2,soon,User: Hello\n"
 

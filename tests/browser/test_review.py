@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from cohorts.models import Cohort
 from scoring.models import Result
 from tests.factories import a_call, add_calls, add_cohort, result_of, says, settle
-from tests.pages.reading import url_of
+from tests.html import url_of
 
 
 def test_from_sign_in_through_a_new_cohort_to_calibration(visitor, workspace):

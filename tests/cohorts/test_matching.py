@@ -107,7 +107,7 @@ def test_raising_the_sample_rate_only_adds_calls(workspace):
 
 
 def test_a_backfill_fills_each_week_by_lowest_draw(workspace, monkeypatch):
-    monkeypatch.setattr("scoring.pipeline.backfilling.CHUNK", 7)
+    monkeypatch.setattr("scoring.pipeline.backfills.CHUNK", 7)
     days = ["2026-03-02", "2026-03-08", "2026-03-09"]
     add_calls(workspace, *(a_call(index, started_at=f"{days[index % 3]}T12:{index:02}:00Z") for index in range(45)))
     add_cohort(workspace, weekly_max=5)

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohorts.rubric import METRICS
-from scoring.judge import parts
 from scoring.judge.assessment import assess
-from scoring.judge.prompt import build_requests
-from scoring.judge.reply import InvalidReply, read_replies
+from scoring.judge.llm import parts
+from scoring.judge.llm.prompt import build_requests
+from scoring.judge.llm.reply import InvalidReply, read_replies
 from tests.fake_llm import filled
 from tests.judge.calls import agent, call, caller, rubric, tool
 

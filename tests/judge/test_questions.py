@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from scoring.judge.embedding import ModelUnavailable, load_embedder
 from scoring.judge.grouping import ESTABLISHED, group_questions
-from scoring.judge.naming import build_naming_request, read_names
+from scoring.judge.llm.group_names import build_naming_request, read_names
 from tests.judge.calls import agent, caller, review
 
 GREETING = agent("Hello, how can I help?")

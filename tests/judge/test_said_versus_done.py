@@ -1,7 +1,7 @@
 import pytest
 
 from scoring.judge.assessment import assess
-from scoring.judge.verdicts import Opinion, Reading, StepReview
+from scoring.judge.verdicts import Measurement, Opinion, StepReview
 from tests.judge.calls import agent, call, caller, review, rubric, tool
 
 ASKS = caller("I'd like to book a visit on Friday.")
@@ -88,7 +88,7 @@ def test_the_claim_is_flagged_even_when_an_llm_overlooks_it():
         node_name="whole_call", first_turn=0, last_turn=1, score=10, overall_sentiment="neutral", summary=""
     )
     content = Opinion(
-        resolved=True, summary="", steps=(step,), metrics=dict.fromkeys(names, Reading(score=100, reason="Fine."))
+        resolved=True, summary="", steps=(step,), metrics=dict.fromkeys(names, Measurement(score=100, reason="Fine."))
     )
     transcript = call(ASKS, agent("You're booked.", tool("book_visit", {"ok": False})))
     judgement = assess(transcript, rubric(metrics=names), opinion=content)

@@ -5,10 +5,10 @@ from django.db import IntegrityError, transaction
 
 from qaproject.logs import PrivateFormatter
 from qaproject.workspaces.models import User
-from scoring.api import calls
-from scoring.pipeline import judging
-from scoring.retention import expiry
-from scoring.tasks import apply_retention
+from scoring.intake import api as calls_api
+from scoring.operations.retention import expiry
+from scoring.operations.tasks import apply_retention
+from scoring.pipeline import work
 from tests.factories import a_call, add_calls, add_cohort, settle
 from tests.fake_llm import Behaviour
 
@@ -36,7 +36,7 @@ def test_the_product_logs_in_the_private_format():
 
 
 def test_a_failed_request_is_logged_by_its_route_and_place(api, log, monkeypatch):
-    monkeypatch.setattr(calls, "receive_payloads", fail)
+    monkeypatch.setattr(calls_api, "receive_payloads", fail)
     api.raise_request_exception = False
     assert api.post(f"/qa/calls?token={PRIVATE}", a_call(agent_says=PRIVATE)).status_code == 500
     assert "request failed with 500: qa/calls" in log()
@@ -51,7 +51,7 @@ def test_a_request_that_fails_before_routing_does_not_log_its_path(client, log):
 def test_a_failed_task_is_logged_by_name(log, monkeypatch):
     monkeypatch.setattr(expiry, "expire_some", fail)
     apply_retention.apply()
-    assert "task failed: scoring.tasks.apply_retention" in log()
+    assert "task failed: scoring.operations.tasks.apply_retention" in log()
 
 
 def test_a_database_error_does_not_log_the_row(db, log):
@@ -68,7 +68,7 @@ def test_a_database_error_does_not_log_the_row(db, log):
 def test_a_bad_reply_and_a_crash_in_scoring_log_no_transcript(workspace, llm, log, monkeypatch):
     add_cohort(workspace, criteria=[{"name": "Kind", "description": "Is kind"}])
     llm.usual = Behaviour(content=PRIVATE)
-    monkeypatch.setattr(judging, "evaluate", fail)
+    monkeypatch.setattr(work, "evaluate", fail)
     add_calls(workspace, a_call(agent_says=PRIVATE))
     settle()
     assert "could not be scored" in log() and "operator-key" not in log()

@@ -1,8 +1,8 @@
 import pytest
 from django.utils import timezone
 
+from qaproject.common.models import RateWindow
 from qaproject.workspaces import notices
-from qaproject.workspaces.models import RateWindow
 from tests.parallel import in_parallel
 
 

@@ -26,7 +26,11 @@ def test_an_untouched_entry_follows_the_setting_and_is_never_doubled(settings):
 
 
 def test_an_operators_edits_are_kept(settings):
-    slower, nightly, off = schedule.SWEEP, "scoring.tasks.purge_cohorts", "scoring.alerts.tasks.evaluate_alerts"
+    slower, nightly, off = (
+        schedule.SWEEP,
+        "scoring.results.tasks.purge_cohorts",
+        "scoring.notifications.alerts.tasks.evaluate_alerts",
+    )
     interval = IntervalSchedule.objects.create(every=10, period="minutes")
     PeriodicTask.objects.filter(name=slower).update(interval=interval)
     PeriodicTask.objects.filter(name=nightly).update(interval=None, crontab=CrontabSchedule.objects.create(hour=3))

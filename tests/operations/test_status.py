@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from qaproject.workspaces.models import ApiKey, Role, User
 from scoring.models import Heartbeat, Job
-from scoring.tasks import sweep
+from scoring.pipeline.tasks import sweep
 from tests.clients import signed_in
 from tests.factories import a_call, add_calls, add_cohort, settle
 from tests.fake_llm import Behaviour

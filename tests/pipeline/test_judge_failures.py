@@ -4,7 +4,7 @@ from django.utils import timezone
 from billing.models import UsageEntry
 from qaproject.workspaces.models import Notice
 from scoring.models import Job, JudgeHealth
-from scoring.pipeline.claiming import claim
+from scoring.pipeline.claims import claim
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, result_of, settle
 from tests.fake_llm import Behaviour
 

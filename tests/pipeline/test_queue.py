@@ -4,17 +4,17 @@ from django.utils import timezone
 
 from billing.models import UsageEntry
 from scoring.models import Evaluation, Job, Result
-from scoring.pipeline import judging, rescoring
-from scoring.pipeline.claiming import MAX_UNFINISHED_CLAIMS, claim
-from scoring.pipeline.finishing import finish
+from scoring.pipeline import rescores, work
+from scoring.pipeline.claims import MAX_UNFINISHED_CLAIMS, claim
+from scoring.pipeline.completion import finish
 from tests.factories import a_call, add_calls, add_cohort, backfill, result_of, settle
 
 LAST_YEAR = "2025-01-06T09:00:00Z"
 
 
 def judged(batch):
-    for work in batch:
-        judging.conclude(work)
+    for each in batch:
+        work.conclude(each)
     return batch
 
 
@@ -42,18 +42,18 @@ def test_a_live_call_goes_ahead_of_a_backfill(workspace, other_workspace):
     add_cohort(workspace)
     backfill()
     add_calls(workspace, a_call("history", started_at=LAST_YEAR), a_call("live"))
-    assert [work.case.call.external_id for work in claim(1)] == ["live"]
+    assert [each.case.call.external_id for each in claim(1)] == ["live"]
 
 
 def test_workspaces_take_turns(workspace, other_workspace):
     for each, calls in ((workspace, 30), (other_workspace, 5)):
         add_cohort(each)
         add_calls(each, *map(a_call, range(calls)))
-    assert Counter(work.job.workspace for work in claim(10)) == {workspace: 5, other_workspace: 5}
+    assert Counter(each.job.workspace for each in claim(10)) == {workspace: 5, other_workspace: 5}
 
 
 def test_a_call_that_crashes_the_judge_is_an_error_and_holds_up_no_other(workspace, monkeypatch):
-    def assess(call, *rest, real=judging.assess, **options):
+    def assess(call, *rest, real=work.assess, **options):
         if call.external_id == "poison":
             raise RuntimeError("the caller's words")
         return real(call, *rest, **options)
@@ -61,7 +61,7 @@ def test_a_call_that_crashes_the_judge_is_an_error_and_holds_up_no_other(workspa
     cohort = add_cohort(workspace)
     add_calls(workspace, a_call("poison"), a_call("fine"))
     with monkeypatch.context() as patched:
-        patched.setattr(judging, "assess", assess)
+        patched.setattr(work, "assess", assess)
         settle()
     poison = result_of(cohort, "poison")
     assert (poison.status, poison.passed) == ("error", None) and "caller's words" not in poison.error
@@ -85,7 +85,7 @@ def test_the_sweep_queues_a_result_that_lost_its_job(workspace):
     cohort = add_cohort(workspace)
     add_calls(workspace, a_call())
     Job.objects.all().delete()
-    rescoring.sweep()
+    rescores.sweep()
     settle()
     assert result_of(cohort).status == "scored"
 

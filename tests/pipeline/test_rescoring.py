@@ -3,9 +3,9 @@ from datetime import timedelta
 from django.utils import timezone
 
 from billing.models import UsageEntry
-from scoring.insights.periods import ALL_HISTORY
 from scoring.models import Job, Priority
-from scoring.pipeline import rescoring
+from scoring.pipeline import rescores
+from scoring.results.periods import ALL_HISTORY
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, result_of, says, settle
 
 BOOKED = {"name": "Booked", "rule": {"type": "extracted", "field": "booked", "operator": "eq", "value": True}}
@@ -21,13 +21,13 @@ def test_the_sweep_rescores_outdated_results_within_the_window(workspace):
     settle()
     change_cohort(cohort, criteria=[says("goodbye")])
     for _ in range(2):
-        rescoring.sweep()
+        rescores.sweep()
     assert Job.objects.get().priority == Priority.RESCORE
     settle()
     recent, old = result_of(cohort, "recent"), result_of(cohort, "old")
     assert (recent.rubric_version, recent.passed, recent.evaluations.count()) == (2, False, 2)
     assert (old.rubric_version, old.passed) == (1, True)
-    rescoring.sweep()
+    rescores.sweep()
     assert not Job.objects.exists()
 
 
@@ -53,9 +53,9 @@ def test_a_long_period_is_queued_in_chunks_and_none_is_missed(workspace, monkeyp
     cohort, times = add_cohort(workspace), [days_ago(days) for days in range(1, 7)]
     add_calls(workspace, *(a_call(index, started_at=times[index // 2]) for index in range(12)))
     settle()
-    assert rescoring.rescore(cohort=cohort, period=ALL_HISTORY, actor="Test") == 12
+    assert rescores.rescore(cohort=cohort, period=ALL_HISTORY, actor="Test") == 12
     assert Job.objects.count() == 4
-    while rescoring.queue_some():
+    while rescores.queue_some():
         pass
     assert Job.objects.count() == 12
 
@@ -83,7 +83,7 @@ def test_rescoring_an_unchanged_request_reuses_the_reply(workspace, api, llm):
     add_calls(workspace, a_call())
     settle()
     change_cohort(cohort, criteria=[{"name": "Polite", "weight": 3}])
-    rescoring.sweep()
+    rescores.sweep()
     settle()
     assert (result_of(cohort).rubric_version, result_of(cohort).judge, len(llm.requests)) == (2, "llm", 1)
 

@@ -4,7 +4,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import qaproject.workspaces.encryption
+import qaproject.common.encryption
 import qaproject.workspaces.models
 
 
@@ -59,7 +59,7 @@ class Migration(migrations.Migration):
                 ("disconnection_reason", models.CharField(blank=True, max_length=255)),
                 ("disconnection_kind", models.CharField(max_length=20, null=True)),
                 ("voicemail", models.BooleanField(null=True)),
-                ("recording_url", qaproject.workspaces.encryption.EncryptedTextField(null=True)),
+                ("recording_url", qaproject.common.encryption.EncryptedTextField(null=True)),
                 ("instructions", models.TextField(blank=True)),
                 ("extracted", models.JSONField(default=dict)),
                 ("metadata", models.JSONField(default=dict)),

@@ -10,7 +10,21 @@ from functools import partial
 
 import httpx2
 
-from cohorts.calls.platforms.dialogue import Dialogue, latency
+from cohorts.calls.platforms.history import (
+    PAGE_SIZE,
+    HistoryPage,
+    NotFound,
+    Pull,
+    Wanted,
+    earliest,
+    fetch_each,
+    fetch_object,
+    flow_prompt,
+    listing,
+    request,
+    segment,
+    with_instructions,
+)
 from cohorts.calls.platforms.payload import (
     Json,
     at,
@@ -27,22 +41,8 @@ from cohorts.calls.platforms.payload import (
     section,
     text,
 )
-from cohorts.calls.platforms.pulling import (
-    PAGE_SIZE,
-    NotFound,
-    Page,
-    Pull,
-    Wanted,
-    earliest,
-    fetch_each,
-    fetch_object,
-    flow_prompt,
-    listing,
-    request,
-    segment,
-    with_instructions,
-)
 from cohorts.calls.platforms.signatures import header
+from cohorts.calls.platforms.turns import TurnBuilder, latency
 from cohorts.calls.transcript import EndKind, InvalidCall
 
 API = "/api/v1/workflow"
@@ -159,7 +159,7 @@ def _passages(result: object) -> list[str]:
 
 
 def _turns(events: list[Json], started: float | None) -> list[Json]:
-    dialogue, edges = Dialogue(), _edge_ids(events)
+    dialogue, edges = TurnBuilder(), _edge_ids(events)
     delay, reply = None, None
     passages: list[str] = []
     for event in events:
@@ -204,11 +204,13 @@ def _transfers(events: list[Json], started: float | None, kind: EndKind | None) 
     return transfers or ([{"succeeded": True}] if kind is EndKind.TRANSFER else [])
 
 
-def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list) -> Page:
+def fetch_page(
+    client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list
+) -> HistoryPage:
     """Walks each workflow's runs, newest first. A run created meanwhile only pushes one onto the next page again."""
     cursor = cursor or {"workflows": [text(row, "id") for row in listing(request(client, f"{API}/fetch"))], "page": 1}
     if not cursor["workflows"]:
-        return Page((), None)
+        return HistoryPage((), None)
     workflow, *others = cursor["workflows"]
     folder = f"{API}/{segment(workflow)}/runs"
     query = {"page": cursor["page"], "limit": PAGE_SIZE, "sort_by": "created_at", "sort_order": "desc"}
@@ -222,7 +224,7 @@ def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = 
     if runs and len(recent) == len(runs) and cursor["page"] < (number(reply, "total_pages") or 0):
         following = cursor | {"page": cursor["page"] + 1}
     finished = (text(run, "id") for run in recent if run.get("is_completed") is not False)
-    return Page(
+    return HistoryPage(
         _with_prompts(client, fetch_each(client, folder, wanted(finished))),
         following,
         earliest(epoch(run, "created_at") for run in recent if run.get("is_completed") is False),

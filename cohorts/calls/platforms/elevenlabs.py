@@ -6,7 +6,19 @@ from functools import partial
 
 import httpx2
 
-from cohorts.calls.platforms.dialogue import Dialogue, latency
+from cohorts.calls.platforms.history import (
+    PAGE_SIZE,
+    HistoryPage,
+    Pull,
+    Wanted,
+    earliest,
+    fetch_each,
+    listing,
+    request,
+    segment,
+    token_cursor,
+    with_instructions,
+)
 from cohorts.calls.platforms.payload import (
     Json,
     at,
@@ -22,20 +34,8 @@ from cohorts.calls.platforms.payload import (
     section,
     text,
 )
-from cohorts.calls.platforms.pulling import (
-    PAGE_SIZE,
-    Page,
-    Pull,
-    Wanted,
-    earliest,
-    fetch_each,
-    listing,
-    request,
-    segment,
-    token_cursor,
-    with_instructions,
-)
 from cohorts.calls.platforms.signatures import header, header_fields, is_recent, signs
+from cohorts.calls.platforms.turns import TurnBuilder, latency
 from cohorts.calls.transcript import EndKind, Role
 
 CONVERSATIONS = "/v1/convai/conversations"
@@ -157,7 +157,7 @@ def _stage(row: Json, *names: str) -> float | None:
 
 def _turns(log: list[Json]) -> list[Json]:
     """A reply's latency is the sum of the stages since the caller spoke: transcriber, model, tools and voice."""
-    dialogue = Dialogue()
+    dialogue = TurnBuilder()
     waited: float | None = None
     for row in log:
         dialogue.enter(label(row, "agent_metadata", "workflow_node_id"))
@@ -201,14 +201,16 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     )
 
 
-def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list) -> Page:
+def fetch_page(
+    client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list
+) -> HistoryPage:
     # One second earlier, so that a call at exactly `since` is listed whether or not "after" includes it.
     query = {"call_start_after_unix": int(since.timestamp()) - 1, "page_size": PAGE_SIZE, "cursor": at(cursor, "token")}
     reply = request(client, CONVERSATIONS, query=query)
     summaries = listing(at(reply, "conversations"))
     finished = (text(row, "conversation_id") for row in summaries if text(row, "status") not in LIVE_STATUSES)
     calls = fetch_each(client, CONVERSATIONS, wanted(finished))
-    return Page(
+    return HistoryPage(
         with_instructions(calls, _prompted_by, partial(_fetch_prompt, client)),
         token_cursor(reply, "next_cursor", cursor),
         earliest(epoch(row, "start_time_unix_secs") for row in summaries if text(row, "status") in LIVE_STATUSES),

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from cohorts.calls.platforms.dialogue import Dialogue, latency
 from cohorts.calls.platforms.payload import (
     Json,
     at,
@@ -18,6 +17,7 @@ from cohorts.calls.platforms.payload import (
     section,
     text,
 )
+from cohorts.calls.platforms.turns import TurnBuilder, latency
 from cohorts.calls.transcript import EndKind, InvalidCall, Role
 
 ROLES: dict[str, Role] = {"assistant": "agent", "user": "caller"}
@@ -89,7 +89,7 @@ def _words(item: Json) -> str:
 
 
 def _turns(items: list[Json], started: float | None) -> list[Json]:
-    dialogue = Dialogue()
+    dialogue = TurnBuilder()
     # The first handoff only names the starting agent, so a lone one is no flow.
     has_flow = sum(item.get("type") == "agent_handoff" for item in items) > 1
     for item in items:

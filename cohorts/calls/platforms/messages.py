@@ -1,7 +1,7 @@
 """An OpenAI-style message list, as Pipecat keeps it, wrapped with an id and any other call fields."""
 
-from cohorts.calls.platforms.dialogue import Dialogue
 from cohorts.calls.platforms.payload import Json, at, decoded, elapsed, epoch, flag, iso, listed, rows, text
+from cohorts.calls.platforms.turns import TurnBuilder
 from cohorts.calls.transcript import InvalidCall, Role
 
 ROLES: dict[str, Role] = {"assistant": "agent", "agent": "agent", "bot": "agent", "user": "caller", "caller": "caller"}
@@ -20,7 +20,7 @@ def read(payload: Json) -> Json:
     messages = rows(payload, "messages")
     moments = [epoch(message, "timestamp") for message in messages]
     started = epoch(payload, "started_at") or min(filter(None, moments), default=None)
-    dialogue = Dialogue()
+    dialogue = TurnBuilder()
     prompts = []
     for index, message in enumerate(messages):
         role, words = text(message, "role").lower(), _words(message)
@@ -55,7 +55,7 @@ def _words(message: Json) -> str:
     )
 
 
-def _answer(dialogue: Dialogue, key: str, name: str, content: object) -> None:
+def _answer(dialogue: TurnBuilder, key: str, name: str, content: object) -> None:
     """Pipecat writes a placeholder for a tool that was cancelled, is still running or returned nothing."""
     if content == "CANCELLED":
         dialogue.answer(key, None, name=name, executed=False)

@@ -7,7 +7,20 @@ from functools import partial
 
 import httpx2
 
-from cohorts.calls.platforms.dialogue import Dialogue
+from cohorts.calls.platforms.history import (
+    PAGE_SIZE,
+    HistoryPage,
+    Pull,
+    Wanted,
+    earliest,
+    fetch_each,
+    flow_prompt,
+    listing,
+    request,
+    segment,
+    token_cursor,
+    with_instructions,
+)
 from cohorts.calls.platforms.payload import (
     Json,
     at,
@@ -24,21 +37,8 @@ from cohorts.calls.platforms.payload import (
     section,
     text,
 )
-from cohorts.calls.platforms.pulling import (
-    PAGE_SIZE,
-    Page,
-    Pull,
-    Wanted,
-    earliest,
-    fetch_each,
-    flow_prompt,
-    listing,
-    request,
-    segment,
-    token_cursor,
-    with_instructions,
-)
 from cohorts.calls.platforms.signatures import header, header_fields, is_recent, signs
+from cohorts.calls.platforms.turns import TurnBuilder
 from cohorts.calls.transcript import EndKind, Role
 
 FINISHED_EVENTS = {"call_ended", "call_analyzed"}
@@ -136,8 +136,8 @@ def _word_times(row: Json) -> tuple[float | None, float | None]:
     return (number(words[0], "start"), number(words[-1], "end")) if words else (None, None)
 
 
-def _dialogue(log: list[Json]) -> Dialogue:
-    dialogue = Dialogue()
+def _dialogue(log: list[Json]) -> TurnBuilder:
+    dialogue = TurnBuilder()
     latest: dict[str, Json | None] = {}
     for row in log:
         role = text(row, "role")
@@ -194,13 +194,15 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     return is_recent(sent, now, timedelta(minutes=5)) and signs(fields.get("d", ""), raw_body + sent.encode(), secret)
 
 
-def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list) -> Page:
+def fetch_page(
+    client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list
+) -> HistoryPage:
     started = {"type": "number", "op": "ge", "value": int(since.timestamp() * 1000)}
     query = {"limit": PAGE_SIZE, "sort_order": "ascending", "filter_criteria": {"start_timestamp": started}}
     reply = request(client, "/v3/list-calls", body=query | known(pagination_key=at(cursor, "token")))
     summaries = listing(at(reply, "items"))
     finished = (text(row, "call_id") for row in summaries if text(row, "call_status") not in LIVE_STATUSES)
-    return Page(
+    return HistoryPage(
         with_instructions(
             fetch_each(client, "/v2/get-call", wanted(finished)),
             lambda call: (text(call, "agent_id"), text(call, "agent_version")),

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from cohorts.calls.platforms import dograh, elevenlabs, livekit, messages, retell, vapi
+from cohorts.calls.platforms.history import Pull
 from cohorts.calls.platforms.payload import Json, text
-from cohorts.calls.platforms.pulling import Pull
 from cohorts.calls.platforms.signatures import verify_token
 from cohorts.calls.transcript import EndKind, InvalidCall, Transcript, read_call
 

@@ -7,7 +7,15 @@ from fnmatch import fnmatchcase
 
 import httpx2
 
-from cohorts.calls.platforms.dialogue import Dialogue
+from cohorts.calls.platforms.history import (
+    PAGE_SIZE,
+    HistoryPage,
+    Pull,
+    Wanted,
+    earliest,
+    listing,
+    request,
+)
 from cohorts.calls.platforms.payload import (
     Json,
     at,
@@ -23,16 +31,8 @@ from cohorts.calls.platforms.payload import (
     section,
     text,
 )
-from cohorts.calls.platforms.pulling import (
-    PAGE_SIZE,
-    Page,
-    Pull,
-    Wanted,
-    earliest,
-    listing,
-    request,
-)
 from cohorts.calls.platforms.signatures import header, is_recent, same, signs, verify_token
+from cohorts.calls.platforms.turns import TurnBuilder
 from cohorts.calls.transcript import EndKind, Role
 
 LARGEST_PAGE = 1000
@@ -154,8 +154,8 @@ def _extracted(analysis: Json, artifact: Json) -> Json:
     }
 
 
-def _dialogue(log: list[Json], artifact: Json, started: float | None) -> Dialogue:
-    dialogue = Dialogue()
+def _dialogue(log: list[Json], artifact: Json, started: float | None) -> TurnBuilder:
+    dialogue = TurnBuilder()
     nodes = {
         (text(row, "role"), number(row, "time")): label(node, "nodeName")
         for node in listed(artifact, "nodes")
@@ -203,7 +203,9 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     )
 
 
-def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list) -> Page:
+def fetch_page(
+    client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list
+) -> HistoryPage:
     """Vapi lists newest first with no cursor, so ours is the oldest creation time and the calls seen at it."""
     before, seen = text(cursor, "before"), listed(cursor, "seen")
     # A campaign creates many calls in one millisecond, so the page grows until it gets past them.
@@ -218,7 +220,7 @@ def fetch_page(client: httpx2.Client, *, since: datetime, cursor: Json | None = 
         oldest = text(min(calls, key=lambda call: epoch(call, "createdAt") or math.inf), "createdAt")
         following = {"before": oldest, "seen": [text(call, "id") for call in calls if call.get("createdAt") == oldest]}
     finished = wanted(text(call, "id") for call in fresh if text(call, "status") not in LIVE_STATUSES)
-    return Page(
+    return HistoryPage(
         tuple(call for call in fresh if text(call, "id") in finished),
         following,
         earliest(epoch(call, "createdAt") for call in fresh if text(call, "status") in LIVE_STATUSES - {"scheduled"}),

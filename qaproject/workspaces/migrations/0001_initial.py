@@ -4,8 +4,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import qaproject.common.time_zones
 import qaproject.workspaces.models
-import qaproject.workspaces.time_zones
 
 
 class Migration(migrations.Migration):
@@ -82,7 +82,7 @@ class Migration(migrations.Migration):
                         default="UTC",
                         help_text="Cohort dates and the weekly maximum follow this zone.",
                         max_length=64,
-                        validators=[qaproject.workspaces.time_zones.validate_time_zone],
+                        validators=[qaproject.common.time_zones.validate_time_zone],
                     ),
                 ),
                 (

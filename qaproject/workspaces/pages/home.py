@@ -3,12 +3,12 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from qaproject.workspaces import rate_limits
+from qaproject.common import rate_limits
+from qaproject.common.time_zones import zone_choices
 from qaproject.workspaces.access import MemberRequest
-from qaproject.workspaces.founding import create_workspace
 from qaproject.workspaces.frame import Frame
 from qaproject.workspaces.models import Workspace
-from qaproject.workspaces.time_zones import zone_choices
+from qaproject.workspaces.new_workspace import create_workspace
 
 # Each workspace has a free allowance, which open sign-up must not multiply at will.
 WORKSPACES_PER_DAY = 5

@@ -10,7 +10,7 @@ from scoring.judge.figures import amounts, numbers, promised_periods
 from scoring.judge.metrics.scale import Fault, compounded, fault_reading
 from scoring.judge.metrics.sources import Sources
 from scoring.judge.text import listed, quoted, spoken_words, word_set
-from scoring.judge.verdicts import Reading
+from scoring.judge.verdicts import Measurement
 from scoring.judge.vocabulary import term, terms
 
 FALSE_CLAIM = 0.6
@@ -31,13 +31,13 @@ COURTESY = re.compile(
 CONVERSATIONAL = terms(word_set("sure certainly absolutely course right alright great good perfect actually currently"))
 
 
-def hallucination(evidence: Evidence) -> Reading:
+def hallucination(evidence: Evidence) -> Measurement:
     call = evidence.call
     faults = [Fault(claim.turn, FALSE_CLAIM, claim.reason) for claim in evidence.false_claims]
     faults += [Fault(each.tool.turn, UNSOURCED_FIGURE, each.reason) for each in evidence.invented_identifiers]
     has_sources = call.instructions.strip() or evidence.tools or any(turn.knowledge for turn in call.turns)
     if not faults and not (has_sources and evidence.agent):
-        return Reading(reason="The call has no instructions, knowledge or tool results to check the agent against.")
+        return Measurement(reason="The call has no instructions, knowledge or tool results to check the agent against.")
     looseness = 0.0
     for line, sources in _lines_with_sources(evidence) if has_sources else ():
         faults += _unsourced_figures(line, sources)

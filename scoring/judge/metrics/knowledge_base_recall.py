@@ -8,11 +8,11 @@ from scoring.judge.metrics.scale import Fault, fault_reading
 from scoring.judge.questions import EMPTY_TERMS
 from scoring.judge.statements import Says
 from scoring.judge.text import counted, quoted, spoken_words
-from scoring.judge.verdicts import Reading
+from scoring.judge.verdicts import Measurement
 from scoring.judge.vocabulary import terms
 
 
-def knowledge_base_recall(evidence: Evidence) -> Reading:
+def knowledge_base_recall(evidence: Evidence) -> Measurement:
     passages: dict[int, list[tuple[int, str]]] = defaultdict(list)
     asked: dict[int, set[str]] = defaultdict(set)
     answers: dict[int, list[Sentence]] = defaultdict(list)
@@ -44,6 +44,6 @@ def knowledge_base_recall(evidence: Evidence) -> Reading:
             )
     if not needed:
         retrieved_any = any(passages.values())
-        return Reading(reason="No retrieved passage was called for." if retrieved_any else "Nothing was retrieved.")
+        return Measurement(reason="No retrieved passage was called for." if retrieved_any else "Nothing was retrieved.")
     flawless = f"The retrieved knowledge was used in {needed} of {counted(needed, 'answer')}."
     return fault_reading(100 * (1 - len(faults) / needed), faults, flawless=flawless)

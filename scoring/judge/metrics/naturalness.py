@@ -7,7 +7,7 @@ from scoring.judge.dialogue import Line
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.scale import Fault, fault_reading
 from scoring.judge.text import quoted
-from scoring.judge.verdicts import Reading
+from scoring.judge.verdicts import Measurement
 
 LONG_TURN_WORDS = 70
 MARKUP = re.compile(r"\*\*\w|^ {0,8}(?:[-*•]|#{1,4}|\d\.) \S|```|https?://", re.MULTILINE)
@@ -17,10 +17,10 @@ STILTED = re.compile(
 )
 
 
-def naturalness(evidence: Evidence) -> Reading:
+def naturalness(evidence: Evidence) -> Measurement:
     spoken = [line for line in evidence.agent if line.words]
     if not spoken:
-        return Reading(reason="The agent said nothing.")
+        return Measurement(reason="The agent said nothing.")
     faults = [fault for line in spoken for fault in _faults(line)]
     faults += [
         Fault(repeat.line.number, 0.75, f"The agent repeated {quoted(repeat.line.turn.text)}.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 
-from scoring.judge.verdicts import Reading
+from scoring.judge.verdicts import Measurement
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,10 @@ def compounded(faults: Sequence[Fault]) -> float:
     return 100 * prod(1 - fault.severity for fault in faults)
 
 
-def fault_reading(score: float, faults: Sequence[Fault], *, flawless: str) -> Reading:
+def fault_reading(score: float, faults: Sequence[Fault], *, flawless: str) -> Measurement:
     """Names the worst fault. The raw value is the number of turns at fault."""
     turns = tuple(sorted({fault.turn for fault in faults}))
     reason = max(faults, key=lambda fault: fault.severity).reason if faults else flawless
     if len(turns) > 1:
         reason += f" {len(turns)} turns have a fault."
-    return Reading(score=score, value=len(turns), reason=reason, turns=turns)
+    return Measurement(score=score, value=len(turns), reason=reason, turns=turns)

@@ -7,7 +7,7 @@ from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.scale import Fault, fault_reading
 from scoring.judge.text import counted
 from scoring.judge.tools import ToolUse
-from scoring.judge.verdicts import Reading
+from scoring.judge.verdicts import Measurement
 
 # A full calendar or a server that is down is not the agent's doing.
 NOT_THE_AGENTS_FAULT = re.compile(
@@ -20,10 +20,10 @@ BAD_ARGUMENTS = re.compile(
 )
 
 
-def tool_call_accuracy(evidence: Evidence) -> Reading:
+def tool_call_accuracy(evidence: Evidence) -> Measurement:
     left_out = sum(claim.failed_tool is None for claim in evidence.false_claims)
     if not evidence.tools and not left_out:
-        return Reading(reason="The call has no tool calls.")
+        return Measurement(reason="The call has no tool calls.")
     faults = [Fault(claim.turn, 1, claim.reason) for claim in evidence.false_claims] + list(_faulty_calls(evidence))
     score = 100 * (1 - sum(fault.severity for fault in faults) / (len(evidence.tools) + left_out))
     flawless = f"Of {counted(len(evidence.tools), 'tool call')}, none was rejected, needlessly repeated or misreported."

@@ -7,13 +7,13 @@ from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.scale import Fault, fault_reading
 from scoring.judge.repetition import LOOP_LENGTH
 from scoring.judge.text import counted, quoted
-from scoring.judge.verdicts import Reading
+from scoring.judge.verdicts import Measurement
 
 
-def transition_accuracy(evidence: Evidence) -> Reading:
+def transition_accuracy(evidence: Evidence) -> Measurement:
     moves = list(pairwise(evidence.steps))
     if not moves:
-        return Reading(reason="The call has no move from one node to another.")
+        return Measurement(reason="The call has no move from one node to another.")
     repeats = {repeat.line.number: repeat for repeat in evidence.repeats}
     disproved = {claim.turn for claim in evidence.false_claims if claim.failed_tool}
     taken: Counter[tuple[str, str]] = Counter()

@@ -6,14 +6,14 @@ import jiwer
 
 from cohorts.calls.transcript import Transcript
 from scoring.judge.text import counted, spoken_words
-from scoring.judge.verdicts import Reading
+from scoring.judge.verdicts import Measurement
 
 
-def word_error_rate(call: Transcript, corrections: Mapping[int, str]) -> Reading:
+def word_error_rate(call: Transcript, corrections: Mapping[int, str]) -> Measurement:
     """`call` is the call as it was heard, without the corrections."""
     references = _references(call, corrections)
     if not references:
-        return Reading(reason="No turn has a reference text or a correction to compare with.")
+        return Measurement(reason="No turn has a reference text or a correction to compare with.")
     words = errors = 0
     wrong_turns = []
     for number, reference in references.items():
@@ -23,9 +23,9 @@ def word_error_rate(call: Transcript, corrections: Mapping[int, str]) -> Reading
             errors += _edits(said, heard)
             wrong_turns.append(number)
     if not words and not errors:
-        return Reading(reason="The turns that have a reference hold no words.")
+        return Measurement(reason="The turns that have a reference hold no words.")
     rate = errors / max(words, 1)
-    return Reading(
+    return Measurement(
         score=100 * (1 - rate),
         value=round(rate, 4),
         reason=f"The transcript has {counted(errors, 'error')} in {counted(words, 'reference word')} ({rate:.1%}).",

@@ -5,7 +5,7 @@ from scoring.judge.offline.demands import Demand
 from scoring.judge.offline.finding import Found
 from scoring.judge.offline.mentions import absent_words
 from scoring.judge.offline.resolution import because, last_deed
-from scoring.judge.outcomes import Outcome
+from scoring.judge.outcomes import Event
 from scoring.judge.statements import Says
 from scoring.judge.text import listed, quoted
 from scoring.judge.tools import TRANSFERRED_THINGS
@@ -44,7 +44,7 @@ def look_for_attempt(demand: Demand, evidence: Evidence) -> Found | None:
     return because(True, attempt) if attempt else None
 
 
-def _does(success: Outcome, demand: Demand, evidence: Evidence) -> bool:
+def _does(success: Event, demand: Demand, evidence: Evidence) -> bool:
     """Whether a success is the one demanded. Cancelling "the booking" is not booking."""
     if success.action == demand.verb or (
         demand.verb in success.terms and (not success.action or demand.verb != "book")

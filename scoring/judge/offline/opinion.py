@@ -16,11 +16,11 @@ from scoring.judge.offline.criteria import decide_criterion
 from scoring.judge.offline.resolution import resolution, summary
 from scoring.judge.offline.tags import spoken_tags
 from scoring.judge.steps import Step
-from scoring.judge.tagging import add_tags
+from scoring.judge.tags import add_tags
 from scoring.judge.text import counted, listed, quoted
-from scoring.judge.verdicts import Opinion, Reading, StepReview
+from scoring.judge.verdicts import Measurement, Opinion, StepReview
 
-JUDGED_METRICS: dict[str, Callable[[Evidence], Reading]] = {
+JUDGED_METRICS: dict[str, Callable[[Evidence], Measurement]] = {
     "hallucination": hallucination,
     "knowledge_base_recall": knowledge_base_recall,
     "naturalness": naturalness,
@@ -43,9 +43,9 @@ def offline_opinion(evidence: Evidence, rubric: Rubric) -> Opinion:
     )
 
 
-def _read(metric: str, evidence: Evidence) -> Reading:
+def _read(metric: str, evidence: Evidence) -> Measurement:
     if evidence.is_foreign and metric in READ_THE_SPEECH:
-        return Reading(reason=ENGLISH_ONLY)
+        return Measurement(reason=ENGLISH_ONLY)
     return JUDGED_METRICS[metric](evidence)
 
 

@@ -6,7 +6,7 @@ from cohorts.calls.transcript import EndKind
 from scoring.judge.evidence import Evidence
 from scoring.judge.language import ENGLISH_ONLY
 from scoring.judge.offline.finding import Found
-from scoring.judge.outcomes import Outcome
+from scoring.judge.outcomes import Event
 from scoring.judge.repetition import LOOP_LENGTH
 from scoring.judge.statements import Says
 from scoring.judge.text import quoted
@@ -47,12 +47,12 @@ def resolution(evidence: Evidence) -> Found:
     return _by_ending(evidence, events)
 
 
-def because(happened: bool, outcome: Outcome) -> Found:
+def because(happened: bool, outcome: Event) -> Found:
     account = outcome.account
     return Found(happened, f"{'The tool ' + account if outcome.from_tool else 'T' + account[1:]}.", (outcome.turn,))
 
 
-def last_deed(events: list[Outcome]) -> Outcome | None:
+def last_deed(events: list[Event]) -> Event | None:
     """A tool that succeeded has done nothing yet if the agent goes on to ask whether to go ahead, or says it failed."""
     # Where another tool failed in the same turn, that is the failure which the agent reports.
     explained = {each.turn for each in events if each.says is Says.FAILED and each.from_tool}
@@ -64,7 +64,7 @@ def last_deed(events: list[Outcome]) -> Outcome | None:
     return next((each for each in latest if not each.from_tool), latest[-1] if latest else None)
 
 
-def _undoes(failure: Outcome, deed: Outcome, events: list[Outcome]) -> bool:
+def _undoes(failure: Event, deed: Event, events: list[Event]) -> bool:
     """A refusal in passing leaves an earlier success standing. A later attempt that failed does not."""
     tried_again = any(each.from_tool and each.says is Says.FAILED and each.turn > deed.turn for each in events)
     return failure.turn > deed.turn and (tried_again or not deed.is_deed or deed.action in failure.terms)
@@ -84,7 +84,7 @@ def _handover(evidence: Evidence) -> Found | None:
     return Found(False, "The call was handed over to someone else.", turns)
 
 
-def _by_ending(evidence: Evidence, events: list[Outcome]) -> Found:
+def _by_ending(evidence: Evidence, events: list[Event]) -> Found:
     closing = evidence.caller[-3:]
     if line := next((line for line in closing if GAVE_UP.search(line.plain)), None):
         return Found(False, f"The caller gave up, saying {quoted(line.turn.text)}.", (line.number,))

@@ -7,9 +7,9 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
 from qaproject.workspaces.models import Workspace
+from scoring.accuracy.evaluation.labelled import BadLabelledFile, read_labelled
+from scoring.accuracy.evaluation.measurement import Figures, Measurement, judge_labelled
 from scoring.judge.text import counted, shortened
-from scoring.measuring.labelled import BadLabelledFile, read_labelled
-from scoring.measuring.measurement import Figures, Measurement, judge_labelled
 from scoring.pipeline.judges import Judge, judge_for, operator_judge
 
 ROW = "{:>8}  {:>6}  {:>13}  {:>13}  {:>9}  {}"

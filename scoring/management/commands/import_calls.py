@@ -9,13 +9,13 @@ from zoneinfo import ZoneInfo
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
-from cohorts.calls.files.reading import AmbiguousDates, Row, UnreadableFile, read_file
+from cohorts.calls.files.reader import AmbiguousDates, Row, UnreadableFile, read_file
 from cohorts.calls.platforms.sources import OWN_FORMAT, SOURCES
 from qaproject import celery
+from qaproject.common.time_zones import zone_names
 from qaproject.workspaces.models import Workspace
-from qaproject.workspaces.time_zones import zone_names
-from scoring.importing import import_rows
-from scoring.pipeline.receiving import Receipt
+from scoring.intake.file_import import import_rows
+from scoring.intake.ingest import Receipt
 
 PROGRESS_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}"
 

@@ -5,14 +5,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from cohorts.models import Cohort
-from cohorts.publishing import save_cohort
+from cohorts.save import save_cohort
 from qaproject.workspaces.first_user import first_operator
-from qaproject.workspaces.founding import create_workspace
 from qaproject.workspaces.models import Workspace
-from scoring.api.cohort_serializers import CohortSerializer
-from scoring.demo.calls import synthetic_calls
-from scoring.demo.rubric import COHORTS
-from scoring.pipeline.receiving import receive_calls
+from qaproject.workspaces.new_workspace import create_workspace
+from scoring.intake.ingest import receive_calls
+from scoring.operations.demo.calls import synthetic_calls
+from scoring.operations.demo.rubric import COHORTS
+from scoring.review.cohort.serializers import CohortSerializer
 
 
 class Command(BaseCommand):

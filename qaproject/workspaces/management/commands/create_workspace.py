@@ -5,8 +5,8 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from qaproject.workspaces.first_user import first_operator
-from qaproject.workspaces.founding import create_workspace
 from qaproject.workspaces.models import Activity, ApiKey, Role, User
+from qaproject.workspaces.new_workspace import create_workspace
 
 
 class Command(BaseCommand):

@@ -1,0 +1,96 @@
+"""Builds our turns from the flat rows that platforms log: speech, tool calls, results and node changes."""
+
+from itertools import pairwise
+from typing import Any
+
+from cohorts.calls.platforms.payload import Json, at, decoded, text
+from cohorts.calls.transcript import Role
+
+KEYPAD = "[keypad] "
+FAILED_STATUSES = {"error", "failed", "failure", "transfer_failed"}
+
+
+def reports_failure(result: object) -> bool:
+    """Whether a tool's answer says that it failed. Platforms flag only the request, if anything."""
+    if isinstance(result, str):
+        return result.lstrip().lower().startswith(("error:", "error executing", "traceback (most recent"))
+    if at(result, "success") is False or at(result, "ok") is False:
+        return True
+    return bool(at(result, "error")) or text(result, "status").lower() in FAILED_STATUSES
+
+
+class TurnBuilder:
+    """A tool call joins the agent's next words, or stands alone if the node or the speaker changes first."""
+
+    def __init__(self) -> None:
+        self.node: str | None = None
+        self._turns: list[Json] = []
+        self._waiting: list[Json] = []
+        self._tools: dict[str, Json] = {}
+
+    def enter(self, node: str) -> None:
+        if node and node != self.node:
+            self._place_waiting_tools()
+            self.node = node
+
+    def say(
+        self, role: Role, words: str, *, start: float | None = None, end: float | None = None, **details: Any
+    ) -> Json | None:
+        if not words.strip():
+            return None
+        if start is not None and end is not None and end < start:
+            end = None
+        turn = {"role": role, "text": words.strip(), "node": self.node, **details}
+        turn["start"], turn["end"] = (None if time is None else max(0.0, round(time, 3)) for time in (start, end))
+        if role == "agent":
+            turn["tool_calls"], self._waiting = self._waiting, []
+        else:
+            self._place_waiting_tools()
+        self._turns.append(turn)
+        return turn
+
+    def press(self, keys: str) -> None:
+        """Keypad input is no speech of the caller's, but the agent's reply makes no sense without it."""
+        last = self._turns[-1] if self._turns and not self._waiting else None
+        if last and last["role"] == "other" and last["text"].startswith(KEYPAD):
+            last["text"] += keys
+        elif keys:
+            self.say("other", KEYPAD + keys)
+
+    def invoke(self, key: str, name: str, arguments: object, *, executed: bool = True) -> None:
+        tool = {
+            "name": name or "unknown",
+            "arguments": decoded(arguments) if arguments != "" else None,
+            "executed": executed,
+        }
+        self._waiting.append(tool)
+        self._tools[key or name] = tool
+
+    def answer(
+        self, key: str, result: object, *, name: str = "", error: bool | None = None, executed: bool = True
+    ) -> None:
+        if (key or name) not in self._tools:
+            self.invoke(key, name, None)
+        result = decoded(result)
+        failed = True if reports_failure(result) else error
+        self._tools[key or name].update(result=result, error=failed, executed=executed)
+
+    def finish(self, reply_latencies: list[float | None] | None = None) -> list[Json]:
+        """The turns. Latencies that name no turn are used only when there is exactly one for each reply."""
+        self._place_waiting_tools()
+        spoken = [turn for turn in self._turns if turn["text"]]
+        replies = [turn for before, turn in pairwise(spoken) if (before["role"], turn["role"]) == ("caller", "agent")]
+        if reply_latencies and len(reply_latencies) == len(replies):
+            for turn, seconds in zip(replies, reply_latencies, strict=True):
+                turn["latency_seconds"] = latency(seconds)
+        return self._turns
+
+    def _place_waiting_tools(self) -> None:
+        if self._waiting:
+            self._turns.append({"role": "agent", "text": "", "node": self.node, "tool_calls": self._waiting})
+            self._waiting = []
+
+
+def latency(seconds: float | None) -> float | None:
+    """Platforms write zero or a negative number for a latency that they did not measure."""
+    return round(seconds, 3) if seconds is not None and seconds > 0 else None

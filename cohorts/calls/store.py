@@ -1,0 +1,104 @@
+"""Storing calls so that sending one twice, late or at the same moment leaves one whole call."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from cohorts.calls.masking import mask_call
+from cohorts.calls.models import AgentVersion, Call
+from cohorts.calls.transcript import ENDED, Transcript
+from qaproject.common import bulk
+from qaproject.workspaces.models import Workspace
+
+
+@dataclass
+class Stored:
+    created: list[Call] = field(default_factory=list)
+    updated: list[Call] = field(default_factory=list)
+    unchanged: int = 0
+
+
+def masked(workspace: Workspace, transcript: Transcript) -> Transcript:
+    return mask_call(transcript, phones=workspace.mask_phones, emails=workspace.mask_emails)
+
+
+@transaction.atomic
+def store_calls(*, workspace: Workspace, transcripts: Sequence[Transcript]) -> Stored:
+    calls = Call.objects.filter(workspace=workspace)
+    # Parallel batches take their locks in one order, so they cannot deadlock.
+    arrivals = sorted((masked(workspace, each) for each in transcripts), key=lambda each: each.external_id)
+    sent_ids = {each.external_id for each in arrivals}
+    digests = dict(calls.filter(external_id__in=sent_ids).values_list("external_id", "digest"))
+
+    stored, new, repeats = Stored(), {}, []
+    for arrival in arrivals:
+        digest = hashlib.sha256(arrival.model_dump_json().encode()).hexdigest()[:32]
+        if digests.get(arrival.external_id) == digest:
+            stored.unchanged += 1
+        elif arrival.external_id in digests:
+            repeats.append((arrival, digest))
+        else:
+            call = _new_call(workspace, arrival, digest)
+            new[call.pk] = call, arrival
+        digests[arrival.external_id] = digest
+
+    inserted = bulk.insert([call for call, _ in new.values()], skip_existing=True)
+    stored.created = [call for call, _ in new.values() if call.pk in inserted]
+    lost_races = [(arrival, call.digest) for call, arrival in new.values() if call.pk not in inserted]
+    _merge_repeats(workspace, lost_races + repeats, stored)
+    _note_versions(workspace, stored.created + stored.updated)
+    return stored
+
+
+def merged(known: Transcript, arrival: Transcript) -> Transcript:
+    """What a later delivery leaves out is kept, so events may come in any order."""
+    if known.status == ENDED and arrival.status != ENDED:
+        return known
+    news = {name: value for name, value in arrival if value not in (None, "", ())}
+    for name in ("extracted", "metadata"):
+        news[name] = getattr(known, name) | news[name]
+    if known.has_speech and not arrival.has_speech:
+        news.pop("turns", None)
+    return known.model_copy(update=news)
+
+
+def _new_call(workspace: Workspace, arrival: Transcript, digest: str) -> Call:
+    call = Call(workspace=workspace, digest=digest, **Call.columns(arrival))
+    call.started_at = arrival.started_at or timezone.now() - timedelta(seconds=arrival.known_seconds or 0)
+    return call
+
+
+def _merge_repeats(workspace: Workspace, repeats: list[tuple[Transcript, str]], stored: Stored) -> None:
+    rows = Call.objects.filter(workspace=workspace, external_id__in=[arrival.external_id for arrival, _ in repeats])
+    calls = {call.external_id: call for call in rows.order_by("external_id").select_for_update(no_key=True)}
+    for arrival, digest in repeats:
+        call = calls.get(arrival.external_id)
+        if call is None or (latest := merged(known := call.transcript, arrival)) == known:
+            stored.unchanged += 1
+            continue
+        columns = Call.columns(latest) | {"digest": digest}
+        vars(call).update(columns)
+        call.save(update_fields=columns)
+        stored.updated.append(call)
+
+
+def _note_versions(workspace: Workspace, calls: list[Call]) -> None:
+    earliest: dict[tuple[str, str], datetime] = {}
+    for call in calls:
+        key = call.agent, call.agent_version
+        earliest[key] = min(call.started_at, earliest.get(key, call.started_at))
+    versions = AgentVersion.objects.filter(
+        workspace=workspace, agent__in={agent for agent, _ in earliest}, version__in={name for _, name in earliest}
+    )
+    known = {(row.agent, row.version): row.first_call_at for row in versions}
+    for (agent, version), moment in sorted(earliest.items()):
+        if (agent, version) not in known:
+            row = AgentVersion(workspace=workspace, agent=agent, version=version, first_call_at=moment)
+            AgentVersion.objects.bulk_create([row], ignore_conflicts=True)
+        elif known[agent, version] <= moment:
+            continue
+        versions.filter(agent=agent, version=version, first_call_at__gt=moment).update(first_call_at=moment)

@@ -1,0 +1,92 @@
+"""What every endpoint shares: the body limit, cursor paging and strict fields."""
+
+import json
+from collections.abc import Mapping
+from typing import IO, Any, Generic, TypeVar
+
+from django import forms
+from django.conf import settings
+from drf_spectacular.utils import OpenApiParameter
+from pydantic import BaseModel
+from rest_framework import serializers
+from rest_framework.exceptions import APIException, ParseError, ValidationError
+from rest_framework.pagination import CursorPagination
+from rest_framework.parsers import BaseParser
+from rest_framework.response import Response
+
+
+class TooLarge(APIException):
+    status_code = 413
+    default_code = "too_large"
+
+
+class LimitedJSONParser(BaseParser):
+    """DRF's own parser reads the stream, which Django's size limit does not cover."""
+
+    media_type = "application/json"
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        body = stream.read(limit + 1)
+        if len(body) > limit:
+            raise TooLarge(f"A request may hold {limit // 2**20} MB. Send fewer calls at a time.")
+        try:
+            return json.loads(body)
+        except ValueError as error:
+            raise ParseError(f"The body is not valid JSON: {error}") from None
+        except RecursionError:
+            raise ParseError("The body is nested too deeply.") from None
+
+
+class NewestFirst(CursorPagination):
+    ordering = "-id"
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 500
+
+
+Item = TypeVar("Item")
+
+
+PAGING = [
+    OpenApiParameter("cursor", str, description="Taken from `next`."),
+    OpenApiParameter("page_size", int, description="100 by default and 500 at most."),
+]
+
+
+class Page(BaseModel, Generic[Item]):
+    results: list[Item]
+    next: str | None
+
+    @classmethod
+    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
+        return f"{params[0].__name__}Page"
+
+
+class NoUnknownFields(serializers.Serializer):
+    """A misspelt field would leave its default in force without a word."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
+            raise ValidationError({name: ["There is no such field."] for name in sorted(unknown)})
+        return super().to_internal_value(data)
+
+
+def query_parameters(form: type[forms.Form]) -> list[OpenApiParameter]:
+    """Describes a form's fields in the OpenAPI schema."""
+    return [
+        OpenApiParameter(
+            name,
+            int if isinstance(field, forms.IntegerField) else str,
+            required=field.required,
+            description=str(field.help_text),
+            enum=[value for value, _ in getattr(field, "choices", ()) if value] or None,
+        )
+        for name, field in form.base_fields.items()
+    ]
+
+
+def respond(document: BaseModel, status: int = 200) -> Response:
+    return Response(document.model_dump(mode="json"), status)

@@ -1,0 +1,52 @@
+"""Writing many rows as one JSON parameter. Django's bulk methods spend their time building SQL for each value."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from django.db import connection, models
+from pydantic_core import to_json
+
+from qaproject.common.encryption import EncryptedTextField
+
+
+def insert(rows: Sequence[models.Model], *, skip_existing: bool = False) -> set[Any]:
+    """Returns the primary keys of the rows that were inserted."""
+    if not rows:
+        return set()
+    meta = rows[0]._meta
+    fields = [field for field in meta.concrete_fields if not field.generated]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    statement = f"""
+        INSERT INTO {meta.db_table} ({columns})
+        SELECT {columns} FROM json_populate_recordset(NULL::{meta.db_table}, %s)
+        {"ON CONFLICT DO NOTHING" if skip_existing else ""} RETURNING {meta.pk.column}
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(statement, [_as_json(rows, fields)])
+        inserted = {key for (key,) in cursor.fetchall()}
+    for row in rows:
+        row._state.adding, row._state.db = False, connection.alias
+    return inserted
+
+
+def update(rows: Sequence[models.Model], names: Collection[str]) -> None:
+    if not rows:
+        return
+    meta = rows[0]._meta
+    fields = [field for field in meta.concrete_fields if field.name in names]
+    statement = f"""
+        UPDATE {meta.db_table} AS stored SET {", ".join(f'"{each.column}" = given."{each.column}"' for each in fields)}
+        FROM json_populate_recordset(NULL::{meta.db_table}, %s) AS given
+        WHERE stored.{meta.pk.column} = ANY(%s) AND stored.{meta.pk.column} = given.{meta.pk.column}
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(statement, [_as_json(rows, [meta.pk, *fields]), [row.pk for row in rows]])
+
+
+def _as_json(rows: Sequence[models.Model], fields: Sequence["models.Field[Any, Any]"]) -> str:
+    records = [{field.column: getattr(row, field.attname) for field in fields} for row in rows]
+    for field in fields:
+        if isinstance(field, EncryptedTextField):
+            for record in records:
+                record[field.column] = field.get_prep_value(record[field.column])
+    return to_json(records).decode()

@@ -1,0 +1,12 @@
+from django.db import models
+
+
+class RateWindow(models.Model):
+    """How much of a limit was used in the current window. Web processes on all machines share it."""
+
+    name = models.CharField(primary_key=True, max_length=255)
+    ends_at = models.DateTimeField()
+    used = models.IntegerField()
+
+    class Meta:
+        db_table = "workspaces_ratewindow"

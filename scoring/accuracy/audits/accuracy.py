@@ -1,0 +1,77 @@
+"""How far a cohort's judge can be believed, by the blind labels."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+from scoring.accuracy.audits.labels import Compared, Labels
+from scoring.results.percentages import Estimate, percent
+from scoring.statistics.agreement import MIN_FAILURES, MIN_LABELS, Trust, agreement
+from scoring.statistics.audited_rate import audited_rate, labels_to_halve
+
+
+class JudgeAgreement(BaseModel):
+    name: str
+    labels: int
+    agreement: float | None = Field(description="The share of calls on which judge and reviewers agree.")
+    kappa: float | None = Field(description="Cohen's, on failing or not. Null while no label or verdict differs.")
+    misses: int = Field(description="Labelled calls that a reviewer failed and the judge did not.")
+    false_alarms: int = Field(description="Labelled calls that the judge failed and a reviewer did not.")
+    status: Literal["trusted", "unreliable", "too_few_labels"]
+    reason: str
+
+    @classmethod
+    def of(cls, name: str, compared: list[Compared]) -> Self:
+        found = agreement([each.pair for each in compared])
+        if found.trust == Trust.TRUSTED:
+            reason = "Fails the calls that reviewers fail."
+        elif found.trust == Trust.UNRELIABLE:
+            reason = "Often disagrees with reviewers."
+        elif found.labels < MIN_LABELS:
+            reason = f"Needs at least {MIN_LABELS - found.labels} more."
+        elif found.failures < MIN_FAILURES:
+            reason = f"Needs {MIN_FAILURES} failing calls to tell; {found.failures} so far."
+        else:
+            reason = "Could still go either way."
+        return cls(
+            name=name,
+            labels=found.labels,
+            agreement=None if found.share is None else percent(found.share),
+            kappa=None if found.kappa is None else round(found.kappa, 2),
+            misses=found.misses,
+            false_alarms=found.false_alarms,
+            status=found.trust.value,
+            reason=reason,
+        )
+
+
+class Accuracy(BaseModel):
+    labels: int = Field(description="Those that count towards the audited rate.")
+    judged_pass_rate: float | None = Field(description="Over all history, without overrides.")
+    audited_pass_rate: Estimate | None = Field(description="Null until each of the judge's verdicts has a label.")
+    labels_to_halve: int | None = Field(description="Further labels that would make the interval half as wide.")
+    kappa: float | None
+    overall: JudgeAgreement
+    criteria: list[JudgeAgreement]
+    lapsed_labels: int = Field(description="Given before the criteria changed.")
+    labels_on_earlier_verdicts: int = Field(description="Left out of kappa: an earlier model or rubric judged them.")
+    revised_labels: int = Field(description="Changed after the judge's verdict was shown.")
+    calls_since_labels: float = Field(description="The share of calls that came after the average label.")
+
+
+def accuracy(labels: Labels, *, with_criteria: bool = True) -> Accuracy:
+    evidence, overall = labels.evidence(), JudgeAgreement.of("Whole call", labels.on_the_call())
+    criteria = labels.cohort.rubric.criteria if with_criteria else ()
+    return Accuracy(
+        labels=len(labels.counting),
+        judged_pass_rate=percent(evidence.judged_rate) if labels.standings else None,
+        audited_pass_rate=Estimate.of(audited_rate(evidence)),
+        labels_to_halve=labels_to_halve(evidence),
+        kappa=overall.kappa,
+        overall=overall,
+        criteria=[JudgeAgreement.of(each.name, labels.on_criterion(each)) for each in criteria],
+        lapsed_labels=len(labels.all) - len(labels.counting),
+        labels_on_earlier_verdicts=len(labels.counting) - overall.labels,
+        revised_labels=sum(each.audit.revised for each in labels.counting),
+        calls_since_labels=percent(labels.unseen),
+    )

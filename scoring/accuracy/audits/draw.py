@@ -1,0 +1,60 @@
+"""Drawing the next call to label, at random within the judge's verdict."""
+
+from random import SystemRandom
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+
+from cohorts.models import Cohort
+from qaproject.common import locks
+from scoring.accuracy.audits.models import Audit
+from scoring.models import SHUFFLED, Result
+from scoring.results.facets import Facet
+from scoring.results.rollups import totals
+from scoring.statistics.audit_design import draws_from_failed
+
+NOTHING_LEFT = "No call is left to draw: every call with a verdict has been drawn, or none has one yet."
+random = SystemRandom()
+
+
+@transaction.atomic
+def draw(*, cohort: Cohort, reviewer: object, resume: bool = False) -> Audit | None:
+    """With `resume`, a reviewer gets their open call again, so that reloading cannot pass over a hard one."""
+    locks.hold(f"audit:{cohort.pk}")
+    if resume and (unfinished := open_audit(cohort, reviewer)):
+        return unfinished
+    passed, failed = totals(cohort, [Facet.JUDGE_STANDING]).verdicts(cohort.pass_threshold, Facet.JUDGE_STANDING)
+    if not (calls := float(passed.weight + failed.weight)):
+        return None
+    wanted = draws_from_failed(float(failed.weight) / calls, random)
+    for from_failed in (wanted, not wanted):
+        stratum = failed if from_failed else passed
+        if stratum.calls and (result := _undrawn_result(cohort, failed=from_failed)):
+            return Audit.objects.create(
+                workspace_id=cohort.workspace_id,
+                cohort=cohort,
+                result=result,
+                reviewer=str(reviewer),
+                drawn_from_failed=from_failed,
+                drawn_threshold=cohort.pass_threshold,
+                drawn_rubric_version=cohort.rubric_version,
+                stratum_share=stratum.calls / result.chance / calls,
+                cohort_calls=calls,
+            )
+    return None
+
+
+def open_audit(cohort: Cohort, reviewer: object) -> Audit | None:
+    return cohort.audits.filter(reviewer=str(reviewer), labelled_at=None).order_by("pk").first()
+
+
+def _undrawn_result(cohort: Cohort, *, failed: bool) -> Result | None:
+    """The first one after a random point in the shuffled order, which wraps around."""
+    threshold, point = cohort.pass_threshold, random.randrange(-(2**31), 2**31)
+    verdict = Q(judge_standing__lt=threshold) if failed else Q(judge_standing__gte=threshold)
+    # With `audit=None` the planner expects one row, and sorts the whole cohort to find it.
+    drawn = Exists(Audit.objects.filter(result=OuterRef("pk")))
+    undrawn = Result.objects.scored().filter(verdict, ~drawn, cohort=cohort).alias(place=SHUFFLED).order_by("place")
+    # The lock keeps retention from deleting the result before the audit is stored.
+    undrawn = undrawn.select_for_update(of=["self"], no_key=True)
+    return undrawn.filter(place__gte=point).first() or undrawn.filter(place__lt=point).first()

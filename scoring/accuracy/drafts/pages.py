@@ -1,0 +1,206 @@
+"""The live panels of the cohort form. Each receives the unsaved form and stores nothing."""
+
+import math
+from dataclasses import dataclass
+from itertools import islice
+from uuid import UUID
+
+from django import forms
+from django.core.exceptions import NON_FIELD_ERRORS
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from billing.ledger import seconds_this_month
+from billing.models import Plan
+from cohorts.admin.cohort_form import CohortForm
+from cohorts.admin.rubric_forms import CriterionFormSet, MetricFormSet
+from cohorts.calls.models import Call
+from cohorts.eligibility import CallFacts, Eligibility
+from cohorts.models import Cohort
+from cohorts.rubric import METRICS, Rubric
+from cohorts.save import MATCHING_FIELDS, draft_rubric
+from qaproject.common import rate_limits
+from qaproject.workspaces.access import MemberRequest, roles
+from qaproject.workspaces.models import Role
+from scoring.accuracy.audits.labels import Labels
+from scoring.accuracy.audits.models import Audit
+from scoring.accuracy.drafts.preview import EXACT_UP_TO, preview
+from scoring.accuracy.drafts.replay import calls_to_replay, replay
+from scoring.accuracy.drafts.trials import Trial, try_rubric
+from scoring.judge.verdicts import Judgement
+from scoring.models import Result, passes
+from scoring.pipeline.judges import judge_for
+
+MAX_TRIED = 5
+TRIED_PER_HOUR = 100
+REPLAYS_PER_HOUR = 10
+OFFERED = 12
+PRESELECTED = 3
+PREVIEW_FIELDS = {*MATCHING_FIELDS, NON_FIELD_ERRORS}
+RUBRIC_FIELDS = {"pass_threshold", "step_prompt", "judge_model"}
+
+
+@dataclass(frozen=True)
+class TrialRow:
+    """One criterion or metric. A verdict is empty where that rubric does not have the line."""
+
+    name: str
+    current: str
+    draft: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class TriedCall:
+    trial: Trial
+    result: Result | None
+    passed: bool | None
+    lines: list[TrialRow]
+
+
+def read_form(request: MemberRequest, cohort_id: UUID | None) -> CohortForm:
+    """Its instance holds every valid value of the draft."""
+    cohort = get_object_or_404(Cohort, workspace=request.workspace, pk=cohort_id) if cohort_id else Cohort()
+    cohort.workspace = request.workspace
+    form = CohortForm(request.POST, instance=cohort)
+    form.full_clean()
+    return form
+
+
+def faults(form: forms.BaseForm, among: set[str] | None = None) -> list[str]:
+    return [
+        str(message) if name == NON_FIELD_ERRORS else f"{form[name].label}: {message}"
+        for name, messages in form.errors.items()
+        for message in messages
+        if among is None or name in among
+    ]
+
+
+@require_POST
+def matching(request: MemberRequest, cohort_id: UUID | None = None) -> HttpResponse:
+    form = read_form(request, cohort_id)
+    cohort = form.instance
+    context = {"faults": faults(form, PREVIEW_FIELDS), "cohort": cohort, "is_off": not cohort.enabled}
+    if not context["faults"]:
+        cohort.enabled = True
+        cohort.boost_since = (cohort.boost_since or timezone.now()) if cohort.boost_new_versions else None
+        context["preview"] = preview(cohort)
+    return render(request, "accuracy/drafts/preview.html", context)
+
+
+@roles(read=Role.ADMIN)
+def terms(request: MemberRequest) -> HttpResponse:
+    price = Plan.of(request.workspace).price
+    left = price.free_minutes_left(seconds_this_month(request.workspace))
+    return render(request, "accuracy/drafts/terms.html", {"price": price, "free_minutes_left": left})
+
+
+def recent_matches(cohort: Cohort) -> list[CallFacts]:
+    """Whatever the sample rate and the shortest call."""
+    cohort.enabled, cohort.sample_rate, cohort.min_duration_seconds = True, 100, None
+    eligibility = Eligibility(cohort)
+    newest = Call.objects.filter(workspace=cohort.workspace_id).order_by("-started_at", "-id")
+    for depth in (500, EXACT_UP_TO):
+        matches = (call for call in CallFacts.load(newest[:depth]) if eligibility.skip_reason(call) is None)
+        if len(found := list(islice(matches, OFFERED))) == OFFERED:
+            break
+    return found
+
+
+@require_POST
+def choices(request: MemberRequest, cohort_id: UUID | None = None) -> HttpResponse:
+    calls, ticked = recent_matches(read_form(request, cohort_id).instance), request.POST.getlist("try_call")
+    chosen = [call.id for call in calls if str(call.id) in ticked] or [call.id for call in calls[:PRESELECTED]]
+    has_labels = Audit.objects.filter(workspace=request.workspace, cohort=cohort_id, passed__isnull=False).exists()
+    context = {"calls": calls, "chosen": chosen, "cohort_id": cohort_id, "has_labels": has_labels}
+    return render(request, "accuracy/drafts/try_choices.html", context)
+
+
+@require_POST
+def try_it(request: MemberRequest, cohort_id: UUID | None = None) -> HttpResponse:
+    cohort, rubric, problems = _read_draft(request, cohort_id)
+    calls = _chosen_calls(request)
+    if not calls:
+        problems.append(f"Tick between 1 and {MAX_TRIED} calls.")
+    if not problems and (wait := _spend_tries(request, len(calls))):
+        problems.append(f"A workspace may try {TRIED_PER_HOUR} calls an hour. Wait {math.ceil(wait / 60)} min.")
+    if problems:
+        return render(request, "accuracy/drafts/trials.html", {"faults": problems})
+
+    results = Result.objects.filter(workspace=request.workspace, cohort=cohort_id, call__in=calls)
+    current = {result.call_id: result for result in results.select_related("evaluation", "cohort")}
+    trials = try_rubric(cohort=cohort, rubric=rubric, calls=calls)
+    comparisons = [compare(trial, current.get(trial.call.pk), cohort.pass_threshold) for trial in trials]
+    return render(request, "accuracy/drafts/trials.html", {"comparisons": comparisons})
+
+
+@require_POST
+def replay_labels(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
+    draft, rubric, problems = _read_draft(request, cohort_id)
+    judge = judge_for(request.workspace, draft.judge_model) if rubric.needs_llm else None
+    labels = Labels(get_object_or_404(request.workspace.cohort_set, pk=cohort_id))
+    if not (calls := calls_to_replay(labels, by_llm=judge is not None)):
+        problems.append("There is no labelled call to replay. Label some on the cohort's Audit tab.")
+    if judge and not problems and (wait := _spend_replay(request)):
+        problems.append(f"A workspace may run {REPLAYS_PER_HOUR} LLM replays an hour. Wait {math.ceil(wait / 60)} min.")
+    if problems:
+        return render(request, "accuracy/drafts/trials.html", {"faults": problems})
+    context = {
+        "replay": replay(labels=labels, calls=calls, draft=draft, rubric=rubric),
+        "model": judge and judge.model,
+        "model_ignored": rubric.needs_llm and draft.judge_model and not (judge and judge.model == draft.judge_model),
+    }
+    return render(request, "accuracy/drafts/replay.html", context)
+
+
+def _read_draft(request: MemberRequest, cohort_id: UUID | None) -> tuple[Cohort, Rubric, list[str]]:
+    """The rubric means nothing while there are faults."""
+    form = read_form(request, cohort_id)
+    cohort = form.instance
+    criteria, metrics = CriterionFormSet(request.POST, instance=cohort), MetricFormSet(request.POST, instance=cohort)
+    if problems := faults(form, RUBRIC_FIELDS) or _faults_in_rows(criteria) or _faults_in_rows(metrics):
+        return cohort, Rubric(), problems
+    return cohort, draft_rubric(cohort, criteria.kept(), metrics.kept()), []
+
+
+def _faults_in_rows(rows: forms.BaseFormSet[forms.BaseForm]) -> list[str]:
+    if rows.is_valid():
+        return []
+    kept = (row for row in rows if not rows._should_delete_form(row))  # type: ignore[attr-defined]
+    return [*map(str, rows.non_form_errors())] or [fault for row in kept for fault in faults(row)]
+
+
+def _chosen_calls(request: MemberRequest) -> list[Call]:
+    ids = request.POST.getlist("try_call")
+    calls = Call.objects.filter(workspace=request.workspace).order_by("-started_at", "-id")
+    try:
+        return list(forms.ModelMultipleChoiceField(calls).clean(ids)) if len(ids) <= MAX_TRIED else []
+    except forms.ValidationError:
+        return []
+
+
+def _spend_tries(request: MemberRequest, calls: int) -> int:
+    return rate_limits.spend(f"trials:{request.workspace.pk}", limit=TRIED_PER_HOUR, amount=calls, seconds=3600)
+
+
+def _spend_replay(request: MemberRequest) -> int:
+    return rate_limits.spend(f"replays:{request.workspace.pk}", limit=REPLAYS_PER_HOUR, seconds=3600)
+
+
+def compare(trial: Trial, result: Result | None, threshold: float) -> TriedCall:
+    if trial.judgement is None:
+        return TriedCall(trial, result, None, [])
+    before, after = _verdicts(result.judgement if result else None), _verdicts(trial.judgement)
+    lines = [TrialRow(key[1], before.get(key, ("", ""))[0], *after.get(key, ("", ""))) for key in after | before]
+    return TriedCall(trial, result, passes(trial.standing, threshold), lines)
+
+
+def _verdicts(judgement: Judgement | None) -> dict[tuple[str, str], tuple[str, str]]:
+    if judgement is None:
+        return {}
+    words = {True: "pass", False: "fail", None: "not_applicable"}
+    criteria = {("criterion", each.name): (str(each.verdict), each.reason) for each in judgement.criteria}
+    metrics = {("metric", METRICS[each.name].label): (words[each.passed], each.reason) for each in judgement.metrics}
+    return criteria | metrics

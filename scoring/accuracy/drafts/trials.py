@@ -1,0 +1,51 @@
+"""Try it: a draft rubric on a few calls. Nothing is stored and nothing is charged."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from django.db import connection
+
+from cohorts.calls.models import Call
+from cohorts.models import Cohort
+from cohorts.rubric import Rubric
+from scoring.judge.verdicts import Judgement
+from scoring.models import ALWAYS_FAILS, JudgeKind
+from scoring.pipeline.judges import judge_for
+from scoring.pipeline.work import Case, consult, evaluate
+from scoring.results.corrected_turns import corrections_of
+
+AT_ONCE = 32
+
+
+@dataclass(frozen=True)
+class Trial:
+    """When the LLM fails there is an `error` and no judgement: the offline judge would only mislead here."""
+
+    call: Call
+    judge: JudgeKind
+    judgement: Judgement | None = None
+    error: str = ""
+
+    @property
+    def standing(self) -> float | None:
+        if self.judgement is None:
+            return None
+        return ALWAYS_FAILS if self.judgement.critical_failure else self.judgement.weighted_score
+
+
+def try_rubric(*, cohort: Cohort, rubric: Rubric, calls: Sequence[Call]) -> list[Trial]:
+    """The cohort may be unsaved; only its workspace and `judge_model` are read."""
+    judge = judge_for(cohort.workspace, cohort.judge_model) if rubric.needs_llm else None
+    kind, corrections = JudgeKind.LLM if judge else JudgeKind.OFFLINE, corrections_of(calls)
+    cases = [Case(call.transcript, rubric, 0, corrections[call.pk], judge) for call in calls]
+    if judge and not connection.in_atomic_block:
+        connection.close()
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        answers = list(pool.map(consult, cases))
+    return [
+        Trial(call, kind, error=str(answer.failure))
+        if answer.failure
+        else Trial(call, kind, evaluate(case, answer).judgement)
+        for call, case, answer in zip(calls, cases, answers, strict=True)
+    ]

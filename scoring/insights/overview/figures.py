@@ -1,0 +1,160 @@
+"""A cohort's figures for a period. Rates and averages are weighted by each call's chance of being sampled."""
+
+import datetime
+from collections import defaultdict
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, Field
+
+from cohorts.models import Cohort
+from scoring.models import JudgeKind, Status
+from scoring.pipeline.backfills import unchecked_calls
+from scoring.results.facets import Facet
+from scoring.results.periods import ALL_HISTORY, Period
+from scoring.results.rollups import Totals, added, daily_totals, pass_rate, totals
+
+# Free-text values may be as many as the calls, so only the commonest are read.
+FIELD_VALUES = 300
+BOUNDED_KINDS = set(Facet) - {Facet.FIELD, Facet.QUESTION, Facet.JUDGE_STANDING, Facet.AGENT, Facet.VERSION}
+BOUNDED_KINDS -= {Facet.RELEASE, Facet.RELEASE_STANDING}
+
+
+class Day(BaseModel):
+    date: datetime.date
+    calls: int
+    average_score: float | None
+    resolution_rate: float | None
+
+
+class CriterionFigures(BaseModel):
+    name: str
+    critical: bool
+    pass_rate: float | None
+    passed: int
+    failed: int
+    not_applicable: int
+
+
+class MetricFigures(BaseModel):
+    name: str
+    threshold: float
+    average_score: float | None
+    average_value: float | None
+    pass_rate: float | None
+    passed: int
+    failed: int
+    not_applicable: int
+
+
+class NodeFigures(BaseModel):
+    node_name: str
+    calls: int
+    average_score: float | None
+    tags: dict[str, int]
+
+
+class Counts(BaseModel):
+    scored: int
+    provisional: int
+    pending: int = Field(description="Includes calls that a backfill has yet to check.")
+    error: int
+    skipped: dict[str, int]
+
+
+class Overview(BaseModel):
+    calls_analyzed: int
+    average_score: float | None
+    pass_rate: float | None
+    resolution_rate: float | None
+    passed: int
+    failed: int
+    critical_failures: int
+    judged_offline: int
+    trend: list[Day]
+    criteria: list[CriterionFigures]
+    metrics: list[MetricFigures]
+    nodes: list[NodeFigures] = Field(description="The weakest first.")
+    tags: dict[str, int]
+    fields: dict[str, dict[str, int]] = Field(description="Calls by value, for each custom step field.")
+    counts: Counts
+
+
+def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY) -> Overview:
+    # Read first: a backfill that ends between the two reads must not leave calls out of both.
+    unchecked = unchecked_calls(cohort)
+    found = totals(cohort, BOUNDED_KINDS, period)
+    scored, (passed, failed) = found.get(Facet.SCORED), found.verdicts(cohort.pass_threshold)
+    return Overview(
+        calls_analyzed=scored.calls,
+        average_score=scored.mean(),
+        pass_rate=pass_rate(passed, failed),
+        resolution_rate=found.get(Facet.RESOLUTION).mean(),
+        passed=passed.calls,
+        failed=failed.calls,
+        critical_failures=found.get(Facet.CRITICAL).calls,
+        judged_offline=found.get(Facet.JUDGE, JudgeKind.OFFLINE).calls,
+        trend=_trend(cohort, period, zone),
+        criteria=[
+            CriterionFigures(name=each.name, critical=each.critical, **_verdicts(found, Facet.CRITERION, each.name))
+            for each in cohort.rubric.criteria
+        ],
+        metrics=[
+            MetricFigures(
+                name=each.name,
+                threshold=each.threshold,
+                average_score=added(found.get(Facet.METRIC, each.name, verdict) for verdict in ("pass", "fail")).mean(),
+                average_value=found.get(Facet.METRIC_VALUE, each.name).mean(digits=3),
+                **_verdicts(found, Facet.METRIC, each.name),
+            )
+            for each in cohort.rubric.metrics
+        ],
+        nodes=_nodes(found),
+        tags={tag: total.calls for (tag,), total in found.of(Facet.TAG).items()},
+        fields=_nested(totals(cohort, [Facet.FIELD], period, limit=FIELD_VALUES), Facet.FIELD),
+        counts=Counts(
+            scored=scored.calls,
+            provisional=found.get(Facet.STATUS, Status.PROVISIONAL).calls,
+            pending=found.get(Facet.STATUS, Status.PENDING).calls + unchecked,
+            error=found.get(Facet.STATUS, Status.ERROR).calls,
+            skipped={reason: total.calls for (reason,), total in found.of(Facet.SKIP).items()},
+        ),
+    )
+
+
+def _trend(cohort: Cohort, period: Period, zone: ZoneInfo) -> list[Day]:
+    return [
+        Day(
+            date=day,
+            calls=found.get(Facet.SCORED).calls,
+            average_score=found.get(Facet.SCORED).mean(),
+            resolution_rate=found.get(Facet.RESOLUTION).mean(),
+        )
+        for day, found in daily_totals(cohort, [Facet.SCORED, Facet.RESOLUTION], period, zone).items()
+    ]
+
+
+def _verdicts(found: Totals, kind: Facet, name: str) -> dict[str, Any]:
+    passed, failed = found.get(kind, name, "pass"), found.get(kind, name, "fail")
+    return {
+        "pass_rate": pass_rate(passed, failed),
+        "passed": passed.calls,
+        "failed": failed.calls,
+        "not_applicable": found.get(kind, name, "not_applicable").calls,
+    }
+
+
+def _nodes(found: Totals) -> list[NodeFigures]:
+    tags = _nested(found, Facet.NODE_TAG)
+    nodes = [
+        NodeFigures(node_name=node, calls=total.calls, average_score=total.mean(), tags=tags.get(node, {}))
+        for (node,), total in found.of(Facet.NODE).items()
+    ]
+    return sorted(nodes, key=lambda node: (node.average_score is None, node.average_score))
+
+
+def _nested(found: Totals, kind: Facet) -> dict[str, dict[str, int]]:
+    nested: dict[str, dict[str, int]] = defaultdict(dict)
+    for (outer, inner), total in found.of(kind).items():
+        nested[outer][inner] = total.calls
+    return nested

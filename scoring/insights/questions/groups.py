@@ -1,0 +1,115 @@
+"""Putting the questions of newly scored calls into their cohort's groups."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from itertools import islice
+from uuid import UUID
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, F, Func, OuterRef, UUIDField, Value
+from django.utils import timezone
+
+from cohorts.models import Cohort
+from qaproject.common import bulk, locks
+from qaproject.common.outbound import release_database
+from scoring.insights.models import GroupingFault
+from scoring.judge.embedding import Embed, ModelUnavailable, load_embedder
+from scoring.judge.grouping import group_questions
+from scoring.models import Result, ResultQuerySet
+from scoring.results.models import GroupedQuestion, QuestionGroup
+
+BATCH = 200
+# A question is compared with this many groups at most, so its cost does not grow with the cohort.
+LARGEST_GROUPS, RECENT_GROUPS = 1500, 500
+RETRY_LOADING_AFTER = timedelta(minutes=1)
+
+
+def ungrouped() -> ResultQuerySet:
+    return Result.objects.scored().filter(question_groups=None)
+
+
+def group_some() -> bool:
+    """One batch for each cohort that has questions waiting. Returns whether any was grouped."""
+    cohorts = list(Cohort.objects.filter(Exists(ungrouped().filter(cohort=OuterRef("pk")))))
+    embed = _embedder() if cohorts else None
+    return bool(embed and sum(_group_batch(cohort, embed) for cohort in cohorts))
+
+
+def _embedder() -> Embed | None:
+    faults = GroupingFault.objects.filter(embedding_model=settings.EMBEDDING_MODEL)
+    if faults.filter(at__gt=timezone.now() - RETRY_LOADING_AFTER).exists():
+        return None
+    release_database()  # The first load is a download.
+    try:
+        embed = load_embedder(settings.EMBEDDING_MODEL, settings.CACHE_DIR / "models")
+    except ModelUnavailable as error:
+        fault = {"cause": str(error), "at": timezone.now()}
+        GroupingFault.objects.update_or_create(embedding_model=settings.EMBEDDING_MODEL, defaults=fault)
+        return None
+    faults.delete()
+    return embed
+
+
+@transaction.atomic
+def _group_batch(cohort: Cohort, embed: Embed) -> int:
+    if not locks.try_hold(f"questions:{cohort.pk}"):
+        return 0
+    waiting = ungrouped().filter(cohort=cohort).order_by("pk")
+    rows = waiting.values_list("evaluation", "evaluation__content__questions")[:BATCH]
+    asked: dict[UUID | None, list[str]] = {
+        evaluation: [question["text"] for question in questions] for evaluation, questions in rows
+    }
+    distinct = list({text for texts in asked.values() for text in texts})
+    vectors = dict(zip(distinct, embed(distinct), strict=True))
+    # Locked only now, after the slow part. A result that was re-scored meanwhile waits for the next batch.
+    results = list(waiting.filter(evaluation__in=asked).locked().only("evaluation"))
+    texts = [text for result in results for text in asked[result.evaluation_id]]
+    group_ids = iter(_assign(cohort, np.array([vectors[text] for text in texts])) if texts else ())
+
+    before = GroupedQuestion.objects.filter(result__in=results)
+    left = set(before.values_list("group", flat=True))
+    before.delete()
+    questions = []
+    for result in results:
+        result.question_groups = its_groups = list(islice(group_ids, len(asked[result.evaluation_id])))
+        questions += [
+            GroupedQuestion(workspace_id=cohort.workspace_id, group_id=group_id, result=result, text=text)
+            for text, group_id in zip(asked[result.evaluation_id], its_groups, strict=True)
+        ]
+    bulk.insert(questions)
+    bulk.update(results, ["question_groups"])
+    QuestionGroup.objects.filter(pk__in=left, questions=None).delete()
+    return len(results)
+
+
+def _assign(cohort: Cohort, vectors: np.ndarray) -> list[UUID]:
+    stored = QuestionGroup.objects.filter(cohort=cohort, embedding_model=settings.EMBEDDING_MODEL)
+    candidates = {*stored.order_by("-size")[:LARGEST_GROUPS], *stored.order_by("-grown_at")[:RECENT_GROUPS]}
+    groups = sorted(candidates, key=lambda group: group.pk)
+    sums = np.array([np.frombuffer(group.vector_sum, dtype=np.float32) for group in groups])
+    grouping = group_questions(sums.reshape(len(groups), vectors.shape[1]), [group.size for group in groups], vectors)
+
+    identity = {"workspace_id": cohort.workspace_id, "cohort": cohort, "embedding_model": settings.EMBEDDING_MODEL}
+    groups += [QuestionGroup(size=0, **identity) for _ in grouping.sizes[len(groups) :]]
+    grown = []
+    for group, vector_sum, size in zip(groups, grouping.sums, grouping.sizes, strict=True):
+        if size > group.size:
+            group.vector_sum, group.size, group.grown_at = vector_sum.tobytes(), int(size), timezone.now()
+            grown.append(group)
+    QuestionGroup.objects.bulk_create(
+        grown, update_conflicts=True, unique_fields=["id"], update_fields=["vector_sum", "size", "grown_at"]
+    )
+    for gone, kept in grouping.merges.items():
+        _merge(groups[gone], groups[kept])
+    return [groups[row].pk for row in grouping.groups]
+
+
+def _merge(gone: QuestionGroup, kept: QuestionGroup) -> None:
+    ids: Sequence[Value] = [Value(group.pk, UUIDField()) for group in (gone, kept)]
+    Result.objects.filter(question_groups__contains=[gone.pk]).update(
+        question_groups=Func(F("question_groups"), *ids, function="array_replace", output_field=UUIDField())
+    )
+    gone.questions.update(group=kept)
+    gone.delete()

@@ -1,0 +1,19 @@
+from django.urls import path
+
+from scoring.insights.overview.api import OverviewView
+from scoring.insights.overview.pages import overview_tab
+from scoring.insights.questions.api import TopQuestionsView
+from scoring.insights.questions.pages import questions_tab
+from scoring.insights.releases import pages as releases
+from scoring.insights.releases.api import CompareView
+
+pages = [
+    path("cohorts/<uuid:cohort_id>/", overview_tab, name="cohort"),
+    path("cohorts/<uuid:cohort_id>/questions/", questions_tab, name="cohort-questions"),
+    path("cohorts/<uuid:cohort_id>/releases/", releases.tab, name="releases"),
+]
+api = [
+    path("cohorts/<uuid:cohort_id>/overview", OverviewView.as_view()),
+    path("cohorts/<uuid:cohort_id>/top-questions", TopQuestionsView.as_view()),
+    path("cohorts/<uuid:cohort_id>/compare", CompareView.as_view()),
+]

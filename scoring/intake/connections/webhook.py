@@ -1,0 +1,60 @@
+"""A connection's public address. A delivery is verified, stored and answered; a worker reads it."""
+
+from io import BytesIO
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, JsonResponse
+from django.utils import timezone
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+
+from cohorts.calls.platforms import dograh
+from qaproject.celery import wake
+from qaproject.common import rate_limits
+from scoring.intake.connections import inbox
+from scoring.intake.connections.arrivals import keep
+from scoring.intake.connections.models import Connection, Method
+
+LISTENING = "CallQA is listening. Deliveries are sent to this address by POST."
+NO_SECRET = "A delivery was refused, because this connection has no secret yet."
+UNVERIFIED = "A delivery was refused: its signature or token does not match the secret, or it was signed too long ago."
+
+
+@csrf_exempt
+@login_not_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def receive(request: HttpRequest, connection_id: UUID) -> JsonResponse:
+    connection = Connection.objects.filter(pk=connection_id, method=Method.WEBHOOK).defer("api_key").first()
+    if connection is None:
+        return JsonResponse({"detail": "There is no such connection."}, status=404)
+    if request.method != "POST":
+        return JsonResponse({"detail": LISTENING})
+    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if len(body := _raw_body(request, limit + 1)) > limit:
+        return _refuse(connection, 413, f"A delivery was refused, because it is larger than {limit // 2**20} MB.")
+    if not connection.platform.verify(body, request.headers, connection.webhook_secret, timezone.now()):
+        return _refuse(connection, 401, UNVERIFIED if connection.webhook_secret else NO_SECRET)
+    if wait := rate_limits.spend(f"deliveries:{connection.pk}", limit=settings.INGEST_CALLS_PER_MINUTE):
+        refusal = _refuse(connection, 429, "A delivery was refused, because too many came in one minute.")
+        refusal["Retry-After"] = wait
+        return refusal
+    run_id = request.headers.get(dograh.RUN_HEADER, "").strip()[:40]
+    keep(connection, body, run_id=run_id if run_id.isdecimal() else "")
+    wake(inbox.TASK)
+    return JsonResponse({"detail": "Received."})
+
+
+def _raw_body(request: HttpRequest, most: int) -> bytes:
+    # Django takes a chunked body, which has no length, for an empty one.
+    stream = request.META["wsgi.input"] if "chunked" in request.headers.get("Transfer-Encoding", "") else request
+    body = BytesIO()
+    while body.tell() < most and (piece := stream.read(min(2**20, most - body.tell()))):
+        body.write(piece)
+    return body.getvalue()
+
+
+def _refuse(connection: Connection, status: int, cause: str) -> JsonResponse:
+    connection.note_error(cause)
+    return JsonResponse({"detail": cause}, status=status)

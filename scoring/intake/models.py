@@ -1,0 +1,15 @@
+from django.db import models
+from django.utils import timezone
+
+from qaproject.workspaces.models import Owned
+
+
+class DeletedCall(Owned):
+    """Keeps a poll, a late webhook or an earlier upload from bringing a deleted call back."""
+
+    key = models.CharField(max_length=64, help_text="The hash of its external id.")
+    deleted_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        db_table = "connections_deletedcall"
+        constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_mark_per_deleted_call")]

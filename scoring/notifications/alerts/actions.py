@@ -1,0 +1,112 @@
+"""Saving, testing and deleting alerts, with their destinations."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from qaproject.celery import wake
+from qaproject.workspaces.models import Activity
+from scoring.notifications.alerts import incidents
+from scoring.notifications.alerts.messages import trial_message
+from scoring.notifications.alerts.metrics import RULE_FIELDS
+from scoring.notifications.alerts.models import Alert
+from scoring.notifications.alerts.windows import WindowValue
+from scoring.notifications.deliveries import destinations
+from scoring.notifications.deliveries.models import Channel, Delivery, Destination, new_secret
+from scoring.notifications.deliveries.test_messages import send_test
+
+MAX_ALERTS, MAX_EMAILS = 200, 20
+WATCHED = ("enabled", "cohort_id", "metric", "criterion", "tag")
+
+
+@transaction.atomic
+def save_alert(*, alert: Alert, changes: Mapping[str, Any], actor: object) -> str | None:
+    """Takes its fields, `webhook_url`, `slack_url` and `emails`. Returns a new webhook's secret, to be shown once."""
+    fields, adding = dict(changes), alert._state.adding
+    addresses = {name: fields.pop(name) for name in ("webhook_url", "slack_url", "emails") if name in fields}
+    if not adding:
+        alert.refresh_from_db(from_queryset=Alert.objects.select_for_update(no_key=True))
+    elif Alert.objects.of(alert.workspace).count() >= MAX_ALERTS:
+        raise ValidationError({"name": f"A workspace may have {MAX_ALERTS} alerts."})
+    before = copy(alert)
+    for name, value in fields.items():
+        setattr(alert, name, value)
+    for name in set(RULE_FIELDS) - set(alert.kind.fields):
+        setattr(alert, name, Alert._meta.get_field(name).get_default())  # type: ignore[union-attr]
+    alert.clean()
+    if not adding and any(getattr(before, name) != getattr(alert, name) for name in WATCHED):
+        _start_afresh(alert, before)
+    alert.save()
+
+    secret = None
+    if "emails" in addresses:
+        _set_emails(alert, addresses["emails"])
+    if "slack_url" in addresses:
+        _set_url(alert, Channel.SLACK, addresses["slack_url"])
+    if "webhook_url" in addresses:
+        secret = _set_url(alert, Channel.WEBHOOK, addresses["webhook_url"])
+    verb = "Created" if adding else "Changed" if alert.enabled else "Turned off"
+    Activity.record(workspace=alert.workspace, actor=actor, action=f"{verb} the alert “{alert}”: {alert.rule}")
+    wake("scoring.notifications.alerts.tasks.evaluate_alerts")
+    return secret
+
+
+@transaction.atomic
+def delete_alert(*, alert: Alert, actor: object) -> None:
+    for locked in Alert.objects.filter(pk=alert.pk).select_for_update():
+        for destination in locked.destinations.all():
+            destinations.remove(destination)
+        incidents.clear_notice(locked)
+        Activity.record(workspace=locked.workspace, actor=actor, action=f"Deleted the alert “{locked}”")
+        locked.delete()
+
+
+def try_alert(alert: Alert) -> list[Delivery]:
+    return send_test(list(alert.destinations.all()), trial_message(alert))
+
+
+def renew_secret(*, alert: Alert, actor: object) -> str:
+    if not (webhooks := destinations_of(alert, Channel.WEBHOOK)):
+        raise ValidationError({"webhook_url": "This alert has no webhook."})
+    return destinations.renew_secret(destination=webhooks[0], actor=actor)
+
+
+def destinations_of(alert: Alert, channel: Channel) -> list[Destination]:
+    return [destination for destination in alert.destinations.all() if destination.channel == channel]
+
+
+def _start_afresh(alert: Alert, before: Alert) -> None:
+    """Whoever heard of an incident also hears that nothing watches it any more."""
+    why = "The alert now watches something else." if alert.enabled else "The alert was turned off."
+    for incident in before.incidents.filter(resolved_at=None):
+        incidents.resolve(incident, WindowValue(None, why))
+    incidents.clear_notice(alert)
+    alert.watching_since, alert.checked_at, alert.reading, alert.undecided = timezone.now(), None, "", True
+
+
+def _set_emails(alert: Alert, emails: Sequence[str]) -> None:
+    wanted = {email.lower(): email for email in emails}
+    for destination in destinations_of(alert, Channel.EMAIL):
+        if not wanted.pop(destination.address.lower(), None):
+            destinations.remove(destination)
+    for email in wanted.values():
+        alert.destinations.create(workspace=alert.workspace, channel=Channel.EMAIL, address=email)
+
+
+def _set_url(alert: Alert, channel: Channel, url: str | None) -> str | None:
+    """A changed URL keeps its secret."""
+    known = destinations_of(alert, channel)
+    if url and not known:
+        secret = new_secret() if channel == Channel.WEBHOOK else ""
+        alert.destinations.create(workspace=alert.workspace, channel=channel, address=url, secret=secret)
+        return secret
+    for destination in known:
+        if not url:
+            destinations.remove(destination)
+        elif url != destination.address:
+            destinations.move(destination, url)
+    return None

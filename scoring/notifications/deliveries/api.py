@@ -1,0 +1,176 @@
+import json
+from datetime import datetime
+from typing import Any, Literal, Self
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel, Field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from qaproject.common.api import PAGING, NoUnknownFields, Page, query_parameters, respond
+from qaproject.workspaces.api_views import WorkspaceView
+from qaproject.workspaces.models import Role
+from scoring.notifications.deliveries import destinations, outbox
+from scoring.notifications.deliveries.after_call import endpoints_of
+from scoring.notifications.deliveries.log_filter import LogFilter
+from scoring.notifications.deliveries.models import Attempt, CallEvent, Delivery, Destination, State
+
+
+class NewWebhookSerializer(NoUnknownFields):
+    url = serializers.CharField(max_length=destinations.MAX_URL_LENGTH, validators=[destinations.validate_webhook_url])
+    events = serializers.ListField(
+        child=serializers.ChoiceField(CallEvent.choices),
+        required=False,
+        allow_empty=False,
+        help_text="`call.scored` by default.",
+    )
+
+
+class WebhookChangeSerializer(NewWebhookSerializer):
+    enabled = serializers.BooleanField(required=False)
+
+
+class Webhook(BaseModel):
+    id: UUID
+    url: str
+    events: list[str]
+    enabled: bool
+    failures_in_a_row: int
+    created_at: datetime
+
+    @classmethod
+    def of(cls, endpoint: Destination) -> Self:
+        return cls.model_validate({**vars(endpoint), "url": endpoint.address})
+
+
+class CreatedWebhook(Webhook):
+    secret: str = Field(description="Signs the deliveries. It is shown only here.")
+
+
+class SigningSecret(BaseModel):
+    secret: str
+
+
+class Resent(BaseModel):
+    queued: int
+
+
+class LoggedDelivery(BaseModel):
+    id: UUID = Field(description="Also the `webhook-id` header.")
+    event: str
+    channel: Literal["webhook", "slack", "email"]
+    to: str
+    webhook: UUID | None
+    alert: UUID | None
+    call: UUID | None
+    state: Literal["pending", "delivered", "failed"]
+    attempts: list[Attempt]
+    next_try_at: datetime | None
+    created_at: datetime
+
+    @classmethod
+    def of(cls, delivery: Delivery, **more: Any) -> Self:
+        destination = delivery.destination
+        own = {name: getattr(delivery, name) for name in ("id", "event", "state", "attempts", "next_try_at")}
+        return cls(
+            channel=destination.channel,
+            to=str(destination),
+            webhook=None if destination.alert_id else destination.pk,
+            alert=destination.alert_id,
+            call=delivery.call_id,
+            created_at=delivery.created_at,
+            **own,
+            **more,
+        )
+
+
+class WholeDelivery(LoggedDelivery):
+    body: dict[str, Any] | None = Field(description="Null until the first attempt.")
+
+
+class AdminView(WorkspaceView):
+    """A URL may hold a token, so only admin keys read these."""
+
+    read_role = Role.ADMIN
+
+    def endpoint(self, destination_id: UUID) -> Destination:
+        return get_object_or_404(endpoints_of(self.workspace.pk), pk=destination_id)
+
+    def delivery(self, delivery_id: UUID) -> Delivery:
+        return get_object_or_404(Delivery, workspace=self.workspace, pk=delivery_id)
+
+
+class WebhooksView(AdminView):
+    @extend_schema(operation_id="webhooks_list", summary="List endpoints", parameters=PAGING, responses=Page[Webhook])
+    def get(self, request: Request) -> Response:
+        return self.page(endpoints_of(self.workspace.pk), lambda found: map(Webhook.of, found))
+
+    @extend_schema(summary="Add an after-call webhook", request=NewWebhookSerializer, responses={201: CreatedWebhook})
+    def post(self, request: Request) -> Response:
+        given = self.body(NewWebhookSerializer)
+        endpoint = destinations.add_endpoint(workspace=self.workspace, actor=self.key, **given)
+        return respond(CreatedWebhook.of(endpoint), 201)
+
+
+class WebhookView(AdminView):
+    @extend_schema(summary="An endpoint", responses=Webhook)
+    def get(self, request: Request, destination_id: UUID) -> Response:
+        return respond(Webhook.of(self.endpoint(destination_id)))
+
+    @extend_schema(summary="Change an endpoint", request=WebhookChangeSerializer, responses=Webhook)
+    def patch(self, request: Request, destination_id: UUID) -> Response:
+        endpoint, changes = self.endpoint(destination_id), self.body(WebhookChangeSerializer, partial=True)
+        destinations.change_endpoint(endpoint=endpoint, changes=changes, actor=self.key)
+        return respond(Webhook.of(endpoint))
+
+    @extend_schema(summary="Remove an endpoint and its deliveries", responses={204: None})
+    def delete(self, request: Request, destination_id: UUID) -> Response:
+        destinations.remove_endpoint(endpoint=self.endpoint(destination_id), actor=self.key)
+        return Response(status=204)
+
+
+class WebhookTestView(AdminView):
+    @extend_schema(summary="Send a test message now", request=None, responses=LoggedDelivery)
+    def post(self, request: Request, destination_id: UUID) -> Response:
+        return respond(LoggedDelivery.of(destinations.ping(self.endpoint(destination_id))))
+
+
+class WebhookSecretView(AdminView):
+    @extend_schema(summary="Replace an endpoint's signing secret", request=None, responses=SigningSecret)
+    def post(self, request: Request, destination_id: UUID) -> Response:
+        secret = destinations.renew_secret(destination=self.endpoint(destination_id), actor=self.key)
+        return respond(SigningSecret(secret=secret))
+
+
+class ResendFailedView(AdminView):
+    @extend_schema(summary="Resend an endpoint's failed deliveries", request=None, responses=Resent)
+    def post(self, request: Request, destination_id: UUID) -> Response:
+        failed = self.endpoint(destination_id).deliveries.filter(state=State.FAILED)
+        return respond(Resent(queued=outbox.resend(failed)))
+
+
+class DeliveriesView(AdminView):
+    @extend_schema(
+        operation_id="deliveries_list",
+        summary="The delivery log",
+        parameters=[*query_parameters(LogFilter), *PAGING],
+        responses=Page[LoggedDelivery],
+    )
+    def get(self, request: Request) -> Response:
+        return self.page(self.query(LogFilter).deliveries(self.workspace), lambda found: map(LoggedDelivery.of, found))
+
+
+class DeliveryView(AdminView):
+    @extend_schema(summary="A delivery with its body", responses=WholeDelivery)
+    def get(self, request: Request, delivery_id: UUID) -> Response:
+        delivery = self.delivery(delivery_id)
+        return respond(WholeDelivery.of(delivery, body=json.loads(delivery.body or "null")))
+
+
+class ResendView(AdminView):
+    @extend_schema(summary="Send a delivery again", request=None, responses=Resent)
+    def post(self, request: Request, delivery_id: UUID) -> Response:
+        return respond(Resent(queued=outbox.resend(Delivery.objects.filter(pk=self.delivery(delivery_id).pk))))

@@ -1,0 +1,107 @@
+import base64
+import secrets
+from datetime import datetime
+from urllib.parse import urlsplit
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from pydantic import BaseModel
+
+from cohorts.calls.models import Call
+from qaproject.common.encryption import EncryptedTextField
+from qaproject.workspaces.models import Owned
+
+
+class Channel(models.TextChoices):
+    WEBHOOK = "webhook"
+    SLACK = "slack"
+    EMAIL = "email"
+
+
+class CallEvent(models.TextChoices):
+    SCORED = "call.scored", "A call is scored"
+    UPDATED = "call.updated", "A scored call is re-scored, corrected or overridden"
+
+
+class State(models.TextChoices):
+    PENDING = "pending"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+
+
+class Attempt(BaseModel):
+    at: datetime
+    seconds: float
+    status: int | None
+    error: str
+
+
+def new_secret() -> str:
+    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+class Destination(Owned):
+    """Where messages go: one of an alert's recipients or, with no alert, an endpoint for after-call webhooks."""
+
+    alert = models.ForeignKey("alerts.Alert", models.CASCADE, null=True, related_name="destinations")
+    channel = models.CharField(max_length=10, choices=Channel)
+    address = EncryptedTextField()
+    secret = EncryptedTextField(blank=True)
+    events = ArrayField(models.CharField(max_length=30, choices=CallEvent), default=list)
+    enabled = models.BooleanField(default=True)
+    failures_in_a_row = models.PositiveIntegerField(default=0)
+    resting_until = models.DateTimeField(default=timezone.now, help_text="Nothing is sent before then.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        """Safe to show and log: a URL's path may be a secret."""
+        if self.channel == Channel.WEBHOOK:
+            return urlsplit(self.address).netloc
+        return "Slack" if self.channel == Channel.SLACK else self.address
+
+
+class Delivery(Owned):
+    """One message to one destination. A claim moves `due_at` to the end of its lease, so lost work falls due again."""
+
+    destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries", db_index=False)
+    call = models.ForeignKey(Call, models.CASCADE, null=True, related_name="+", db_index=False)
+    event = models.CharField(max_length=30)
+    body = models.TextField(blank=True)
+    unwritten = models.BooleanField(null=True, help_text="True until a call's body is written, and null after.")
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING)
+    tries = models.PositiveSmallIntegerField(default=0, help_text="Since it was queued or resent.")
+    history = models.JSONField(default=list)
+    lease = models.UUIDField(null=True)
+    due_at = models.DateTimeField(default=timezone.now)
+    queued_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            # Nulls differ from each other, so this merges only messages that are yet to be written.
+            models.UniqueConstraint(fields=["call", "destination", "event", "unwritten"], name="one_unwritten_message")
+        ]
+        indexes = [
+            models.Index(fields=["destination", "due_at"], condition=Q(state="pending"), name="delivery_queue"),
+            models.Index(fields=["destination", "id"], name="delivery_by_destination"),
+            models.Index(fields=["workspace", "id"], name="delivery_log"),
+            models.Index(fields=["workspace", "state", "id"], name="delivery_by_state"),
+            models.Index(fields=["state", "queued_at"], name="delivery_by_age"),
+        ]
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        return [Attempt.model_validate(attempt) for attempt in self.history]
+
+    @property
+    def last_attempt(self) -> Attempt | None:
+        return Attempt.model_validate(self.history[-1]) if self.history else None
+
+    @property
+    def next_try_at(self) -> datetime | None:
+        return max(self.due_at, self.destination.resting_until) if self.state == State.PENDING else None

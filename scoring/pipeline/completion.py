@@ -1,0 +1,125 @@
+"""Finishing judged work: the evaluation, the charge and the end of the job, in one transaction."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from billing import ledger
+from billing.models import UsageEntry
+from cohorts.eligibility import SkipReason
+from qaproject.workspaces.models import Workspace
+from scoring.models import Evaluation, Job, Priority, Result, Status
+from scoring.pipeline import health, queue, retries
+from scoring.pipeline.admission import withdraw
+from scoring.pipeline.evaluations import NewEvaluation, record
+from scoring.pipeline.judges import Judge
+from scoring.pipeline.work import Case, Work
+
+SPEND_LIMIT_RETRY = timedelta(hours=1)
+
+
+def finish(batch: Sequence[Work]) -> None:
+    """Raises only when the database is away. Finishing the same work again is safe."""
+    by_workspace: dict[Workspace, list[Work]] = defaultdict(list)
+    for work in batch:
+        by_workspace[work.job.workspace].append(work)
+    for workspace, works in by_workspace.items():
+        try:
+            _finish(workspace, works)
+        except Exception:
+            for work in works:
+                _finish_alone(workspace, work)
+
+
+@transaction.atomic
+def turn_away(jobs: Sequence[Job]) -> None:
+    """For work beyond the spend limit. A provisional result stays on its sheet and waits."""
+    withdraw({job.pk: SkipReason.SPEND_LIMIT for job in jobs})
+    queue.put_back(jobs, until=timezone.now() + SPEND_LIMIT_RETRY)
+
+
+def _finish_alone(workspace: Workspace, work: Work) -> None:
+    """One call that cannot be stored must not hold up the rest."""
+    try:
+        _finish(workspace, [work])
+    except Exception as error:
+        failed = Work(work.job)
+        failed.crashed(error)
+        _finish(workspace, [failed])
+
+
+@transaction.atomic
+def _finish(workspace: Workspace, batch: list[Work]) -> None:
+    ids = [work.job.pk for work in batch]
+    results = {
+        result.pk: result for result in Result.objects.filter(pk__in=ids).locked().prefetch_related("evaluation")
+    }
+    jobs = Job.objects.order_by("pk").select_for_update().in_bulk(ids)
+    # A worker whose lease ran out may be second: only the present holder's work counts.
+    held = [work for work in batch if work.job.pk in jobs and jobs[work.job.pk].lease == work.job.lease]
+    first_scores = [
+        _usage_entry(work.job.result, work.case, work.evaluation)
+        for work in held
+        if work.case and work.evaluation and not work.evaluation.provisional
+        if results[work.job.pk].status != Status.SCORED
+    ]
+    if refused := ledger.charge(workspace=workspace, entries=first_scores):
+        turn_away([jobs[result_id] for result_id in refused])
+
+    changes, done = [], []
+    for work in held:
+        job, result = jobs[work.job.pk], results[work.job.pk]
+        if job.pk in refused:
+            continue
+        result.error = work.crash or str(work.answer.failure or "")
+        if work.case and work.evaluation:
+            changes.append(NewEvaluation(result, work.case.call, work.evaluation))
+        else:
+            result.status = Status.ERROR if work.crash and result.evaluation_id is None else result.status
+            result.save(update_fields=["status", "error"])
+        if result.error or job.stale:
+            _try_again(job, work)
+        else:
+            done.append(job.pk)
+    record(changes)
+    Job.objects.filter(pk__in=done).delete()
+    _report_health(workspace, batch)
+
+
+def _usage_entry(result: Result, case: Case, evaluation: Evaluation) -> UsageEntry:
+    return UsageEntry(
+        result_id=result.pk,
+        cohort_id=result.cohort_id,
+        cohort_name=result.cohort.name,
+        call_external_id=case.call.external_id,
+        agent=case.call.agent,
+        seconds=case.length.seconds,
+        estimated=case.length.estimated,
+        prompt_tokens=evaluation.prompt_tokens,
+        completion_tokens=evaluation.completion_tokens,
+    )
+
+
+def _try_again(job: Job, work: Work) -> None:
+    failure = None if work.crash else work.answer.failure
+    job.due_at = timezone.now() if job.stale else retries.next_try(job, failure, work.claimed_at)
+    if work.crash or (failure and retries.is_over(job, failure, work.claimed_at)):
+        job.priority = Priority.RESCORE
+    if work.crash or failure:
+        job.failures, job.failing_since = job.failures + 1, job.failing_since or work.claimed_at
+    else:
+        job.failures, job.failing_since = 0, None
+    job.lease, job.unfinished_claims = None, 0
+    job.save()
+
+
+def _report_health(workspace: Workspace, batch: list[Work]) -> None:
+    contacts: dict[Judge, list[health.Contact]] = defaultdict(list)
+    for work in batch:
+        if work.case and work.case.judge and work.answer.contact:
+            contacts[work.case.judge].append(work.answer.contact)
+    for judge in sorted(contacts, key=lambda judge: judge.key):
+        health.record(judge=judge, workspace=workspace, contacts=contacts[judge])

@@ -1,0 +1,67 @@
+from typing import Any
+
+from django import forms
+
+from qaproject.common.secret_fields import KEY_STORED, TYPE_IT_AGAIN, BaseUrlField, secret_field
+from qaproject.workspaces.models import Workspace
+from scoring.models import Provider, WorkspaceJudge
+
+OPENAI_URL = "https://api.openai.com/v1"
+
+
+def api_address(provider: str, given: str) -> str:
+    """People paste the address of one endpoint as often as that of the API."""
+    if provider == Provider.AZURE:
+        scheme, _, rest = given.partition("://")
+        return f"{scheme}://{f'{rest}/'.partition('/openai/')[0].rstrip('/')}/openai/v1"
+    return given.removesuffix("/chat/completions")
+
+
+class JudgeForm(forms.Form):
+    provider = forms.ChoiceField(choices=Provider.choices, initial=Provider.OPENAI)
+    base_url = forms.CharField(
+        label="Address",
+        required=False,
+        max_length=1900,
+        widget=forms.TextInput({"placeholder": "https://", "spellcheck": "false"}),
+        help_text="For Azure, the resource's endpoint. For another server, its base URL, which usually ends in /v1.",
+    )
+    model = forms.CharField(
+        max_length=255,
+        widget=forms.TextInput({"spellcheck": "false"}),
+        help_text="It must support structured outputs. For Azure, the deployment's name. A cohort can name another.",
+    )
+    api_key = secret_field("API key", "Encrypted, and never shown again.")
+
+    def __init__(self, data: Any, *, workspace: Workspace) -> None:
+        self.workspace, self.stored = workspace, WorkspaceJudge.objects.filter(workspace=workspace).first()
+        initial = {}
+        if stored := self.stored:
+            address = "" if stored.provider == Provider.OPENAI else stored.base_url
+            initial = {"provider": stored.provider, "base_url": address, "model": stored.model}
+        super().__init__(data, initial=initial)
+        if stored and stored.api_key:
+            self.fields["api_key"].widget.attrs["placeholder"] = KEY_STORED
+
+    def clean_base_url(self) -> str:
+        provider, given = self.cleaned_data.get("provider", ""), self.cleaned_data["base_url"]
+        if provider == Provider.OPENAI:
+            return OPENAI_URL
+        # Azure's portal shows a deployment's address with its API version.
+        given = given.partition("?")[0] if provider == Provider.AZURE else given
+        return api_address(provider, BaseUrlField().clean(given))
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if self.errors or given["api_key"]:
+            return
+        if self.stored and self.stored.api_key and self.stored.base_url == given["base_url"]:
+            given["api_key"] = self.stored.api_key
+        elif self.stored and self.stored.api_key:
+            self.add_error("api_key", TYPE_IT_AGAIN)
+        elif given["provider"] != Provider.COMPATIBLE:
+            self.add_error("api_key", "Enter the provider's API key.")
+
+    def choice(self) -> WorkspaceJudge:
+        """Unsaved. Call once the form is valid."""
+        return WorkspaceJudge(workspace_id=self.workspace.pk, **self.cleaned_data)

@@ -1,0 +1,61 @@
+"""Run now: queue all that a cohort has left, and tell how far it has come."""
+
+import time
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import connection, transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from cohorts.models import Cohort
+from cohorts.save import start_backfill
+from scoring.models import Priority, Result, Status
+from scoring.pipeline import backfills, health, queue
+from scoring.pipeline.judges import judge_for
+
+WAIT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`queued` counts all that is not scored. Once only results that failed again are left, the run is not `active`."""
+
+    scored: int
+    queued: int
+    active: bool
+
+
+def start_run(cohort: Cohort) -> datetime:
+    """Returns the moment to measure progress from."""
+    began = timezone.now()
+    if judge := judge_for(cohort.workspace, cohort.judge_model):
+        health.resume(judge)
+    with transaction.atomic():
+        start_backfill(cohort)
+    backfills.advance(cohort)
+    queue.enqueue(
+        Result.objects.filter(cohort=cohort, status__in=[Status.PROVISIONAL, Status.ERROR]), Priority.BACKFILL
+    )
+    return began
+
+
+def progress(cohort: Cohort, since: datetime) -> Progress:
+    unchecked, results = backfills.unchecked_calls(cohort), Result.objects.filter(cohort=cohort)
+    unfinished = results.exclude(status=Status.SCORED)
+    under_way = Q(status=Status.PENDING) | Q(job__lease__isnull=False) | Q(job__due_at__lte=timezone.now())
+    return Progress(
+        active=bool(unchecked) or unfinished.filter(under_way).exists(),
+        queued=unchecked + unfinished.count(),
+        scored=results.scored().filter(scored_at__gte=since).count(),
+    )
+
+
+def run_and_wait(cohort: Cohort) -> Progress:
+    deadline = time.monotonic() + WAIT_SECONDS
+    began = start_run(cohort)
+    while (latest := progress(cohort, began)).active and time.monotonic() < deadline:
+        if not connection.in_atomic_block:
+            connection.close()
+        time.sleep(0.25)
+    return latest

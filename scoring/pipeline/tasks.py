@@ -1,0 +1,44 @@
+import sys
+from typing import Any
+
+from celery import bootsteps
+
+from qaproject.celery import app, work_through
+from scoring.models import Heartbeat
+from scoring.pipeline import backfills, loop, rescores
+
+
+class Scoring(bootsteps.StartStopStep):
+    """Runs the scoring loop for as long as the worker does, with or without a broker."""
+
+    def create(self, worker: Any) -> loop.ScoringLoop:
+        # Threads that wait on sockets should not queue behind a computing one for Python's default 5 ms.
+        sys.setswitchinterval(0.001)
+        return loop.ScoringLoop()
+
+    def terminate(self, worker: Any) -> None:
+        self.stop(worker)
+
+
+app.steps["worker"].add(Scoring)
+
+
+@app.task
+def score() -> None:
+    loop.more_to_do.set()
+
+
+@app.task
+def sweep() -> None:
+    Heartbeat.record(Heartbeat.BEAT)
+    rescores.sweep()
+
+
+@app.task
+def queue_rescoring() -> None:
+    work_through(rescores.queue_some)
+
+
+@app.task
+def advance_backfills() -> None:
+    work_through(backfills.advance_all)

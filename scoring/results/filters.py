@@ -1,0 +1,154 @@
+"""The filters on a cohort's results. The API and the Calls page take the same query parameters."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django import forms
+from django.db.models import Q
+
+from cohorts.models import Cohort
+from qaproject.common.time_zones import validate_time_zone
+from qaproject.workspaces.models import Workspace
+from scoring.models import JudgeKind, Result, ResultQuerySet, Status
+from scoring.results.facets import Facet, field_text
+from scoring.results.periods import ALL_HISTORY, Period
+from scoring.results.search import call_search
+
+VERDICTS = [("pass", "Passed"), ("fail", "Failed"), ("not_applicable", "Not applicable")]
+
+
+def choice(choices: Any, help_text: str = "") -> forms.ChoiceField:
+    return forms.ChoiceField(choices=[("", "Any"), *choices], required=False, help_text=help_text)
+
+
+def words(help_text: str = "") -> forms.CharField:
+    return forms.CharField(max_length=500, required=False, help_text=help_text)
+
+
+def yes_or_no(help_text: str = "") -> forms.ChoiceField:
+    return choice([("true", "Yes"), ("false", "No")], help_text)
+
+
+def exact_name(help_text: str = "") -> forms.CharField:
+    """A name from a call keeps its spaces, or the link from a figure would miss it."""
+    return forms.CharField(max_length=500, required=False, strip=False, help_text=help_text)
+
+
+def instant(help_text: str) -> forms.DateTimeField:
+    return forms.DateTimeField(required=False, validators=[_within_history], help_text=help_text)
+
+
+def _within_history(moment: datetime) -> None:
+    if not ALL_HISTORY.start.year - 10 <= moment.year <= ALL_HISTORY.end.year:
+        raise forms.ValidationError("Enter a time between the years 1970 and 2300.")
+
+
+class PeriodFilter(forms.Form):
+    start_date = forms.DateField(required=False, help_text="The first day of call time, in the time zone.")
+    end_date = forms.DateField(required=False, help_text="The last day, included.")
+
+    def clean(self) -> None:
+        first, last = self.cleaned_data.get("start_date"), self.cleaned_data.get("end_date")
+        if first and last and first > last:
+            self.add_error("end_date", "The end date is before the start date.")
+
+    def period(self, zone: ZoneInfo) -> Period:
+        return Period.of_days(self.cleaned_data["start_date"], self.cleaned_data["end_date"], zone)
+
+
+class ResultFilter(PeriodFilter):
+    q = words('A call\'s id, or words in the transcript. Takes "a phrase", or, and -word.')
+    since = instant("The earliest call time, in ISO 8601.")
+    until = instant("Calls from this moment on are left out.")
+    status = choice(Status.choices)
+    verdict = choice(VERDICTS, "The effective verdict, overrides included.")
+    critical = yes_or_no("A critical criterion failed.")
+    resolved = yes_or_no()
+    reviewed = yes_or_no("A reviewer has marked the call as passed or failed.")
+    judge = choice(JudgeKind.choices)
+    criterion = words("A criterion's name.")
+    criterion_verdict = choice(VERDICTS, "With `criterion`; fail by default.")
+    metric = words("A metric's name.")
+    metric_verdict = choice(VERDICTS, "With `metric`; fail by default.")
+    tag = exact_name("With `node`, the tag must be on that node.")
+    node = exact_name()
+    field = exact_name("A custom step field's name.")
+    value = words("With `field`, its value.")
+    agent = exact_name()
+    agent_version = exact_name()
+    question = forms.UUIDField(required=False, help_text="A question group's id.")
+
+    def clean(self) -> None:
+        super().clean()
+        if bool(self.cleaned_data.get("field")) != bool(self.cleaned_data.get("value")):
+            self.add_error("value", "Give both a field and its value.")
+
+    def results(self, cohort: Cohort, zone: ZoneInfo, *, kept: Q | None = None) -> ResultQuerySet:
+        """Call once the form is valid. Results that match `kept` stay whatever their verdict and reviewed state."""
+        review = self._review(cohort)
+        if review and kept:
+            review |= kept
+        results = Result.objects.filter(review, *self._conditions(cohort, zone), cohort=cohort)
+        facets = list(self.facets())
+        return results.filter(facets__contains=facets) if facets else results
+
+    def _conditions(self, cohort: Cohort, zone: ZoneInfo) -> Iterator[Q]:
+        given = self.cleaned_data
+        if given["start_date"] or given["end_date"]:
+            yield self.period(zone).contains("call_time")
+        for name, lookup in (("since", "call_time__gte"), ("until", "call_time__lt")):
+            if given[name]:
+                yield Q(**{lookup: given[name]})
+        if given["q"]:
+            yield call_search(cohort.workspace_id, given["q"], through="call__")
+        if given["status"]:
+            yield Q(status=given["status"])
+        if given["critical"] == "false":
+            yield Q(critical_failure=False)
+        if given["resolved"]:
+            yield Q(resolved=given["resolved"] == "true")
+        if given["question"]:
+            yield Q(question_groups__contains=[given["question"]])
+
+    def _review(self, cohort: Cohort) -> Q:
+        """The conditions that an override can change."""
+        verdict = {
+            "": Q(),
+            "pass": Q(standing__gte=cohort.pass_threshold),
+            "fail": Q(standing__lt=cohort.pass_threshold),
+            "not_applicable": Q(standing=None, weighted_score=None, evaluation__isnull=False),
+        }[self.cleaned_data["verdict"]]
+        reviewed = self.cleaned_data["reviewed"]
+        return verdict & Q(override__isnull=reviewed == "false") if reviewed else verdict
+
+    def facets(self) -> Iterator[str]:
+        given = self.cleaned_data
+        for name, facet in (("criterion", Facet.CRITERION), ("metric", Facet.METRIC)):
+            if given[name]:
+                yield facet.key(given[name], given[f"{name}_verdict"] or "fail")
+        if given["node"] and given["tag"]:
+            yield Facet.NODE_TAG.key(given["node"], given["tag"])
+        elif given["node"] or given["tag"]:
+            yield Facet.NODE.key(given["node"]) if given["node"] else Facet.TAG.key(given["tag"])
+        if given["critical"] == "true":
+            yield Facet.CRITICAL.key()
+        if given["field"]:
+            yield Facet.FIELD.key(given["field"], field_text(given["value"]))
+        for name, facet in (("agent", Facet.AGENT), ("agent_version", Facet.VERSION), ("judge", Facet.JUDGE)):
+            if given[name]:
+                yield facet.key(given[name])
+
+
+class ZonedPeriod(PeriodFilter):
+    tz = forms.CharField(
+        required=False, validators=[validate_time_zone], help_text="An IANA zone; the workspace's by default."
+    )
+
+    def zone(self, workspace: Workspace) -> ZoneInfo:
+        return ZoneInfo(self.cleaned_data["tz"] or workspace.time_zone)
+
+
+class ResultsQuery(ResultFilter, ZonedPeriod):
+    pass

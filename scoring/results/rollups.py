@@ -1,0 +1,191 @@
+"""A cohort's totals by facet, at a cost that does not grow with its results.
+
+Triggers note each change to a result or skip, and `fold_some` adds the notes to the tallies. A read sums the tallies
+and the notes not yet folded in one statement, so it is exact at any moment.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from django.db import connection, transaction
+
+from cohorts.models import Cohort
+from qaproject.common import locks
+from scoring.results.facets import SEPARATOR, Facet
+from scoring.results.periods import ALL_HISTORY, QUARTER_HOUR, SPANS, Period
+
+FOLD_CHUNK = 500
+# A call that had one chance in twenty of being sampled stands for twenty, so it weighs 1 / chance.
+SHARES = """
+    SELECT workspace_id, cohort_id, date_bin('15 minutes', call_time, 'epoch') AS bucket,
+        split_part(facet, chr(31), 1) AS kind, facet COLLATE "C" AS facet, calls, weight,
+        CASE WHEN amount IS NULL THEN 0 ELSE weight END AS measured, weight * coalesce(amount, 0) AS total
+    FROM {changes}, LATERAL (SELECT calls * round((1 / chance)::numeric, 6) AS weight OFFSET 0) weighed, LATERAL (
+        SELECT * FROM unnest(facets, amounts)
+        UNION ALL SELECT 'standing' || chr(31) || standing, NULL WHERE standing IS NOT NULL
+        UNION ALL SELECT 'judge_standing' || chr(31) || judge_standing, NULL WHERE judge_standing IS NOT NULL
+        UNION ALL SELECT concat_ws(chr(31), 'release_standing' || substr(own, 8), chance, standing), NULL
+            FROM unnest(facets) own WHERE standing IS NOT NULL AND starts_with(own, 'release' || chr(31))
+        UNION ALL SELECT DISTINCT 'question' || chr(31) || id, 100 * resolved::int FROM unnest(question_groups) id
+    ) share(facet, amount)
+"""
+SUMS = "sum(calls)::bigint AS calls, sum(weight) AS weight, sum(measured) AS measured, sum(total) AS total"
+FOLD = f"""
+    WITH taken AS (
+        DELETE FROM insights_change WHERE id = ANY(ARRAY(SELECT id FROM insights_change ORDER BY id LIMIT %(chunk)s))
+        RETURNING *
+    ), quarters AS (
+        SELECT workspace_id, cohort_id, kind, bucket, facet, {SUMS} FROM ({SHARES.format(changes="taken")}) shares
+        GROUP BY 1, 2, 3, 4, 5 HAVING (sum(calls), sum(weight), sum(measured), sum(total)) <> (0, 0, 0, 0)
+    ), folded AS (
+        INSERT INTO insights_tally AS tally
+            (workspace_id, cohort_id, span, kind, bucket, facet, calls, weight, measured, total)
+        SELECT workspace_id, cohort_id, span, kind, date_bin(span * interval '1 second', bucket, 'epoch'), facet, {SUMS}
+        FROM quarters, unnest(%(spans)s::int[]) span GROUP BY 1, 2, 3, 4, 5, 6
+        ON CONFLICT (cohort_id, span, kind, bucket, facet) DO UPDATE SET
+            calls = tally.calls + excluded.calls, weight = tally.weight + excluded.weight,
+            measured = tally.measured + excluded.measured, total = tally.total + excluded.total
+        RETURNING ctid, (calls, weight, measured, total) = (0, 0, 0, 0) AS emptied
+    )
+    SELECT (SELECT count(*) FROM taken), ARRAY(SELECT ctid::text FROM folded WHERE emptied)
+"""
+ROWS = f"""
+    SELECT bucket, facet, calls, weight, measured, total
+    FROM unnest(%(spans)s::int[], %(starts)s::timestamptz[], %(ends)s::timestamptz[]) run(length, first, after),
+    LATERAL (
+        SELECT * FROM insights_tally
+        WHERE cohort_id = %(cohort)s AND span = length AND kind = ANY(%(kinds)s) AND bucket >= first AND bucket < after
+        OFFSET 0
+    ) tally
+    UNION ALL
+    SELECT bucket, facet, calls, weight, measured, total FROM ({SHARES.format(changes="insights_change")}) shares
+    WHERE cohort_id = %(cohort)s AND kind = ANY(%(kinds)s) AND bucket >= %(start)s AND bucket < %(end)s
+"""
+
+
+@dataclass(frozen=True)
+class Total:
+    calls: int = 0
+    weight: Decimal = Decimal(0)
+    measured: Decimal = Decimal(0)
+    total: Decimal = Decimal(0)
+
+    def __add__(self, other: "Total") -> "Total":
+        return Total(
+            self.calls + other.calls,
+            self.weight + other.weight,
+            self.measured + other.measured,
+            self.total + other.total,
+        )
+
+    def mean(self, digits: int = 1) -> float | None:
+        return round(float(self.total / self.measured), digits) if self.measured else None
+
+
+def added(totals: Iterable[Total]) -> Total:
+    return sum(totals, Total())
+
+
+def pass_rate(passed: Total, failed: Total) -> float | None:
+    decided = passed.weight + failed.weight
+    return round(float(100 * passed.weight / decided), 1) if decided else None
+
+
+class Totals:
+    """Totals by facet, the facets with most calls first."""
+
+    def __init__(self, rows: Iterable[Sequence[Any]] = ()) -> None:
+        self._by_kind: dict[str, dict[tuple[str, ...], Total]] = defaultdict(dict)
+        for facet, *sums in rows:
+            kind, *parts = facet.split(SEPARATOR)
+            self._by_kind[kind][tuple(parts)] = Total(*sums)
+
+    def of(self, kind: Facet) -> dict[tuple[str, ...], Total]:
+        return self._by_kind[kind]
+
+    def get(self, kind: Facet, *parts: str) -> Total:
+        return self._by_kind[kind].get(tuple(kind.key(*parts).split(SEPARATOR)[1:]), Total())
+
+    def verdicts(self, threshold: float, kind: Facet = Facet.STANDING) -> tuple[Total, Total]:
+        """The calls that pass and those that fail."""
+        standings = [(float(standing) >= threshold, total) for (standing,), total in self.of(kind).items()]
+        return added(total for ok, total in standings if ok), added(total for ok, total in standings if not ok)
+
+
+def totals(cohort: Cohort, kinds: Iterable[Facet], period: Period = ALL_HISTORY, *, limit: int | None = None) -> Totals:
+    query = f"""
+        SELECT facet, {SUMS} FROM ({ROWS}) rows GROUP BY facet HAVING sum(calls) <> 0
+        ORDER BY calls DESC, facet LIMIT %(limit)s
+    """
+    return Totals(_read(query, cohort, kinds, period, SPANS, limit=limit))
+
+
+def totals_by_cohort(cohorts: Iterable[Cohort], kinds: Iterable[Facet]) -> dict[UUID, Totals]:
+    """All history, for many cohorts in one statement."""
+    query = f"""
+        SELECT cohort_id, facet, {SUMS} FROM (
+            SELECT cohort_id, kind, facet, calls, weight, measured, total FROM insights_tally WHERE span = %s
+            UNION ALL SELECT cohort_id, kind, facet, calls, weight, measured, total
+            FROM ({SHARES.format(changes="insights_change")}) shares
+        ) rows WHERE cohort_id = ANY(%s) AND kind = ANY(%s) GROUP BY 1, 2 HAVING sum(calls) <> 0
+    """
+    rows: dict[UUID, list[Sequence[Any]]] = {cohort.pk: [] for cohort in cohorts}
+    with connection.cursor() as cursor:
+        cursor.execute(query, [int(SPANS[0].total_seconds()), list(rows), [kind.value for kind in kinds]])
+        for cohort_id, *row in cursor:
+            rows[cohort_id].append(row)
+    return {cohort_id: Totals(found) for cohort_id, found in rows.items()}
+
+
+def result_count(cohort: Cohort, period: Period = ALL_HISTORY) -> int:
+    """Whatever their status."""
+    found = totals(cohort, [Facet.SCORED, Facet.STATUS], period)
+    return found.get(Facet.SCORED).calls + added(found.of(Facet.STATUS).values()).calls
+
+
+def daily_totals(cohort: Cohort, kinds: Iterable[Facet], period: Period, zone: ZoneInfo) -> dict[date, Totals]:
+    query = f"""
+        SELECT (bucket AT TIME ZONE %(zone)s)::date, facet, {SUMS} FROM ({ROWS}) rows
+        GROUP BY 1, 2 HAVING sum(calls) <> 0 ORDER BY 1
+    """
+    days = defaultdict(list)
+    for day, *row in _read(query, cohort, kinds, period, (QUARTER_HOUR,), zone=zone.key):
+        days[day].append(row)
+    return {day: Totals(rows) for day, rows in days.items()}
+
+
+@transaction.atomic
+def fold_some() -> bool:
+    """Returns whether there may be more."""
+    if not locks.try_hold("fold"):
+        return False
+    with connection.cursor() as cursor:
+        cursor.execute(FOLD, {"chunk": FOLD_CHUNK, "spans": [int(span.total_seconds()) for span in SPANS]})
+        taken, emptied = cursor.fetchone()
+        # A facet can hold a caller's words, so an emptied one does not linger.
+        cursor.execute("DELETE FROM insights_tally WHERE ctid = ANY(%s::tid[])", [emptied])
+    return taken == FOLD_CHUNK
+
+
+def _read(
+    query: str, cohort: Cohort, kinds: Iterable[Facet], period: Period, spans: tuple[timedelta, ...], **more: Any
+) -> list[tuple[Any, ...]]:
+    runs = list(period.buckets(spans))
+    parameters: dict[str, Any] = {
+        "cohort": cohort.pk,
+        "kinds": [kind.value for kind in kinds],
+        "spans": [int(span.total_seconds()) for span, _ in runs],
+        "starts": [run.start for _, run in runs],
+        "ends": [run.end for _, run in runs],
+        "start": min(run.start for _, run in runs),
+        "end": max(run.end for _, run in runs),
+    }
+    with connection.cursor() as cursor:
+        cursor.execute(query, parameters | more)
+        return cursor.fetchall()

@@ -1,0 +1,22 @@
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from qaproject.common.api import PAGING, Page, query_parameters
+from scoring.results.api_views import CohortPartView
+from scoring.results.documents import ListedResult, for_listing, listed_result
+from scoring.results.filters import ResultsQuery
+
+
+class ResultsView(CohortPartView):
+    @extend_schema(
+        summary="List a cohort's results",
+        parameters=[*query_parameters(ResultsQuery), *PAGING],
+        responses=Page[ListedResult],
+    )
+    def get(self, request: Request, cohort_id: UUID) -> Response:
+        cohort, query = self.cohort(cohort_id), self.query(ResultsQuery)
+        results = for_listing(query.results(cohort, query.zone(self.workspace)))
+        return self.page(results, lambda found: map(listed_result, found))

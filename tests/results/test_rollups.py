@@ -1,0 +1,134 @@
+"""The overview comes from rollups. Whatever happens, it equals the same figures counted from the results."""
+
+import random
+from collections import Counter, defaultdict
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from cohorts.calls.models import Call
+from scoring.insights.overview.figures import overview
+from scoring.models import Result, Skip
+from scoring.pipeline.rescores import rescore
+from scoring.results import rollups
+from scoring.results.deletion import delete_calls
+from scoring.results.models import Tally
+from scoring.results.periods import ALL_HISTORY, Period
+from scoring.review.sheet.actions import set_override
+from tests.factories import a_call, add_calls, add_cohort, change_cohort, says, settle
+
+ZONES = ["UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe", "Pacific/Kiritimati", "America/Santiago"]
+WORDS = ["hello", "thanks", "goodbye", "sorry"]
+# Spans the clock changes of March and April in both hemispheres.
+FIRST = datetime(2026, 3, 1, tzinfo=UTC)
+
+
+class Team:
+    def __init__(self, workspace, seed):
+        self.workspace, self.random = workspace, random.Random(seed)
+        self.cohort = add_cohort(workspace, sample_key=str(seed))
+
+    def send_calls(self):
+        """Ids repeat, so some calls change their words and their time."""
+        calls = [
+            a_call(
+                self.random.randrange(60),
+                " ".join(self.random.sample(WORDS, 2)),
+                started_at=(FIRST + timedelta(minutes=self.random.randrange(45 * 24 * 60))).isoformat(),
+                duration_seconds=self.random.choice([5, 60, 60, 60]),
+            )
+            for _ in range(15)
+        ]
+        add_calls(self.workspace, *calls)
+
+    def score(self):
+        settle()
+
+    def override(self):
+        for result in self.some(Result.objects.scored()):
+            set_override(result=result, verdict=self.random.choice(["pass", "fail", None]), note="", actor="Test")
+
+    def move_threshold(self):
+        change_cohort(self.cohort, pass_threshold=self.random.choice([0, 33.3, 50, 66.7, 100]))
+
+    def change_sample(self):
+        change_cohort(self.cohort, sample_rate=self.random.choice([30, 70, 100]))
+
+    def change_rubric(self):
+        criteria = [
+            says(word, weight=self.random.randint(1, 3), critical=self.random.random() < 0.2)
+            for word in self.random.sample(WORDS, 3)
+        ]
+        rescore(cohort=change_cohort(self.cohort, criteria=criteria), period=ALL_HISTORY, actor="Test")
+
+    def delete(self):
+        delete_calls(workspace=self.workspace, call_ids=[call.pk for call in self.some(Call.objects.all())])
+
+    def fold(self):
+        rollups.fold_some()
+
+    def some(self, rows):
+        return [row for row in rows.order_by("pk") if self.random.random() < 0.2]
+
+
+def mean(results, amount):
+    known = [(1 / result.chance, amount(result)) for result in results if amount(result) is not None]
+    weights = sum(weight for weight, _ in known)
+    # Figures are shown to one decimal.
+    return pytest.approx(sum(weight * value for weight, value in known) / weights, abs=0.0501) if known else None
+
+
+def percent(verdict):
+    return None if verdict is None else 100 * verdict
+
+
+def assert_agrees(cohort, zone, first, last):
+    def within(rows):
+        days = [(row, row.call_time.astimezone(zone).date()) for row in rows]
+        return [row for row, day in days if (first or day) <= day <= (last or day)]
+
+    scored = within(Result.objects.scored().select_related("cohort", "evaluation"))
+    figures = overview(cohort, zone=zone, period=Period.of_days(first, last, zone))
+    verdicts = Counter(result.passed for result in scored)
+    assert (figures.calls_analyzed, figures.passed, figures.failed) == (len(scored), verdicts[True], verdicts[False])
+    assert figures.average_score == mean(scored, lambda result: result.weighted_score)
+    assert figures.pass_rate == mean(scored, lambda result: percent(result.passed))
+    assert figures.resolution_rate == mean(scored, lambda result: percent(result.resolved))
+    assert figures.counts.skipped == Counter(skip.reason for skip in within(Skip.objects.all()))
+    by_day = defaultdict(list)
+    for result in scored:
+        by_day[result.call_time.astimezone(zone).date()].append(result)
+    assert [(day.date, day.calls, day.average_score) for day in figures.trend] == [
+        (day, len(results), mean(results, lambda result: result.weighted_score))
+        for day, results in sorted(by_day.items())
+    ]
+    judged = Counter((each.name, each.verdict) for result in scored for each in result.judgement.criteria)
+    for criterion in figures.criteria:
+        assert (criterion.passed, criterion.failed) == (judged[criterion.name, "pass"], judged[criterion.name, "fail"])
+
+
+@pytest.mark.parametrize("seed", range(len(ZONES)))
+def test_rollups_agree_with_the_results_after_any_changes(workspace, seed, monkeypatch):
+    monkeypatch.setattr(rollups, "FOLD_CHUNK", 25)
+    team, zone = Team(workspace, seed), ZoneInfo(ZONES[seed])
+    changes = [team.override, team.move_threshold, team.change_sample, team.change_rubric, team.delete, team.fold]
+    for _ in range(3):
+        team.send_calls()
+        team.score()
+        for change in team.random.sample([*changes, team.score, team.fold], len(changes) + 2):
+            change()
+            first = date(2026, 3, 1) + timedelta(days=team.random.randrange(20))
+            period = team.random.choice([(None, None), (first, first + timedelta(days=team.random.randrange(40)))])
+            assert_agrees(team.cohort, zone, *period)
+
+
+def test_deleting_every_call_leaves_no_tally(workspace):
+    team = Team(workspace, 0)
+    team.send_calls()
+    team.score()
+    team.fold()
+    assert Tally.objects.exists()
+    delete_calls(workspace=workspace, call_ids=list(Call.objects.values_list("pk", flat=True)))
+    team.fold()
+    assert not Tally.objects.exists()
