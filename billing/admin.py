@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from billing.models import Plan
 from qaproject.workspaces.admin_sites import operator_site
-from qaproject.workspaces.models import Activity, Workspace
+from qaproject.workspaces.models import Activity, Operator, Workspace
 
 
 class PlanInline(admin.StackedInline[Plan, Workspace]):
@@ -51,4 +51,4 @@ class WorkspaceAdmin(admin.ModelAdmin[Workspace]):
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         for plan in formset.save():
             action = f"Set the terms to {self.price(plan.workspace)}"
-            Activity.record(workspace=plan.workspace, actor=f"{request.user} (operator)", action=action)
+            Activity.record(workspace=plan.workspace, actor=Operator(request.user), action=action)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from billing.models import MonthlyUsage, Plan, UsageEntry
 from billing.months import month_of, month_range
-from qaproject.workspaces.models import Activity, Workspace
+from qaproject.workspaces.models import Activity, Actor, Workspace
 from qaproject.workspaces.notices import tell_admins
 
 WARNING_SHARE = Decimal("0.8")
@@ -54,7 +54,7 @@ def charge(*, workspace: Workspace, entries: Sequence[UsageEntry]) -> set[UUID]:
 
 
 @transaction.atomic
-def set_spend_limit(*, workspace: Workspace, limit: Decimal | None, actor: object) -> None:
+def set_spend_limit(*, workspace: Workspace, limit: Decimal | None, actor: Actor) -> None:
     plan, _ = Plan.objects.update_or_create(workspace=workspace, defaults={"spend_limit": limit})
     action = "Removed the spend limit" if limit is None else f"Set the monthly spend limit to ${limit:.2f}"
     Activity.record(workspace=workspace, actor=actor, action=action)

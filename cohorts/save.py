@@ -12,7 +12,7 @@ from cohorts.models import Backfill, Cohort, Criterion, MetricSetting, RubricVer
 from cohorts.rubric import METRICS, CriterionSpec, MetricSpec, Rubric
 from qaproject.celery import wake
 from qaproject.common import locks
-from qaproject.workspaces.models import Activity, Workspace
+from qaproject.workspaces.models import Activity, Actor, Workspace
 
 MATCHING_FIELDS = (
     "enabled",
@@ -56,7 +56,7 @@ def draft_rubric(cohort: Cohort, criteria: Iterable[Criterion], metrics: Iterabl
 
 
 @transaction.atomic
-def save_cohort(*, cohort: Cohort, changes: Mapping[str, Any], actor: object) -> Cohort:
+def save_cohort(*, cohort: Cohort, changes: Mapping[str, Any], actor: Actor) -> Cohort:
     """Applies the changes and publishes. `criteria` and `metrics` replace the whole list. Raises ValidationError."""
     hold_cohorts(cohort.workspace, changing=True)
     if not cohort._state.adding:
@@ -78,12 +78,12 @@ def save_cohort(*, cohort: Cohort, changes: Mapping[str, Any], actor: object) ->
     return cohort
 
 
-def record_threshold(*, cohort: Cohort, actor: object) -> None:
+def record_threshold(*, cohort: Cohort, actor: Actor) -> None:
     action = f"Set the threshold of “{cohort}” to {cohort.pass_threshold:g}"
     Activity.record(workspace=cohort.workspace, actor=actor, action=action)
 
 
-def publish(*, cohort: Cohort, actor: object) -> None:
+def publish(*, cohort: Cohort, actor: Actor) -> None:
     """Call in the saving transaction, under `hold_cohorts`, after the cohort and all its parts are saved."""
     rubric = draft_rubric(cohort, Criterion.objects.filter(cohort=cohort), MetricSetting.objects.filter(cohort=cohort))
     latest = cohort.versions.order_by("number").last()

@@ -14,6 +14,7 @@ from cohorts.models import Cohort
 from qaproject.common.encryption import EncryptedTextField
 from qaproject.workspaces.models import Owned, Workspace
 from scoring.judge.verdicts import Judgement
+from scoring.statistics.threshold import passes
 
 # A result passes when its standing reaches the threshold. These two lie outside every threshold.
 ALWAYS_FAILS, ALWAYS_PASSES = -1.0, 101.0
@@ -26,8 +27,8 @@ UNJUDGED_RANK = 9_000_000
 SHUFFLED = models.Func(F("id"), function="uuid_hash", output_field=models.IntegerField())
 
 
-def passes(standing: float | None, threshold: float) -> bool | None:
-    return None if standing is None else standing >= threshold
+def with_verdict(passed: bool, threshold: float, column: str = "standing") -> Q:
+    return Q(**{f"{column}__{'gte' if passed else 'lt'}": threshold})
 
 
 class Status(models.TextChoices):

@@ -122,8 +122,8 @@ class CohortAdmin(ScopedByQueryset, admin.ModelAdmin[Cohort]):
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         if change and "pass_threshold" in form.changed_data:
-            record_threshold(cohort=form.instance, actor=request.user)
-        publish(cohort=form.instance, actor=request.user)
+            record_threshold(cohort=form.instance, actor=cast(MemberRequest, request).user)
+        publish(cohort=form.instance, actor=cast(MemberRequest, request).user)
 
     def response_change(self, request: HttpRequest, obj: Cohort) -> HttpResponse:
         messages.success(request, f"Saved “{obj}”.")

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from cohorts.models import Cohort
 from cohorts.save import hold_cohorts, start_backfill
 from qaproject.workspaces.access import MemberRequest
-from qaproject.workspaces.models import Activity, Workspace
+from qaproject.workspaces.models import Activity, Actor, Workspace
 from qaproject.workspaces.pages.home import WorkspaceForm
 
 FOLLOWS_ZONE = Q(start_date__isnull=False) | Q(end_date__isnull=False) | Q(weekly_max__isnull=False)
@@ -21,7 +21,7 @@ class SettingsForm(WorkspaceForm):
 
 
 @transaction.atomic
-def save_settings(*, workspace: Workspace, changed: list[str], actor: object) -> None:
+def save_settings(*, workspace: Workspace, changed: list[str], actor: Actor) -> None:
     hold_cohorts(workspace, changing=True)
     workspace.save(update_fields=changed)
     actions = {

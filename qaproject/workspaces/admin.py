@@ -15,7 +15,7 @@ from django_celery_beat import models as beat
 
 from qaproject.workspaces import invitations, members
 from qaproject.workspaces.admin_sites import operator_site
-from qaproject.workspaces.models import Invitation, Membership, Role, User, Workspace
+from qaproject.workspaces.models import Invitation, Membership, Operator, Role, User, Workspace
 
 
 class UserForm(forms.ModelForm[User]):
@@ -114,7 +114,7 @@ class MembershipAdmin(admin.ModelAdmin[Membership]):
         return obj is None or not members.is_last_admin(obj)
 
     def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
-        role, actor = Role(obj.role), f"{request.user} (operator)"
+        role, actor = Role(obj.role), Operator(request.user)
         if change:
             members.change_role(membership=obj, role=role, actor=actor)
         else:
@@ -122,7 +122,7 @@ class MembershipAdmin(admin.ModelAdmin[Membership]):
             obj.pk = members.add_member(workspace=obj.workspace, user=obj.user, role=role, actor=actor).pk
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
-        members.remove_member(membership=obj, actor=f"{request.user} (operator)")
+        members.remove_member(membership=obj, actor=Operator(request.user))
 
 
 @admin.register(Invitation, site=operator_site)

@@ -14,7 +14,16 @@ from django.utils import timezone
 
 from qaproject.common import locks, rate_limits
 from qaproject.workspaces.members import add_member
-from qaproject.workspaces.models import Activity, Invitation, Membership, Role, User, Workspace, digest
+from qaproject.workspaces.models import (
+    Activity,
+    Actor,
+    Invitation,
+    Membership,
+    Role,
+    User,
+    Workspace,
+    digest,
+)
 
 LIFETIME = timedelta(days=7)
 PER_HOUR = 100
@@ -59,7 +68,7 @@ def _mail(invitation: Invitation, link: str) -> None:
 
 
 @transaction.atomic
-def withdraw(*, invitation: Invitation, actor: object) -> None:
+def withdraw(*, invitation: Invitation, actor: Actor) -> None:
     invitation.delete()
     Activity.record(workspace=invitation.workspace, actor=actor, action=f"Withdrew the invitation of {invitation}")
 

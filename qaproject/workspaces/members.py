@@ -4,7 +4,15 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from qaproject.common import locks
-from qaproject.workspaces.models import Activity, Invitation, Membership, Role, User, Workspace
+from qaproject.workspaces.models import (
+    Activity,
+    Actor,
+    Invitation,
+    Membership,
+    Role,
+    User,
+    Workspace,
+)
 
 ROLE_HELP = "Viewers read. Reviewers also override and correct. Admins also manage cohorts, members and settings."
 
@@ -25,7 +33,7 @@ def require_another_admin(membership: Membership) -> None:
         raise ValidationError(f"{membership.user} is the only admin. Make someone else an admin first.")
 
 
-def add_member(*, workspace: Workspace, user: User, role: Role, actor: object) -> Membership:
+def add_member(*, workspace: Workspace, user: User, role: Role, actor: Actor) -> Membership:
     """Someone who is a member already keeps their role."""
     membership, created = Membership.objects.get_or_create(workspace=workspace, user=user, defaults={"role": role})
     if created:
@@ -35,7 +43,7 @@ def add_member(*, workspace: Workspace, user: User, role: Role, actor: object) -
 
 
 @transaction.atomic
-def change_role(*, membership: Membership, role: Role, actor: object) -> None:
+def change_role(*, membership: Membership, role: Role, actor: Actor) -> None:
     if role != Role.ADMIN:
         _step_down(membership)
     if Membership.objects.filter(pk=membership.pk).exclude(role=role).update(role=role):
@@ -44,7 +52,7 @@ def change_role(*, membership: Membership, role: Role, actor: object) -> None:
 
 
 @transaction.atomic
-def remove_member(*, membership: Membership, actor: object) -> None:
+def remove_member(*, membership: Membership, actor: Actor) -> None:
     _step_down(membership)
     Membership.objects.filter(pk=membership.pk).delete()
     action = "Left the workspace" if actor == membership.user else f"Removed {membership.user}"

@@ -1,12 +1,14 @@
 import hashlib
 import secrets
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, ClassVar, Self
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from allauth.account.models import EmailAddress
 from django.conf import settings
-from django.contrib.auth.models import AbstractBaseUser, BaseUserManager, PermissionsMixin
+from django.contrib.auth.models import AbstractBaseUser, AnonymousUser, BaseUserManager, PermissionsMixin
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
@@ -175,6 +177,25 @@ class ApiKey(Owned):
         return key, token
 
 
+@dataclass(frozen=True)
+class Operator:
+    """A user who acts from the operator site, and so need not be a member."""
+
+    user: AbstractBaseUser | AnonymousUser
+
+    def __str__(self) -> str:
+        return f"{self.user} (operator)"
+
+
+class Program(StrEnum):
+    COMMAND_LINE = "Command line"
+    DEMO = "Demo"
+
+
+# Whoever makes a change. Records keep the name as text, so they outlive the user or key.
+Actor = User | ApiKey | Operator | Program
+
+
 class Activity(Owned):
     """One line of the activity log. It outlives calls, so it holds none of their text."""
 
@@ -186,7 +207,7 @@ class Activity(Owned):
         indexes = [models.Index(fields=["workspace", "id"], name="activity_by_time")]
 
     @classmethod
-    def record(cls, *, workspace: Workspace, actor: object, action: str) -> None:
+    def record(cls, *, workspace: Workspace, actor: Actor, action: str) -> None:
         cls.objects.create(workspace=workspace, actor=str(actor), action=action)
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from cohorts.models import Cohort
 from qaproject.celery import wake
-from qaproject.workspaces.models import Activity
+from qaproject.workspaces.models import Activity, Actor
 from scoring.models import Priority, Rescoring, Result, ResultQuerySet, Status
 from scoring.pipeline import queue
 from scoring.results.facets import Facet
@@ -36,7 +36,7 @@ def count(cohort: Cohort, period: Period) -> int:
 
 
 @transaction.atomic
-def rescore(*, cohort: Cohort, period: Period, actor: object) -> int:
+def rescore(*, cohort: Cohort, period: Period, actor: Actor) -> int:
     """Queues the first chunk at once, and leaves the rest to a worker."""
     results = count(cohort, period)
     Activity.record(workspace=cohort.workspace, actor=actor, action=f"Re-scored {results} results of “{cohort}”")

@@ -9,7 +9,7 @@ from cohorts.calls.models import Call
 from cohorts.models import Cohort
 from cohorts.save import hold_cohorts
 from qaproject.celery import wake
-from qaproject.workspaces.models import Activity, Workspace
+from qaproject.workspaces.models import Activity, Actor, Workspace
 from scoring.models import Result, Skip
 from scoring.results.models import GroupedQuestion, QuestionGroup
 from scoring.results.signals import calls_deleting
@@ -32,7 +32,7 @@ def delete_calls(*, workspace: Workspace, call_ids: Collection[UUID]) -> None:
 
 
 @transaction.atomic
-def delete_cohort(*, cohort: Cohort, actor: object) -> None:
+def delete_cohort(*, cohort: Cohort, actor: Actor) -> None:
     """The cohort is gone from every page at once. Its results, perhaps millions, are purged in the background."""
     hold_cohorts(cohort.workspace, changing=True)
     Cohort.objects.filter(pk=cohort.pk).update(deleting=True, enabled=False)

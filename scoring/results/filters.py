@@ -11,7 +11,7 @@ from django.db.models import Q
 from cohorts.models import Cohort
 from qaproject.common.time_zones import validate_time_zone
 from qaproject.workspaces.models import Workspace
-from scoring.models import JudgeKind, Result, ResultQuerySet, Status
+from scoring.models import JudgeKind, Result, ResultQuerySet, Status, with_verdict
 from scoring.results.facets import Facet, field_text
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.search import call_search
@@ -116,8 +116,8 @@ class ResultFilter(PeriodFilter):
         """The conditions that an override can change."""
         verdict = {
             "": Q(),
-            "pass": Q(standing__gte=cohort.pass_threshold),
-            "fail": Q(standing__lt=cohort.pass_threshold),
+            "pass": with_verdict(True, cohort.pass_threshold),
+            "fail": with_verdict(False, cohort.pass_threshold),
             "not_applicable": Q(standing=None, weighted_score=None, evaluation__isnull=False),
         }[self.cleaned_data["verdict"]]
         reviewed = self.cleaned_data["reviewed"]

@@ -19,6 +19,7 @@ from cohorts.models import Cohort
 from qaproject.common import locks
 from scoring.results.facets import SEPARATOR, Facet
 from scoring.results.periods import ALL_HISTORY, QUARTER_HOUR, SPANS, Period
+from scoring.statistics.threshold import passes
 
 FOLD_CHUNK = 500
 # A call that had one chance in twenty of being sampled stands for twenty, so it weighs 1 / chance.
@@ -114,7 +115,7 @@ class Totals:
 
     def verdicts(self, threshold: float, kind: Facet = Facet.STANDING) -> tuple[Total, Total]:
         """The calls that pass and those that fail."""
-        standings = [(float(standing) >= threshold, total) for (standing,), total in self.of(kind).items()]
+        standings = [(passes(float(standing), threshold), total) for (standing,), total in self.of(kind).items()]
         return added(total for ok, total in standings if ok), added(total for ok, total in standings if not ok)
 
 

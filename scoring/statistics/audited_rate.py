@@ -13,6 +13,7 @@ from scipy.special import betaincinv
 
 from scoring.statistics.audit_design import Label, draw_weights, label_weights
 from scoring.statistics.samples import ALPHA, Interval, Sample, pooled
+from scoring.statistics.threshold import passes
 
 # Evenly spaced quantiles stand in for random draws, so the same labels always give the same interval.
 QUANTILES = (np.arange(200) + 0.5) / 200
@@ -61,11 +62,11 @@ def gather(labels: Sequence[Label], standings: Mapping[float, float], threshold:
 
     def stratum(passing: bool) -> Stratum:
         return Stratum(
-            sum(count for standing, count in standings.items() if (standing >= threshold) == passing),
+            sum(count for standing, count in standings.items() if passes(standing, threshold) == passing),
             pooled(
                 Sample.of(label.passed, weight=weight)
                 for label, weight in zip(labels, weights, strict=True)
-                if (label.standing >= threshold) == passing
+                if passes(label.standing, threshold) == passing
             ),
         )
 
@@ -73,7 +74,7 @@ def gather(labels: Sequence[Label], standings: Mapping[float, float], threshold:
     if not evidence.is_enough:
         return evidence
     as_drawn = zip(labels, draw_weights([label.draw for label in labels]), strict=True)
-    judged_then = pooled(Sample.of(label.standing >= threshold, weight=weight) for label, weight in as_drawn).mean
+    judged_then = pooled(Sample.of(passes(label.standing, threshold), weight=weight) for label, weight in as_drawn).mean
     drift = min(max(evidence.judged_rate - judged_then, -unseen), unseen)
     return Evidence(evidence.failed, evidence.passed, drift * max(0.0, 1 - len(labels) / sum(standings.values())))
 

@@ -8,7 +8,7 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from cohorts.models import Cohort
-from qaproject.workspaces.models import Activity
+from qaproject.workspaces.models import Activity, Actor
 from scoring.accuracy.audits.models import Audit
 
 
@@ -28,7 +28,7 @@ def save_label(*, audit: Audit, passed: bool | None, criteria: Mapping[str, str]
 
 
 @transaction.atomic
-def carry_labels_over(*, cohort: Cohort, actor: object) -> int:
+def carry_labels_over(*, cohort: Cohort, actor: Actor) -> int:
     """For a rubric change that left the meaning of a good call alone: earlier labels answer to the new rubric."""
     earlier = cohort.audits.filter(passed__isnull=False, rubric_version__lt=cohort.rubric_version)
     if count := earlier.update(rubric_version=cohort.rubric_version):

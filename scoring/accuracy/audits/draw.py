@@ -3,12 +3,13 @@
 from random import SystemRandom
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 
 from cohorts.models import Cohort
 from qaproject.common import locks
+from qaproject.workspaces.models import Actor
 from scoring.accuracy.audits.models import Audit
-from scoring.models import SHUFFLED, Result
+from scoring.models import SHUFFLED, Result, with_verdict
 from scoring.results.facets import Facet
 from scoring.results.rollups import totals
 from scoring.statistics.audit_design import draws_from_failed
@@ -18,7 +19,7 @@ random = SystemRandom()
 
 
 @transaction.atomic
-def draw(*, cohort: Cohort, reviewer: object, resume: bool = False) -> Audit | None:
+def draw(*, cohort: Cohort, reviewer: Actor, resume: bool = False) -> Audit | None:
     """With `resume`, a reviewer gets their open call again, so that reloading cannot pass over a hard one."""
     locks.hold(f"audit:{cohort.pk}")
     if resume and (unfinished := open_audit(cohort, reviewer)):
@@ -44,14 +45,14 @@ def draw(*, cohort: Cohort, reviewer: object, resume: bool = False) -> Audit | N
     return None
 
 
-def open_audit(cohort: Cohort, reviewer: object) -> Audit | None:
+def open_audit(cohort: Cohort, reviewer: Actor) -> Audit | None:
     return cohort.audits.filter(reviewer=str(reviewer), labelled_at=None).order_by("pk").first()
 
 
 def _undrawn_result(cohort: Cohort, *, failed: bool) -> Result | None:
     """The first one after a random point in the shuffled order, which wraps around."""
     threshold, point = cohort.pass_threshold, random.randrange(-(2**31), 2**31)
-    verdict = Q(judge_standing__lt=threshold) if failed else Q(judge_standing__gte=threshold)
+    verdict = with_verdict(not failed, threshold, "judge_standing")
     # With `audit=None` the planner expects one row, and sorts the whole cohort to find it.
     drawn = Exists(Audit.objects.filter(result=OuterRef("pk")))
     undrawn = Result.objects.scored().filter(verdict, ~drawn, cohort=cohort).alias(place=SHUFFLED).order_by("place")

@@ -19,6 +19,7 @@ from scoring.results.rollups import added, totals
 from scoring.statistics.agreement import Pair
 from scoring.statistics.audit_design import Label, label_weights
 from scoring.statistics.audited_rate import Evidence, gather
+from scoring.statistics.threshold import passes
 
 MAX_LABELS = 5000
 
@@ -126,7 +127,7 @@ class Labels:
             n for n, rubric in self.rubrics.items() if (rubric.criteria, rubric.metrics) == (now.criteria, now.metrics)
         }
         return [
-            Compared(each, Pair(each.standing < self.threshold, not each.audit.passed, weight))
+            Compared(each, Pair(not passes(each.standing, self.threshold), not each.audit.passed, weight))
             for each, weight in zip(self.counting, self.weights(self.counting), strict=True)
             if each.judge == self.judge and each.rubric_version in alike
         ]

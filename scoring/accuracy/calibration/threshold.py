@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from cohorts.models import Cohort
 from cohorts.save import save_cohort
+from qaproject.workspaces.models import Actor
 from scoring.models import Result
 from scoring.results.facets import Facet
 from scoring.results.rollups import totals
@@ -39,7 +40,7 @@ def best_threshold(current: float, passed: Sequence[float], failed: Sequence[flo
     return max(candidates, key=lambda each: (agreeing(each, passed, failed), -abs(each - current)))
 
 
-def calibrate(*, cohort: Cohort, apply: bool, actor: object) -> Calibration:
+def calibrate(*, cohort: Cohort, apply: bool, actor: Actor) -> Calibration:
     overridden = Result.objects.filter(cohort=cohort, override__isnull=False, judge_standing__isnull=False).scored()
     marks = list(overridden.order_by("judge_standing").values_list("override", "judge_standing"))
     if not marks:

@@ -30,8 +30,9 @@ from scoring.accuracy.drafts.preview import EXACT_UP_TO, preview
 from scoring.accuracy.drafts.replay import calls_to_replay, replay
 from scoring.accuracy.drafts.trials import Trial, try_rubric
 from scoring.judge.verdicts import Judgement
-from scoring.models import Result, passes
+from scoring.models import Result
 from scoring.pipeline.judges import judge_for
+from scoring.statistics.threshold import passes
 
 MAX_TRIED = 5
 TRIED_PER_HOUR = 100

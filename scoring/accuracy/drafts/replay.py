@@ -9,6 +9,7 @@ from scoring.accuracy.audits.labels import Labelled, Labels
 from scoring.accuracy.drafts.trials import Trial, try_rubric
 from scoring.models import Result
 from scoring.statistics.agreement import Pair, Shift, shift
+from scoring.statistics.threshold import passes
 
 # The page waits for the answer, so a replay takes only the newest labels.
 MOST_BY_LLM, MOST_OFFLINE = 100, 500
@@ -44,8 +45,8 @@ def replay(*, labels: Labels, calls: list[Labelled], draft: Cohort, rubric: Rubr
     judged = [
         (
             call,
-            Pair(call.standing < labels.threshold, not call.audit.passed, weight),
-            Pair(trial.standing < draft.pass_threshold, not call.audit.passed, weight),
+            Pair(not passes(call.standing, labels.threshold), not call.audit.passed, weight),
+            Pair(not passes(trial.standing, draft.pass_threshold), not call.audit.passed, weight),
         )
         for call, weight, trial in tried
         if trial.standing is not None

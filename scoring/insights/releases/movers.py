@@ -15,6 +15,7 @@ from scoring.models import SHUFFLED, Result
 from scoring.results.facets import SEPARATOR, Facet
 from scoring.statistics.samples import Sample
 from scoring.statistics.sequential import MIN_CALLS, Difference, difference
+from scoring.statistics.threshold import passes
 
 CALLS_READ = 5000
 EXAMPLES = 3
@@ -61,7 +62,7 @@ class TopicScores:
             weight = 1 / chance
             self.everything += Sample.of(1, weight=weight)
             if standing is not None:
-                self.by_topic[WHOLE_CALL].append(TopicScore(standing >= cohort.pass_threshold, weight, result_id))
+                self.by_topic[WHOLE_CALL].append(TopicScore(passes(standing, cohort.pass_threshold), weight, result_id))
             for facet, amount in zip(facets, amounts, strict=False):
                 if found := _topic_score(facet, amount):
                     self.by_topic[found[0]].append(TopicScore(found[1], weight, result_id))

@@ -11,6 +11,7 @@ from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.rollups import totals
 from scoring.statistics.samples import Sample, pooled
 from scoring.statistics.sequential import MIN_CALLS
+from scoring.statistics.threshold import passes
 
 
 class JudgedBy(NamedTuple):
@@ -54,7 +55,7 @@ def batches_of(cohort: Cohort, period: Period = ALL_HISTORY) -> dict[Batch, Samp
     batches: dict[Batch, Sample] = defaultdict(Sample)
     for parts, total in totals(cohort, [Facet.RELEASE_STANDING], period).of(Facet.RELEASE_STANDING).items():
         agent, version, rubric_version, judge, model, chance, standing = parts
-        passed = float(standing) >= cohort.pass_threshold
+        passed = passes(float(standing), cohort.pass_threshold)
         batch = Batch(agent, version, JudgedBy(int(rubric_version), judge, model))
         batches[batch] += Sample.of(passed, count=total.calls, weight=1 / float(chance))
     return dict(batches)

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from qaproject.celery import wake
-from qaproject.workspaces.models import Activity, Notice
+from qaproject.workspaces.models import Activity, Actor, Notice
 from scoring.intake.connections import inbox, polls
 from scoring.intake.connections.models import Connection, Poll
 from scoring.intake.deleted_calls import kept_since
@@ -22,7 +22,7 @@ def issues_secret(connection: Connection) -> bool:
 
 
 @transaction.atomic
-def add_connection(*, connection: Connection, history_days: int, actor: object) -> None:
+def add_connection(*, connection: Connection, history_days: int, actor: Actor) -> None:
     if issues_secret(connection):
         connection.webhook_secret = secrets.token_urlsafe(32)
     connection.save()
@@ -37,7 +37,7 @@ def add_connection(*, connection: Connection, history_days: int, actor: object) 
 
 
 @transaction.atomic
-def change_connection(*, connection: Connection, actor: object) -> None:
+def change_connection(*, connection: Connection, actor: Actor) -> None:
     """What failed under the old settings is tried again at once."""
     if connection.hold():
         account = Connection.objects.values_list("base_url", "api_key").get(pk=connection.pk)
@@ -49,14 +49,14 @@ def change_connection(*, connection: Connection, actor: object) -> None:
 
 
 @transaction.atomic
-def replace_secret(*, connection: Connection, actor: object) -> None:
+def replace_secret(*, connection: Connection, actor: Actor) -> None:
     connection.webhook_secret = secrets.token_urlsafe(32)
     connection.save(update_fields=["webhook_secret"])
     _record(connection, actor, "Replaced the secret of")
 
 
 @transaction.atomic
-def set_paused(*, connection: Connection, paused: bool, actor: object) -> None:
+def set_paused(*, connection: Connection, paused: bool, actor: Actor) -> None:
     connection.hold()
     Connection.objects.filter(pk=connection.pk).update(paused=paused)
     retry_now(connection)
@@ -74,7 +74,7 @@ def retry_now(connection: Connection) -> None:
 
 
 @transaction.atomic
-def skip_call(*, connection: Connection, external_id: str, actor: object) -> None:
+def skip_call(*, connection: Connection, external_id: str, actor: Actor) -> None:
     """Gives up on a call that the platform lists but fails to return, so that the calls behind it arrive."""
     connection.hold()
     polls = list(Poll.objects.filter(connection=connection))
@@ -87,14 +87,14 @@ def skip_call(*, connection: Connection, external_id: str, actor: object) -> Non
 
 
 @transaction.atomic
-def discard_failed(*, connection: Connection, actor: object) -> None:
+def discard_failed(*, connection: Connection, actor: Actor) -> None:
     connection.hold()
     connection.arrivals.exclude(error="").delete()
     _record(connection, actor, "Discarded the unread deliveries of")
 
 
 @transaction.atomic
-def remove_connection(*, connection: Connection, actor: object) -> None:
+def remove_connection(*, connection: Connection, actor: Actor) -> None:
     """Its calls stay."""
     connection.hold()
     if connection.polls.filter(is_history=True).exists():
@@ -104,5 +104,5 @@ def remove_connection(*, connection: Connection, actor: object) -> None:
     connection.delete()
 
 
-def _record(connection: Connection, actor: object, verb: str) -> None:
+def _record(connection: Connection, actor: Actor, verb: str) -> None:
     Activity.record(workspace=connection.workspace, actor=actor, action=f"{verb} the connection “{connection}”")

@@ -7,14 +7,14 @@ from cohorts.calls.masking import mask_text
 from cohorts.calls.transcript import storable
 from cohorts.save import hold_cohorts
 from qaproject.celery import wake
-from qaproject.workspaces.models import Activity, Workspace
+from qaproject.workspaces.models import Activity, Actor, Workspace
 from scoring.intake.uploads import worker
 from scoring.intake.uploads.models import Stage, Upload
 from scoring.intake.uploads.stored_file import write_pieces
 
 
 @transaction.atomic
-def add_upload(*, workspace: Workspace, file: UploadedFile, source: str, time_zone: str, actor: object) -> Upload:
+def add_upload(*, workspace: Workspace, file: UploadedFile, source: str, time_zone: str, actor: Actor) -> Upload:
     upload = Upload.objects.create(
         workspace=workspace,
         name=mask_text(storable(file.name or ""))[-255:],
@@ -37,7 +37,7 @@ def answer_dates(*, upload: Upload, day_first: bool) -> None:
 
 
 @transaction.atomic
-def start_import(*, upload: Upload, actor: object) -> None:
+def start_import(*, upload: Upload, actor: Actor) -> None:
     if (upload := _locked(upload)).stage == Stage.READY:
         upload.move_to(Stage.IMPORTING)
         Activity.record(workspace=upload.workspace, actor=actor, action=f"Began to import “{upload}”")

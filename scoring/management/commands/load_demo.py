@@ -7,7 +7,7 @@ from django.utils import timezone
 from cohorts.models import Cohort
 from cohorts.save import save_cohort
 from qaproject.workspaces.first_user import first_operator
-from qaproject.workspaces.models import Workspace
+from qaproject.workspaces.models import Program, Workspace
 from qaproject.workspaces.new_workspace import create_workspace
 from scoring.intake.ingest import receive_calls
 from scoring.operations.demo.calls import synthetic_calls
@@ -26,5 +26,5 @@ class Command(BaseCommand):
         for body in COHORTS:
             fields = CohortSerializer(data=body)
             fields.is_valid(raise_exception=True)
-            save_cohort(cohort=Cohort(workspace=workspace), changes=fields.validated_data, actor="Demo")
+            save_cohort(cohort=Cohort(workspace=workspace), changes=fields.validated_data, actor=Program.DEMO)
         receive_calls(workspace=workspace, transcripts=list(synthetic_calls(now=timezone.now())), history=True)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from qaproject.celery import wake
-from qaproject.workspaces.models import Activity
+from qaproject.workspaces.models import Activity, Actor
 from scoring.notifications.alerts import incidents
 from scoring.notifications.alerts.messages import trial_message
 from scoring.notifications.alerts.metrics import RULE_FIELDS
@@ -24,7 +24,7 @@ WATCHED = ("enabled", "cohort_id", "metric", "criterion", "tag")
 
 
 @transaction.atomic
-def save_alert(*, alert: Alert, changes: Mapping[str, Any], actor: object) -> str | None:
+def save_alert(*, alert: Alert, changes: Mapping[str, Any], actor: Actor) -> str | None:
     """Takes its fields, `webhook_url`, `slack_url` and `emails`. Returns a new webhook's secret, to be shown once."""
     fields, adding = dict(changes), alert._state.adding
     addresses = {name: fields.pop(name) for name in ("webhook_url", "slack_url", "emails") if name in fields}
@@ -56,7 +56,7 @@ def save_alert(*, alert: Alert, changes: Mapping[str, Any], actor: object) -> st
 
 
 @transaction.atomic
-def delete_alert(*, alert: Alert, actor: object) -> None:
+def delete_alert(*, alert: Alert, actor: Actor) -> None:
     for locked in Alert.objects.filter(pk=alert.pk).select_for_update():
         for destination in locked.destinations.all():
             destinations.remove(destination)
@@ -69,7 +69,7 @@ def try_alert(alert: Alert) -> list[Delivery]:
     return send_test(list(alert.destinations.all()), trial_message(alert))
 
 
-def renew_secret(*, alert: Alert, actor: object) -> str:
+def renew_secret(*, alert: Alert, actor: Actor) -> str:
     if not (webhooks := destinations_of(alert, Channel.WEBHOOK)):
         raise ValidationError({"webhook_url": "This alert has no webhook."})
     return destinations.renew_secret(destination=webhooks[0], actor=actor)

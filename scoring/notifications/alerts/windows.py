@@ -10,7 +10,7 @@ from django.urls import reverse
 from cohorts.calls.models import Call
 from cohorts.eligibility import SkipReason
 from scoring.insights.releases.versions import worse_releases
-from scoring.models import Result, ResultQuerySet, Skip, Status
+from scoring.models import Result, ResultQuerySet, Skip, Status, with_verdict
 from scoring.notifications.alerts.metrics import COMPARE, Comparator, Metric, Shape, span
 from scoring.notifications.alerts.models import Alert
 from scoring.results.facets import Facet, call_facets
@@ -55,7 +55,7 @@ def calls_path(alert: Alert, since: datetime, until: datetime, **filters: str) -
 
 
 def _sight(alert: Alert) -> CountedCalls:
-    failed = Q(standing__lt=alert.cohort.pass_threshold)
+    failed = with_verdict(False, alert.cohort.pass_threshold)
     if alert.criterion:
         fail, passing = (Facet.CRITERION.key(alert.criterion, verdict) for verdict in ("fail", "pass"))
         return CountedCalls(

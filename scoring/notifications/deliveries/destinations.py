@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from qaproject.celery import wake
 from qaproject.common.outbound import validate_url
-from qaproject.workspaces.models import Activity, Workspace
+from qaproject.workspaces.models import Activity, Actor, Workspace
 from scoring.notifications.deliveries import outbox
 from scoring.notifications.deliveries.after_call import endpoints_of, hold_endpoints
 from scoring.notifications.deliveries.messages import Message, page_url
@@ -45,7 +45,7 @@ def validate_webhook_url(url: str) -> None:
 
 
 @transaction.atomic
-def add_endpoint(*, workspace: Workspace, url: str, events: list[str] | None = None, actor: object) -> Destination:
+def add_endpoint(*, workspace: Workspace, url: str, events: list[str] | None = None, actor: Actor) -> Destination:
     """Show its `secret` now; nothing shows it later."""
     hold_endpoints(workspace.pk, changing=True)
     if endpoints_of(workspace.pk).count() >= MAX_ENDPOINTS:
@@ -63,7 +63,7 @@ def add_endpoint(*, workspace: Workspace, url: str, events: list[str] | None = N
 
 
 @transaction.atomic
-def change_endpoint(*, endpoint: Destination, changes: Mapping[str, Any], actor: object) -> None:
+def change_endpoint(*, endpoint: Destination, changes: Mapping[str, Any], actor: Actor) -> None:
     """Takes `url`, `events` and `enabled`. Messages that are waiting go to the new URL."""
     hold_endpoints(endpoint.workspace_id, changing=True)
     endpoint.refresh_from_db()
@@ -79,7 +79,7 @@ def change_endpoint(*, endpoint: Destination, changes: Mapping[str, Any], actor:
 
 
 @transaction.atomic
-def remove_endpoint(*, endpoint: Destination, actor: object) -> None:
+def remove_endpoint(*, endpoint: Destination, actor: Actor) -> None:
     hold_endpoints(endpoint.workspace_id, changing=True)
     Activity.record(workspace=endpoint.workspace, actor=actor, action=f"Removed the webhook to {endpoint}")
     remove(endpoint)
@@ -92,7 +92,7 @@ def ping(endpoint: Destination) -> Delivery:
 
 
 @transaction.atomic
-def renew_secret(*, destination: Destination, actor: object) -> str:
+def renew_secret(*, destination: Destination, actor: Actor) -> str:
     destination.secret = new_secret()
     destination.save(update_fields=["secret"])
     action = f"Replaced the signing secret of the webhook to {destination}"

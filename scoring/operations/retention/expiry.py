@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from cohorts.calls.models import Call
 from qaproject.celery import wake
-from qaproject.workspaces.models import Activity, Workspace
+from qaproject.workspaces.models import Activity, Actor, Workspace
 from scoring.intake.connections.erasure import expire_arrivals
 from scoring.intake.uploads.erasure import expire_rejected_rows
 from scoring.results.deletion import delete_calls
@@ -22,7 +22,7 @@ def older_than(workspace: Workspace, days: int) -> QuerySet[Call]:
 
 
 @transaction.atomic
-def set_retention(*, workspace: Workspace, days: int | None, actor: object) -> None:
+def set_retention(*, workspace: Workspace, days: int | None, actor: Actor) -> None:
     workspace.retention_days = days
     workspace.save(update_fields=["retention_days"])
     period = f"{days} day{pluralize(days)}" if days else "ever"

@@ -5,7 +5,7 @@ from django.db import transaction
 from cohorts.calls.transcript import Transcript, Turn
 from cohorts.rubric import CriterionSpec, Rubric
 from qaproject.common.outbound import release_database
-from qaproject.workspaces.models import Activity, Notice, Workspace
+from qaproject.workspaces.models import Activity, Actor, Notice, Workspace
 from scoring.models import JudgeHealth, WorkspaceJudge
 from scoring.pipeline import health
 from scoring.pipeline.judges import Judge
@@ -23,7 +23,7 @@ SAMPLE_RUBRIC = Rubric(criteria=(CriterionSpec(name="Greeting", description="The
 
 
 @transaction.atomic
-def save_judge(*, choice: WorkspaceJudge, actor: object) -> None:
+def save_judge(*, choice: WorkspaceJudge, actor: Actor) -> None:
     choice.save()
     _start_afresh(choice.workspace)
     action = f"Set the judge to {choice.model} at {choice.base_url}"
@@ -31,7 +31,7 @@ def save_judge(*, choice: WorkspaceJudge, actor: object) -> None:
 
 
 @transaction.atomic
-def remove_judge(*, workspace: Workspace, actor: object) -> None:
+def remove_judge(*, workspace: Workspace, actor: Actor) -> None:
     removed, _ = WorkspaceJudge.objects.filter(workspace=workspace).delete()
     if removed:
         _start_afresh(workspace)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from cohorts.calls.models import Call
 from cohorts.calls.store import masked
 from cohorts.calls.transcript import storable
-from qaproject.workspaces.models import Activity
+from qaproject.workspaces.models import Activity, Actor
 from scoring.judge.corrections import corrected
 from scoring.models import Correction, JudgeKind, Priority, Result
 from scoring.pipeline import queue
@@ -21,7 +21,7 @@ MAX_CORRECTION_LENGTH = 20_000
 
 
 @transaction.atomic
-def set_override(*, result: Result, verdict: str | None, note: str = "", actor: object) -> None:
+def set_override(*, result: Result, verdict: str | None, note: str = "", actor: Actor) -> None:
     """`verdict` is "pass", "fail" or None to clear. Reload the result to see its new standing."""
     if result.evaluation_id is None:
         raise ValidationError({"override": "This call has not been judged yet."})
@@ -38,7 +38,7 @@ def set_override(*, result: Result, verdict: str | None, note: str = "", actor: 
 
 
 @transaction.atomic
-def save_corrections(*, call: Call, texts: Mapping[int, str], actor: object, replace: bool = True) -> None:
+def save_corrections(*, call: Call, texts: Mapping[int, str], actor: Actor, replace: bool = True) -> None:
     """Sets the call's corrections, or with `replace` off adds to them, and re-scores it in every cohort for free."""
     call = Call.objects.select_for_update(no_key=True).get(pk=call.pk)
     transcript, before = call.transcript, corrections_of([call])[call.pk]
@@ -70,7 +70,7 @@ def save_corrections(*, call: Call, texts: Mapping[int, str], actor: object, rep
 
 
 @transaction.atomic
-def remove_correction(*, call: Call, turn: int, actor: object) -> None:
+def remove_correction(*, call: Call, turn: int, actor: Actor) -> None:
     # Locked before reading, so that a colleague's correction of another turn is not lost.
     call = Call.objects.select_for_update(no_key=True).get(pk=call.pk)
     others = {number: text for number, text in corrections_of([call])[call.pk].items() if number != turn}

@@ -5,7 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from qaproject.workspaces.first_user import first_operator
-from qaproject.workspaces.models import Activity, ApiKey, Role, User
+from qaproject.workspaces.models import Activity, ApiKey, Program, Role, User
 from qaproject.workspaces.new_workspace import create_workspace
 
 
@@ -28,7 +28,7 @@ class Command(BaseCommand):
             faults = (f"{field}: {' '.join(messages)}" for field, messages in error.message_dict.items())
             raise CommandError("; ".join(faults)) from None
         key, token = ApiKey.issue(workspace=workspace, name="First key", role=Role.ADMIN)
-        Activity.record(workspace=workspace, actor="Command line", action=f"Created {key}")
+        Activity.record(workspace=workspace, actor=Program.COMMAND_LINE, action=f"Created {key}")
         if options["json"]:
             self.stdout.write(json.dumps({"slug": workspace.slug, "api_key": token}))
         else:
