@@ -37,6 +37,7 @@ class Call(Owned):
     instructions = models.TextField(blank=True)
     extracted = models.JSONField(default=dict)
     metadata = models.JSONField(default=dict)
+    tools_recorded = models.BooleanField(null=True)
     transfers = models.JSONField(default=list)
     turns = models.JSONField()
     has_speech = models.BooleanField()

@@ -104,6 +104,10 @@ class Transcript(Value):
     instructions: str = ""
     extracted: dict[str, Any] = {}
     metadata: dict[str, Any] = {}
+    tools_recorded: bool | None = Field(
+        default=None,
+        description="True if every tool call is in the turns, false if the source has none. With null, CallQA tells.",
+    )
     transfers: tuple[Transfer, ...] = ()
     turns: Annotated[tuple[Turn, ...], Field(max_length=MAX_TURNS)]
 
