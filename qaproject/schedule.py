@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Q
 from django_celery_beat.models import IntervalSchedule, PeriodicTask
 
 SWEEP = "scoring.pipeline.tasks.sweep"
@@ -34,7 +35,9 @@ def intervals() -> dict[str, int]:
 
 def install(**_: Any) -> None:
     for task, seconds in intervals().items():
-        entry = PeriodicTask.objects.filter(name=task).first() or PeriodicTask(name=task, task=task)
+        # The operator may have renamed it.
+        stored = PeriodicTask.objects.filter(Q(name=task) | Q(task=task)).order_by("pk")
+        entry = stored.first() or PeriodicTask(name=task, task=task)
         if entry.pk is None or (_has_installed_interval(entry) and entry.interval.every != seconds):
             every = {"every": seconds, "period": IntervalSchedule.SECONDS}
             entry.interval = IntervalSchedule.objects.filter(**every).first() or IntervalSchedule.objects.create(
@@ -47,7 +50,7 @@ def install(**_: Any) -> None:
 
 def sweep_seconds() -> float:
     """As the operator has it now."""
-    interval = IntervalSchedule.objects.filter(periodictask__name=SWEEP).first()
+    interval = IntervalSchedule.objects.filter(periodictask__task=SWEEP).first()
     return interval.schedule.seconds if interval else settings.SWEEP_SECONDS
 
 
