@@ -67,7 +67,7 @@ def set_paused(*, connection: Connection, paused: bool, actor: Actor) -> None:
 def retry_now(connection: Connection) -> None:
     connection.hold()
     # Taking the lease away discards a page that is being fetched.
-    connection.polls.update(lease=None, failures=0, due_at=timezone.now())
+    connection.polls.update(lease=None, tries=0, due_at=timezone.now())
     Notice.objects.filter(workspace=connection.workspace, topic=polls.notice_topic(connection)).delete()
     inbox.replay(connection)
     wake(polls.TASK)

@@ -3,18 +3,13 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 
 import httpx2
-from django.conf import settings
 
 from cohorts.calls.platforms.history import Outage, PullError, RateLimited
+from qaproject.common.leases import Setback
 from qaproject.common.outbound import RefusedAddress, guarded_client, release_database
-from scoring.intake.connections.models import Connection
-
-MAX_PAGE_SECONDS = 180
-FIRST_WAIT = timedelta(seconds=15)
-LONGEST_WAIT = timedelta(minutes=30)
+from scoring.intake.connections.models import MAX_PAGE_SECONDS, Connection
 
 
 @contextmanager
@@ -40,15 +35,15 @@ def platform_client(connection: Connection) -> Iterator[httpx2.Client]:
         raise
 
 
-def lease_time() -> timedelta:
-    return timedelta(seconds=settings.LEASE_SECONDS)
+@contextmanager
+def as_setbacks() -> Iterator[None]:
+    """A failed request puts leased work off, for no less than the platform asked."""
+    try:
+        yield
+    except PullError as error:
+        asked = error.retry_after if isinstance(error, RateLimited) else None
+        raise Setback(str(error), retry_after=asked or 0) from error
 
 
-def wait_after(error: Exception, failures: int) -> timedelta:
-    """Doubles with each failure in a row, and is never less than the platform asked for."""
-    asked = error.retry_after if isinstance(error, RateLimited) else None
-    return max(min(FIRST_WAIT * 2 ** min(failures - 1, 10), LONGEST_WAIT), timedelta(seconds=asked or 0))
-
-
-def internal_error(error: Exception) -> str:
-    return f"CallQA met an internal error ({type(error).__name__}). The operator's log has its trace."
+def is_down(setback: Setback) -> bool:
+    return isinstance(setback.__cause__, Outage | RateLimited)

@@ -1,8 +1,9 @@
+from datetime import timedelta
+
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -10,11 +11,15 @@ from cohorts.calls.models import Call
 from cohorts.calls.platforms.history import Pull
 from cohorts.calls.platforms.sources import SOURCES, Source
 from cohorts.save import hold_cohorts
+from qaproject.common.backoff import Backoff
 from qaproject.common.encryption import EncryptedBinaryField, EncryptedTextField
+from qaproject.common.leases import Leased
 from qaproject.workspaces.models import Owned
 
 # A claim leaves these unread, so that one value under a lost encryption key cannot jam the queue.
 SECRETS = ("connection__api_key", "connection__webhook_secret")
+MAX_PAGE_SECONDS = 180
+FIRST_WAIT, LONGEST_WAIT = 15, 30 * 60
 
 
 class Method(models.TextChoices):
@@ -88,8 +93,10 @@ class Connection(Owned):
         Connection.objects.filter(pk=self.pk).update(last_error=error, last_error_at=timezone.now())
 
 
-class Poll(Owned):
+class Poll(Leased, Owned):
     """A place in a platform's list of calls. History has its own, so that new calls never wait for old ones."""
+
+    backoff = Backoff.doubling(FIRST_WAIT, LONGEST_WAIT, max_tries=None)
 
     connection = models.ForeignKey(Connection, models.CASCADE, related_name="polls", db_index=False)
     is_history = models.BooleanField(default=False)
@@ -98,18 +105,27 @@ class Poll(Owned):
     next_since = models.DateTimeField(null=True, help_text="The earliest moment that the next pass must cover.")
     began_at = models.DateTimeField(null=True, help_text="When the current pass began.")
     covered_until = models.DateTimeField(null=True, help_text="When the last complete pass began.")
-    due_at = models.DateTimeField(default=timezone.now, db_index=True)
-    lease = models.UUIDField(null=True)
-    failures = models.IntegerField(default=0)
     stuck_on = models.TextField(blank=True, help_text="The call that the last failure could not fetch.")
     skipped = ArrayField(models.TextField(), default=list, help_text="Calls that an admin gave up on.")
 
-    class Meta:
+    class Meta(Leased.Meta):
         constraints = [models.UniqueConstraint(fields=["connection", "is_history"], name="one_poll_of_each_kind")]
 
+    @property
+    def failures(self) -> int:
+        return self.tries - bool(self.lease)
 
-class Arrival(Owned):
+    def lease_time(self) -> timedelta:
+        return max(super().lease_time(), timedelta(seconds=MAX_PAGE_SECONDS))
+
+    def hold_parents(self) -> None:
+        self.connection.hold()
+
+
+class Arrival(Leased, Owned):
     """A verified delivery, unmasked and so encrypted. It is deleted as its call is stored."""
+
+    backoff = Backoff.doubling(FIRST_WAIT, LONGEST_WAIT, max_tries=10)
 
     connection = models.ForeignKey(Connection, models.CASCADE, related_name="arrivals", db_index=False)
     body = EncryptedBinaryField()
@@ -118,13 +134,11 @@ class Arrival(Owned):
     run_id = models.CharField(max_length=40, blank=True, help_text="From the header of a Dograh notice.")
     call_keys = ArrayField(models.CharField(max_length=64), help_text="Hashes of the call ids that it may hold.")
     received_at = models.DateTimeField(default=timezone.now, db_index=True)
-    due_at = models.DateTimeField(null=True, default=timezone.now, help_text="Null while it waits for a replay.")
-    attempts = models.IntegerField(default=0)
     error = models.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["connection", "digest"], name="one_arrival_per_body")]
-        indexes = [
-            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="arrival_due"),
-            GinIndex(fields=["call_keys"], name="arrival_calls"),
-        ]
+        indexes = [*Leased.Meta.indexes, GinIndex(fields=["call_keys"], name="arrival_calls")]
+
+    def hold_parents(self) -> None:
+        self.connection.hold()

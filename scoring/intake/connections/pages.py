@@ -82,7 +82,7 @@ def _status(connection: Connection) -> dict[str, object]:
     return {
         "connection": connection,
         "history": next((poll for poll in polls if poll.is_history), None),
-        "next_try": min((poll.due_at for poll in polls if poll.failures and not poll.lease), default=None),
+        "next_try": min(filter(None, (poll.due_at for poll in polls if poll.tries and not poll.lease)), default=None),
         # One failure may be an outage that began between two requests.
         "stuck_on": next((poll.stuck_on for poll in polls if poll.failures > 1 and poll.stuck_on), ""),
         "failed": failed.defer("body", "call_keys").order_by("-received_at")[:FAILURES_SHOWN],

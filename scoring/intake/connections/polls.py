@@ -1,25 +1,22 @@
 """Pulling calls a page at a time. Polls take turns, and a page counts only while its lease still stands."""
 
 import json
-import logging
 from collections.abc import Iterable
-from copy import copy
 from datetime import datetime, timedelta
 from functools import partial
-from uuid import uuid4
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from cohorts.calls.models import Call
-from cohorts.calls.platforms.history import HistoryPage, Outage, PullError, RateLimited
+from cohorts.calls.platforms.history import HistoryPage, PullError
 from cohorts.calls.platforms.sources import read_payload
 from cohorts.calls.transcript import InvalidCall, Transcript, storable
+from qaproject.common.leases import Setback, work_on_next
 from qaproject.workspaces.models import Notice
 from qaproject.workspaces.notices import tell_admins
 from scoring.intake.connections.arrivals import cause_of, keep, take_calls
-from scoring.intake.connections.client import MAX_PAGE_SECONDS, internal_error, lease_time, platform_client, wait_after
+from scoring.intake.connections.client import as_setbacks, is_down, platform_client
 from scoring.intake.connections.models import SECRETS, Connection, Poll
 from scoring.intake.deleted_calls import deleted_ids
 from scoring.intake.ingest import finish_history
@@ -32,41 +29,25 @@ SETTLING = timedelta(minutes=5)
 # A call can stay unfinished for ever.
 LONGEST_HOLD = timedelta(hours=6)
 FAILURES_BEFORE_TELLING = 6
-logger = logging.getLogger(__name__)
 
 
 def poll_next() -> bool:
     """Fetches one page for the poll that has waited longest. Returns whether any was due."""
-    poll = _claim()
-    if poll is None:
-        return False
-    try:
-        with platform_client(poll.connection) as client:
-            wanted = partial(_wanted, poll)
-            page = poll.connection.api.fetch_page(client, since=poll.since, cursor=poll.cursor, wanted=wanted)
-        _finish(copy(poll), page)
-    except PullError as error:
-        _fail(poll, error, str(error), stuck_on=storable(error.call_id))
-    except Exception as error:
-        logger.exception("Connection %s could not be polled.", poll.connection_id)
-        _fail(poll, error, internal_error(error))
-    return True
+    polls = Poll.objects.filter(connection__paused=False).select_related("connection__workspace").defer(*SECRETS)
+    return work_on_next(polls, _fetch, on_failure=_note_failure)
 
 
 def notice_topic(connection: Connection) -> str:
     return f"connection-failing:{connection.pk}"
 
 
-@transaction.atomic
-def _claim() -> Poll | None:
-    now = timezone.now()
-    due = Poll.objects.filter(due_at__lte=now, connection__paused=False).order_by("due_at")
-    due = due.select_related("connection__workspace").defer(*SECRETS)
-    if poll := due.select_for_update(skip_locked=True, of=["self"]).first():
-        poll.lease, poll.due_at = uuid4(), now + max(lease_time(), timedelta(seconds=MAX_PAGE_SECONDS))
-        poll.began_at = poll.began_at or now
-        poll.save(update_fields=["lease", "due_at", "began_at"])
-    return poll
+def _fetch(poll: Poll) -> None:
+    began = poll.began_at = poll.began_at or timezone.now()
+    with as_setbacks(), platform_client(poll.connection) as client:
+        wanted = partial(_wanted, poll)
+        page = poll.connection.api.fetch_page(client, since=poll.since, cursor=poll.cursor, wanted=wanted)
+    with poll.holding():
+        _finish(poll, page, began)
 
 
 def _wanted(poll: Poll, listed: Iterable[str]) -> list[str]:
@@ -79,33 +60,25 @@ def _wanted(poll: Poll, listed: Iterable[str]) -> list[str]:
     return [each for each in ids if each not in unwanted]
 
 
-def _still_leased(poll: Poll) -> bool:
-    return poll.connection.hold() and Poll.objects.filter(pk=poll.pk, lease=poll.lease).select_for_update().exists()
-
-
-@transaction.atomic
-def _finish(poll: Poll, page: HistoryPage) -> None:
-    if not _still_leased(poll):
-        return
+def _finish(poll: Poll, page: HistoryPage, began: datetime) -> None:
     connection, calls = poll.connection, _read(poll.connection, page)
     take_calls(connection, calls, history=poll.is_history)
     if poll.failures:
         Notice.objects.filter(workspace=connection.workspace, topic=notice_topic(connection)).delete()
-    began = poll.began_at or timezone.now()
     unsettled = [call.started_at for call in calls if _is_unsettled(call, began)]
     holds = [max(hold, began - LONGEST_HOLD) for hold in (page.oldest_unfinished, *unsettled) if hold]
     poll.next_since = min([poll.next_since or began, *holds])
-    poll.cursor, poll.lease, poll.failures, poll.due_at = page.next_cursor, None, 0, timezone.now()
-    if poll.cursor is None and poll.is_history:
+    poll.cursor = page.next_cursor
+    if poll.cursor is not None:
+        poll.release(due_in=timedelta())
+    elif poll.is_history:
         poll.delete()
         finish_history(workspace=connection.workspace)
-        return
-    if poll.cursor is None:
+    else:
         poll.since = max(poll.since, poll.next_since - OVERLAP)
         poll.covered_until, poll.began_at, poll.next_since = began, None, None
         # Half a beat, so that the next beat finds it due.
-        poll.due_at += timedelta(seconds=settings.SWEEP_SECONDS / 2)
-    poll.save()
+        poll.release(due_in=timedelta(seconds=settings.SWEEP_SECONDS / 2))
 
 
 def _is_unsettled(call: Transcript, began: datetime) -> bool:
@@ -125,21 +98,18 @@ def _read(connection: Connection, page: HistoryPage) -> list[Transcript]:
     return [call for call in calls if call]
 
 
-@transaction.atomic
-def _fail(poll: Poll, error: Exception, message: str, stuck_on: str = "") -> None:
-    connection, row = poll.connection, Poll.objects.filter(pk=poll.pk)
-    if not _still_leased(poll):
-        return
-    failures = poll.failures + 1
-    row.update(lease=None, failures=failures, stuck_on=stuck_on, due_at=timezone.now() + wait_after(error, failures))
-    if failures % 3 == 0 and not isinstance(error, Outage | RateLimited):
+def _note_failure(poll: Poll, setback: Setback) -> None:
+    connection, cause = poll.connection, setback.__cause__
+    poll.stuck_on = storable(cause.call_id) if isinstance(cause, PullError) else ""
+    if poll.failures % 3 == 0 and not is_down(setback):
         # The cursor may have expired, so the pass starts again.
-        row.update(cursor=None)
-    connection.note_error(message)
-    if failures >= FAILURES_BEFORE_TELLING:
+        poll.cursor = None
+    poll.save(update_fields=["stuck_on", "cursor"])
+    connection.note_error(str(setback))
+    if poll.failures >= FAILURES_BEFORE_TELLING:
         tell_admins(
             workspace=connection.workspace,
             topic=notice_topic(connection),
             subject=f"No calls are arriving from “{connection}”",
-            body=f"{message} CallQA keeps trying, and will catch up from where it stopped. See Connections.",
+            body=f"{setback} CallQA keeps trying, and will catch up from where it stopped. See Connections.",
         )

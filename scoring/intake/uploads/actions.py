@@ -5,7 +5,6 @@ from django.db import transaction
 
 from cohorts.calls.masking import mask_text
 from cohorts.calls.transcript import storable
-from cohorts.save import hold_cohorts
 from qaproject.celery import wake
 from qaproject.workspaces.models import Activity, Actor, Workspace
 from scoring.intake.uploads import worker
@@ -58,5 +57,5 @@ def forget_upload(*, upload: Upload) -> None:
 
 
 def _locked(upload: Upload) -> Upload:
-    hold_cohorts(upload.workspace, changing=False)
+    upload.hold_parents()
     return Upload.objects.select_for_update().get(pk=upload.pk)

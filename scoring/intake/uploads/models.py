@@ -1,12 +1,14 @@
 from datetime import timedelta
 
 from django.db import models
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from cohorts.calls.transcript import Transcript
+from cohorts.save import hold_cohorts
+from qaproject.common.backoff import Backoff
 from qaproject.common.encryption import EncryptedBinaryField, EncryptedTextField
+from qaproject.common.leases import Leased
 from qaproject.workspaces.models import Owned
 
 REJECTIONS_KEPT_FOR = timedelta(days=7)
@@ -25,8 +27,10 @@ class Stage(models.TextChoices):
 OPEN_STAGES = (Stage.READING, Stage.QUESTION, Stage.READY, Stage.IMPORTING)
 
 
-class Upload(Owned):
+class Upload(Leased, Owned):
     """A file on its way in. It is read into staged calls and deleted; those are previewed, then imported."""
+
+    backoff = Backoff(waits=(30,), max_tries=3)
 
     name = models.CharField(max_length=255)
     size = models.BigIntegerField()
@@ -37,9 +41,6 @@ class Upload(Owned):
     created_at = models.DateTimeField(default=timezone.now)
 
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.READING)
-    due_at = models.DateTimeField(null=True, default=timezone.now, help_text="When a worker next looks at it.")
-    lease = models.UUIDField(null=True)
-    attempts = models.IntegerField(default=0)
     share_read = models.FloatField(default=0)
     doubtful_date = models.CharField(max_length=40, blank=True)
     error = models.TextField(blank=True)
@@ -50,9 +51,6 @@ class Upload(Owned):
     created = models.IntegerField(default=0)
     updated = models.IntegerField(default=0)
     unchanged = models.IntegerField(default=0)
-
-    class Meta:
-        indexes = [models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="upload_due")]
 
     def __str__(self) -> str:
         return self.name
@@ -69,6 +67,10 @@ class Upload(Owned):
         return self.stage in (Stage.READING, Stage.IMPORTING)
 
     @property
+    def attempts(self) -> int:
+        return self.tries
+
+    @property
     def imported(self) -> int:
         return self.created + self.updated + self.unchanged
 
@@ -76,9 +78,13 @@ class Upload(Owned):
     def percent(self) -> int:
         return int(100 * (self.share_read if self.stage == Stage.READING else self.imported / max(self.found, 1)))
 
+    def hold_parents(self) -> None:
+        """Keeps out a deletion, which would miss the calls that are being staged."""
+        hold_cohorts(self.workspace, changing=False)
+
     def move_to(self, stage: Stage, *, due_in: timedelta = timedelta()) -> None:
-        self.stage, self.due_at, self.lease, self.attempts = stage, timezone.now() + due_in, None, 0
-        self.save()
+        self.stage = stage
+        self.release(due_in=due_in)
 
     def close(self, stage: Stage, error: str = "") -> None:
         """Leaves nothing of the file but its counts and, for a while, the causes of its rejected rows."""

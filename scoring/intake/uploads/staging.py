@@ -5,21 +5,17 @@ from contextlib import contextmanager
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from cohorts.calls.files.reader import AmbiguousDates, Row, UnreadableFile, read_file
 from cohorts.calls.masking import mask_text
 from cohorts.calls.transcript import storable
-from cohorts.save import hold_cohorts
-from qaproject.celery import stopping
 from scoring.intake.deleted_calls import call_key, deleted_ids
 from scoring.intake.file_import import BATCH_BYTES, BATCH_CALLS, within_retention
 from scoring.intake.models import DeletedCall
 from scoring.intake.uploads.erasure import UNREAD_FILE
 from scoring.intake.uploads.models import RejectedRow, Stage, StagedCall, Upload
-from scoring.intake.uploads.stored_file import UploadGone, open_pieces
+from scoring.intake.uploads.stored_file import open_pieces
 
 MAX_REJECTIONS_KEPT = 10_000
 # While the question stands, the file itself is kept.
@@ -28,7 +24,7 @@ WAIT_FOR_GO_AHEAD = timedelta(hours=24)
 
 
 class Staging:
-    """One reading of a file. Each write renews the lease, and raises `UploadGone` once that is lost."""
+    """One reading of a file. Each write renews the lease, and raises `LeaseLost` once that is lost."""
 
     def __init__(self, upload: Upload) -> None:
         self.upload, self.workspace = upload, upload.workspace
@@ -73,10 +69,7 @@ class Staging:
         self._keep_alive()
 
     def _keep_alive(self) -> None:
-        """A worker that is shutting down hands the file back, for another to read from the start."""
-        if stopping.is_set():
-            Upload.objects.filter(pk=self.upload.pk, lease=self.upload.lease).update(due_at=timezone.now(), attempts=0)
-            raise UploadGone
+        self.upload.hand_back_if_stopping()
         if timezone.now() > self.written_at + timedelta(seconds=0.5):
             self._flush()
 
@@ -122,12 +115,8 @@ class Staging:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with transaction.atomic():
-            # Keeps out a deletion, which would miss the calls that are being staged.
-            hold_cohorts(self.workspace, changing=False)
-            if not Upload.objects.filter(pk=self.upload.pk, lease=self.upload.lease).select_for_update().exists():
-                raise UploadGone
+        with self.upload.holding():
             self.written_at = timezone.now()
-            self.upload.due_at = self.written_at + timedelta(seconds=settings.LEASE_SECONDS)
+            self.upload.due_at = self.written_at + self.upload.lease_time()
             yield
             self.upload.save()

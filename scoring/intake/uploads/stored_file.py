@@ -10,13 +10,10 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import FileUploadHandler
 
+from qaproject.common.leases import LeaseLost
 from scoring.intake.uploads.models import Piece, Upload
 
 PIECE_BYTES = 2**20
-
-
-class UploadGone(Exception):
-    """The upload was cancelled, or another worker has taken it over."""
 
 
 class NamelessFileHandler(FileUploadHandler):
@@ -70,7 +67,7 @@ class _Pieces(io.RawIOBase):
             self._on_piece()
             content = self._upload.pieces.filter(position=position).values_list("content", flat=True).first()
             if content is None:
-                raise UploadGone
+                raise LeaseLost
             self._position, self._content = position, bytes(content)
         part = self._content[start : start + len(buffer)]
         buffer[: len(part)] = part

@@ -4,14 +4,13 @@ import logging
 from collections import Counter
 from collections.abc import Collection
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from datetime import timedelta
-from uuid import uuid4
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from qaproject.celery import stopping
+from qaproject.common.leases import lock_due
 from qaproject.common.outbound import release_database
 from scoring.notifications.deliveries import outbox
 from scoring.notifications.deliveries.after_call import write_bodies
@@ -22,7 +21,6 @@ logger = logging.getLogger(__name__)
 
 # Requests in flight in one worker. A destination that is failing gets one.
 IN_ALL, PER_WORKSPACE, PER_DESTINATION = 128, 48, 4
-LEASE = timedelta(minutes=2)
 POLL_SECONDS = 0.5
 # Lets answers gather, so that one claim refills several slots.
 GATHER_SECONDS = 0.02
@@ -73,16 +71,16 @@ def _claim(in_flight: Collection[Delivery]) -> list[Delivery] | None:
 @transaction.atomic
 def _lease(destination: Destination, room: int) -> list[Delivery]:
     """Those that come back without a lease were put off."""
-    now, pending = timezone.now(), destination.deliveries.filter(state=State.PENDING)
-    due = pending.filter(due_at__lte=now).order_by("due_at")
+    pending = destination.deliveries.filter(state=State.PENDING)
     if destination.alert_id:
         # An all-clear must not overtake the message that it clears.
-        due = due.filter(pk=pending.order_by("pk").values("pk")[:1])
-    taken = list(due.select_for_update(skip_locked=True)[:room])
+        pending = pending.filter(pk=pending.order_by("pk").values("pk")[:1])
+    taken = lock_due(pending, room)
     if unwritten := [delivery for delivery in taken if not delivery.body]:
         write_bodies(unwritten)
     for delivery in taken:
         if delivery.body:
-            delivery.lease, delivery.due_at, delivery.tries = uuid4(), now + LEASE, delivery.tries + 1
-        delivery.save(update_fields=["body", "unwritten", "lease", "due_at", "tries"])
+            delivery.take("body", "unwritten")
+        else:
+            delivery.save(update_fields=["due_at"])
     return taken

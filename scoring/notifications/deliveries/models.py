@@ -1,6 +1,6 @@
 import base64
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
 from django.contrib.postgres.fields import ArrayField
@@ -10,7 +10,9 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from cohorts.calls.models import Call
+from qaproject.common.backoff import Backoff
 from qaproject.common.encryption import EncryptedTextField
+from qaproject.common.leases import Leased
 from qaproject.workspaces.models import Owned
 
 
@@ -65,8 +67,10 @@ class Destination(Owned):
         return "Slack" if self.channel == Channel.SLACK else self.address
 
 
-class Delivery(Owned):
-    """One message to one destination. A claim moves `due_at` to the end of its lease, so lost work falls due again."""
+class Delivery(Leased, Owned):
+    """One message to one destination."""
+
+    backoff = Backoff(waits=(5, 30, 120, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600), max_tries=10)
 
     destination = models.ForeignKey(Destination, models.CASCADE, related_name="deliveries", db_index=False)
     call = models.ForeignKey(Call, models.CASCADE, null=True, related_name="+", db_index=False)
@@ -74,10 +78,7 @@ class Delivery(Owned):
     body = models.TextField(blank=True)
     unwritten = models.BooleanField(null=True, help_text="True until a call's body is written, and null after.")
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
-    tries = models.PositiveSmallIntegerField(default=0, help_text="Since it was queued or resent.")
     history = models.JSONField(default=list)
-    lease = models.UUIDField(null=True)
-    due_at = models.DateTimeField(default=timezone.now)
     queued_at = models.DateTimeField(default=timezone.now)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -94,6 +95,9 @@ class Delivery(Owned):
             models.Index(fields=["state", "queued_at"], name="delivery_by_age"),
         ]
 
+    def lease_time(self) -> timedelta:
+        return timedelta(minutes=2)
+
     @property
     def attempts(self) -> list[Attempt]:
         return [Attempt.model_validate(attempt) for attempt in self.history]
@@ -104,4 +108,4 @@ class Delivery(Owned):
 
     @property
     def next_try_at(self) -> datetime | None:
-        return max(self.due_at, self.destination.resting_until) if self.state == State.PENDING else None
+        return max(self.due_at, self.destination.resting_until) if self.due_at and self.state == State.PENDING else None

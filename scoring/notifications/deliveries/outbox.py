@@ -15,7 +15,6 @@ from scoring.notifications.deliveries.messages import Message, body_for
 from scoring.notifications.deliveries.models import Attempt, Delivery, Destination, State
 
 SEND_TASK = "scoring.notifications.deliveries.tasks.send_deliveries"
-RETRY_SECONDS = (5, 30, 120, 600, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600)
 FAILURES_BEFORE_RESTING, REST = 5, timedelta(minutes=1)
 LONGEST_WAIT, KEPT_FOR = timedelta(days=3), timedelta(days=30)
 ATTEMPTS_KEPT = 20
@@ -48,9 +47,6 @@ def record(delivery: Delivery, reply: Reply) -> None:
     """Does nothing to a delivery that was deleted, or claimed again, while it was being sent."""
     now, destination = timezone.now(), delivery.destination
     note_attempt(delivery, reply)
-    if reply.error and not reply.final and delivery.tries <= len(RETRY_SECONDS):
-        wait = max(RETRY_SECONDS[delivery.tries - 1], reply.retry_after)
-        delivery.state, delivery.due_at = State.PENDING, now + timedelta(seconds=wait)
     # The destination comes first, as it does when one is removed, so that the two cannot deadlock.
     if reply.error:
         rest = REST if destination.failures_in_a_row + 1 >= FAILURES_BEFORE_RESTING else timedelta()
@@ -60,9 +56,11 @@ def record(delivery: Delivery, reply: Reply) -> None:
         )
     else:
         revive(destination)
-    held = Delivery.objects.filter(pk=delivery.pk, lease=delivery.lease)
-    changed = held.update(state=delivery.state, due_at=delivery.due_at, history=delivery.history, lease=None)
-    if changed and delivery.state == State.FAILED:
+    retried = reply.error and not reply.final
+    wait = delivery.backoff.wait(delivery.tries, at_least=reply.retry_after) if retried else None
+    state, due_at = (State.PENDING, now + wait) if wait else (delivery.state, None)
+    changed = delivery.if_held().update(state=state, history=delivery.history, lease=None, due_at=due_at)
+    if changed and state == State.FAILED:
         _report_failure(destination, reply.error)
 
 

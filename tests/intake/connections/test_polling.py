@@ -5,6 +5,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from cohorts.calls.models import Call
+from qaproject.common import leases
 from qaproject.workspaces.models import Activity, Notice
 from scoring.intake.connections import polls
 from scoring.intake.connections.models import Arrival, Connection, Poll
@@ -140,11 +141,12 @@ def test_a_rate_limit_is_waited_out(connect):
 def test_a_second_worker_leaves_a_claimed_poll_alone_and_a_late_page_is_dropped(connect):
     with serve("retell", [retell_call("c1", ago(minutes=1))]) as server:
         connect("retell", server=server, history_days=0)
-        slow = polls._claim()
+        slow = leases.claim(Poll.objects.all())
         assert not polls.poll_next()
         next_beat()
-    place = Poll.objects.values().get()
-    polls._finish(slow, polls.HistoryPage((retell_call("stale"),), {"token": "25"}))
+        place, server.calls = Poll.objects.values().get(), [retell_call("stale", ago(minutes=1))]
+        with pytest.raises(leases.LeaseLost):
+            polls._fetch(slow)
     assert (stored_ids(), Poll.objects.values().get()) == (["c1"], place)
 
 

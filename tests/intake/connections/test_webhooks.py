@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from billing.models import UsageEntry
 from cohorts.calls.models import Call
+from qaproject.common import leases
 from scoring.intake.connections import inbox
 from scoring.intake.connections.models import Arrival
 from scoring.intake.connections.tasks import read_inbox
@@ -87,7 +88,7 @@ def test_an_unreadable_delivery_is_kept_and_can_be_replayed(connect, press, page
         assert deliver(connection, body).status_code == 200
     with monkeypatch.context() as fault:
         fault.setattr(inbox, "read_payload", lambda *_: 1 / 0)
-        for _ in range(inbox.MAX_ATTEMPTS):
+        for _ in range(Arrival.backoff.max_tries):
             next_beat()
     assert Arrival.objects.filter(due_at=None).count() == 4
     page = pages.get(connection.get_absolute_url()).text
@@ -102,7 +103,7 @@ def test_an_unreadable_delivery_is_kept_and_can_be_replayed(connect, press, page
 
 def test_a_delivery_that_a_dead_worker_had_claimed_is_read_after_its_lease(connect):
     deliver(connect("messages"), history())
-    inbox._claim()
+    leases.claim(Arrival.objects.all())
     read_inbox()
     assert stored_ids() == []
     next_beat()

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from cohorts.calls.models import Call
+from qaproject.common import leases
 from scoring.intake.uploads import staging, stored_file, worker
 from scoring.intake.uploads.models import Piece, RejectedRow, StagedCall, Upload
 from scoring.intake.uploads.tasks import run_imports
@@ -110,14 +111,14 @@ def test_an_import_goes_on_where_a_dead_worker_stopped_and_caps_weeks_fairly(sen
         monkeypatch.setattr(module, "BATCH_CALLS", 7)
     add_cohort(workspace, weekly_max=5)
     upload = send(lines(30, started_at="2026-03-03T10:00:00Z"), "calls.jsonl")
-    dead = worker._claim()
+    dead = leases.claim(Upload.objects.all())
     time_passes()
     run_imports()
-    with pytest.raises(stored_file.UploadGone):
+    with pytest.raises(leases.LeaseLost):
         staging.Staging(dead).run()
     press("start", upload)
     worker.work_on_next()
-    worker._claim()
+    leases.claim(Upload.objects.all())
     run_imports()
     assert Call.objects.count() == 7
     time_passes()
@@ -150,7 +151,7 @@ def test_an_empty_or_too_large_file_is_refused(send, settings):
 def test_a_file_that_crashes_the_reader_is_given_up(send, shown, monkeypatch):
     monkeypatch.setattr(staging, "read_file", lambda *_, **__: 1 / 0)
     upload = send(TABLE)
-    for _ in range(worker.MAX_ATTEMPTS):
+    for _ in range(Upload.backoff.max_tries):
         run_imports()
         time_passes()
     assert "An internal error" in shown(upload) and nothing_is_left()
@@ -207,7 +208,7 @@ def test_nothing_outlasts_a_cancelled_or_forgotten_upload(send, press):
 def test_a_worker_that_shuts_down_hands_the_file_back(send, shown, monkeypatch):
     upload = send(TABLE)
     with monkeypatch.context() as patch:
-        patch.setattr(staging.stopping, "is_set", lambda: True)
+        patch.setattr(leases.stopping, "is_set", lambda: True)
         worker.work_on_next()
     assert not StagedCall.objects.exists()
     assert "Import 2 calls" in shown(upload)
