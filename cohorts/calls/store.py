@@ -8,8 +8,10 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from cohorts.calls.identity import is_same_call
 from cohorts.calls.masking import mask_call
 from cohorts.calls.models import AgentVersion, Call
+from cohorts.calls.plausibility import REPAIRS, checked
 from cohorts.calls.transcript import ENDED, Transcript
 from qaproject.common import bulk
 from qaproject.workspaces.models import Workspace
@@ -26,11 +28,26 @@ def masked(workspace: Workspace, transcript: Transcript) -> Transcript:
     return mask_call(transcript, phones=workspace.mask_phones, emails=workspace.mask_emails)
 
 
+def as_stored(workspace: Workspace, transcript: Transcript) -> Transcript:
+    return masked(workspace, checked(transcript))
+
+
+def other_calls(workspace: Workspace, arrivals: Sequence[Transcript]) -> list[Call | None]:
+    """For each arrival, the stored call that has its id and is a different call."""
+    rows = Call.objects.filter(workspace=workspace, external_id__in={each.external_id for each in arrivals})
+    holders = {call.external_id: call for call in rows}
+    found = [(holders.get(arrival.external_id), arrival) for arrival in arrivals]
+    return [
+        call if call and not is_same_call(call.transcript, as_stored(workspace, arrival)) else None
+        for call, arrival in found
+    ]
+
+
 @transaction.atomic
 def store_calls(*, workspace: Workspace, transcripts: Sequence[Transcript]) -> Stored:
     calls = Call.objects.filter(workspace=workspace)
     # Parallel batches take their locks in one order, so they cannot deadlock.
-    arrivals = sorted((masked(workspace, each) for each in transcripts), key=lambda each: each.external_id)
+    arrivals = sorted((as_stored(workspace, each) for each in transcripts), key=lambda each: each.external_id)
     sent_ids = {each.external_id for each in arrivals}
     digests = dict(calls.filter(external_id__in=sent_ids).values_list("external_id", "digest"))
 
@@ -63,7 +80,10 @@ def merged(known: Transcript, arrival: Transcript) -> Transcript:
         news[name] = getattr(known, name) | news[name]
     if known.has_speech and not arrival.has_speech:
         news.pop("turns", None)
-    return known.model_copy(update=news)
+    elif REPAIRS not in arrival.metadata:
+        news["metadata"].pop(REPAIRS, None)
+    # One event may bring the length and another the words.
+    return checked(known.model_copy(update=news))
 
 
 def _new_call(workspace: Workspace, arrival: Transcript, digest: str) -> Call:
