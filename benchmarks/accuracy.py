@@ -16,10 +16,10 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.offline_judge import assess
 from cohorts.calls.transcript import Transcript, Turn, read_call
 from cohorts.rubric import METRICS, CriterionSpec, MetricSpec, Rubric
 from qaproject.local.environment import cache_dir
-from scoring.judge.assessment import assess
 from scoring.judge.embedding import DEFAULT_MODEL, ModelUnavailable, load_embedder
 from scoring.judge.grouping import group_questions
 from scoring.judge.text import spoken_words

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from benchmarks import workload
 from benchmarks.figures import Figure, Options, seconds_of
+from benchmarks.offline_judge import assess
 from benchmarks.rig import Rig, until
 from cohorts.calls.models import Call
 from cohorts.models import Cohort
-from scoring.judge.assessment import assess
 from scoring.models import Heartbeat, Result
 
 CALLS = 3000

@@ -51,6 +51,10 @@ def new_sample_key() -> str:
     return secrets.token_hex(16)
 
 
+def new_criterion_key() -> str:
+    return secrets.token_hex(6)
+
+
 def names_field(help_text: str) -> Any:
     return ArrayField(models.CharField(max_length=255), default=list, blank=True, help_text=help_text)
 
@@ -134,7 +138,10 @@ class Cohort(Owned):
 
     @cached_property
     def rubric(self) -> Rubric:
-        return self.versions.get(number=self.rubric_version).rubric
+        return self.rubric_at(self.rubric_version)
+
+    def rubric_at(self, number: int) -> Rubric:
+        return self.versions.get(number=number).rubric
 
 
 class CohortPart(Owned):
@@ -148,6 +155,9 @@ class CohortPart(Owned):
 
 class Criterion(CohortPart):
     cohort = models.ForeignKey(Cohort, models.CASCADE, related_name="criteria")
+    key = models.CharField(
+        max_length=255, default=new_criterion_key, help_text="Given by CallQA. Send it with a new name to rename."
+    )
     name = models.CharField(max_length=255)
     description = models.TextField(max_length=4000, blank=True, help_text="What the agent does on a good call.")
     weight = models.FloatField(default=1, validators=WEIGHT)
@@ -160,7 +170,8 @@ class Criterion(CohortPart):
         constraints = [
             models.UniqueConstraint(
                 fields=["cohort", "name"], name="one_criterion_per_name", deferrable=models.Deferrable.DEFERRED
-            )
+            ),
+            models.UniqueConstraint(fields=["cohort", "key"], name="one_criterion_per_key"),
         ]
 
     def __str__(self) -> str:
@@ -196,7 +207,7 @@ class MetricSetting(CohortPart):
 
 
 class RubricVersion(CohortPart):
-    """Never changed once written."""
+    """Never changed once written, except that the latest follows a criterion's new name."""
 
     cohort = models.ForeignKey(Cohort, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()

@@ -1,7 +1,7 @@
 """What a good call does, as the frozen value that a rubric version stores and the judge applies."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter
 
@@ -15,23 +15,19 @@ class MetricKind:
     label: str
     description: str
     default_threshold: float
-    judged: bool = False
 
 
+# Each is measured by the module of its name in scoring/judge/metrics.
 METRICS = {
     "hallucination": MetricKind(
-        "Hallucination", "The agent's claims rest on its instructions, knowledge, tools or the caller.", 90, judged=True
+        "Hallucination", "The agent's claims rest on its instructions, knowledge, tools or the caller.", 90
     ),
     "knowledge_base_recall": MetricKind(
-        "Knowledge base recall", "Answers use the relevant passages that were retrieved.", 70, judged=True
+        "Knowledge base recall", "Answers use the relevant passages that were retrieved.", 70
     ),
-    "naturalness": MetricKind("Naturalness", "The agent speaks as a person would on the phone.", 70, judged=True),
-    "tool_call_accuracy": MetricKind(
-        "Tool call accuracy", "The right tools are called with the right arguments.", 90, judged=True
-    ),
-    "transition_accuracy": MetricKind(
-        "Transition accuracy", "The flow moves to the right step at the right time.", 80, judged=True
-    ),
+    "naturalness": MetricKind("Naturalness", "The agent speaks as a person would on the phone.", 70),
+    "tool_call_accuracy": MetricKind("Tool call accuracy", "The right tools are called with the right arguments.", 90),
+    "transition_accuracy": MetricKind("Transition accuracy", "The flow moves to the right step at the right time.", 80),
     "word_error_rate": MetricKind("Word error rate", "The transcript matches what was really said.", 85),
     "overlapping_speech": MetricKind("Overlapping speech", "The agent does not talk over the caller.", 85),
     "sentiment": MetricKind("Sentiment", "The tone of the caller's words.", 40),
@@ -74,10 +70,16 @@ RULE: TypeAdapter[Rule] = TypeAdapter(Annotated[Rule, Field(discriminator="type"
 
 class CriterionSpec(Part):
     name: str
+    key: str = Field(default_factory=lambda given: given["name"], description="Outlives the name.")
     description: str = ""
     weight: float = 1
     critical: bool = False
     rule: Rule | None = None
+
+    @property
+    def wording(self) -> str:
+        """What is asked. With no description, the name has to say it."""
+        return self.description.strip() or self.name
 
 
 class MetricSpec(Part):
@@ -92,10 +94,21 @@ class Rubric(Part):
     step_review: bool = True
     step_prompt: str = ""
 
-    @property
-    def needs_llm(self) -> bool:
-        return (
-            self.step_review
-            or any(criterion.rule is None for criterion in self.criteria)
-            or any(METRICS[metric.name].judged for metric in self.metrics)
+    def criterion(self, name_or_key: str) -> CriterionSpec | None:
+        by_key = next((each for each in self.criteria if each.key == name_or_key), None)
+        return next((each for each in self.criteria if each.name == name_or_key), by_key)
+
+    def key_of(self, name_or_key: str) -> str:
+        """A criterion that has been removed is still found by its key."""
+        return found.key if (found := self.criterion(name_or_key)) else name_or_key
+
+    def name_of(self, key: str, otherwise: str = "") -> str:
+        return next((each.name for each in self.criteria if each.key == key), otherwise or key)
+
+    def without_names(self) -> Self:
+        """Equal for two rubrics that judge alike. A name stays where it is all that a criterion says."""
+        criteria = tuple(
+            each.model_copy(update={"name": ""}) if each.rule or each.description.strip() else each
+            for each in self.criteria
         )
+        return self.model_copy(update={"criteria": criteria})

@@ -1,34 +1,20 @@
-"""What follows the saving of a cohort: a rubric version if the rubric changed, a backfill if the matching did."""
+"""Saving a cohort, for the API and the admin alike: a version if its rubric changed, a backfill if its matching did."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
 from cohorts.calls.models import Call
-from cohorts.models import Backfill, Cohort, Criterion, MetricSetting, RubricVersion
+from cohorts.changes import MATCHING_FIELDS, CohortChanges, CriterionFields
+from cohorts.models import Backfill, Cohort, Criterion, MetricSetting, RubricVersion, new_criterion_key
 from cohorts.rubric import METRICS, CriterionSpec, MetricSpec, Rubric
 from qaproject.celery import wake
 from qaproject.common import locks
 from qaproject.workspaces.models import Activity, Actor, Workspace
-
-MATCHING_FIELDS = (
-    "enabled",
-    "agents",
-    "agent_versions",
-    "start_date",
-    "end_date",
-    "min_duration_seconds",
-    "max_duration_seconds",
-    "include_voicemail",
-    "disconnection_reasons",
-    "extraction_filters",
-    "sample_rate",
-    "boost_new_versions",
-    "weekly_max",
-)
 
 
 def hold_cohorts(workspace: Workspace, *, changing: bool) -> None:
@@ -56,53 +42,81 @@ def draft_rubric(cohort: Cohort, criteria: Iterable[Criterion], metrics: Iterabl
 
 
 @transaction.atomic
-def save_cohort(*, cohort: Cohort, changes: Mapping[str, Any], actor: Actor) -> Cohort:
-    """Applies the changes and publishes. `criteria` and `metrics` replace the whole list. Raises ValidationError."""
+def save_cohort(*, cohort: Cohort, changes: CohortChanges, actor: Actor) -> Cohort:
+    """Applies the changes to the cohort as it now stands. Raises ValidationError."""
     hold_cohorts(cohort.workspace, changing=True)
-    if not cohort._state.adding:
+    if not (adding := cohort._state.adding):
         cohort.refresh_from_db()
-    fields = dict(changes)
-    parts: dict[type[Criterion | MetricSetting], Any]
-    parts = {Criterion: fields.pop("criteria", None), MetricSetting: fields.pop("metrics", None)}
-    vars(cohort).update(fields)
+    threshold = cohort.pass_threshold
+    vars(cohort).update({name: value for name, value in changes.items() if name not in ("criteria", "metrics")})
     cohort.clean()
     cohort.save()
-    for model, rows in parts.items():
-        if rows is not None:
-            model._default_manager.filter(cohort=cohort).delete()
-            for row in rows:
-                model(cohort=cohort, **row).save()
-    if "pass_threshold" in fields and cohort.rubric_version:
-        record_threshold(cohort=cohort, actor=actor)
-    publish(cohort=cohort, actor=actor)
+    if "criteria" in changes:
+        _replace_criteria(cohort, changes["criteria"])
+    if "metrics" in changes:
+        MetricSetting.objects.filter(cohort=cohort).delete()
+        for fields in changes["metrics"]:
+            MetricSetting(cohort=cohort, **fields).save()
+    if not adding and cohort.pass_threshold != threshold:
+        _log(cohort, actor, f"Set the threshold of “{cohort}” to {cohort.pass_threshold:g}")
+    _publish_rubric(cohort, actor)
+    _follow_matching(cohort, actor)
+    cohort.save(update_fields=["rubric_version", "boost_since", "matching_digest"])
     return cohort
 
 
-def record_threshold(*, cohort: Cohort, actor: Actor) -> None:
-    action = f"Set the threshold of “{cohort}” to {cohort.pass_threshold:g}"
-    Activity.record(workspace=cohort.workspace, actor=actor, action=action)
+def _replace_criteria(cohort: Cohort, rows: Sequence[CriterionFields]) -> None:
+    """A row with no key takes that of the last criterion of its name, so one that is put back has its figures."""
+    earlier = [each for version in cohort.versions.order_by("number") for each in version.rubric.criteria]
+    given = Counter(row["key"] for row in rows if row.get("key"))
+    if repeated := [key for key, count in given.items() if count > 1]:
+        raise ValidationError({"criteria": f"The key {repeated[0]!r} is used twice."})
+    by_name, taken = {each.name: each.key for each in earlier}, set(given)
+    current = {each.name: each.key for each in Criterion.objects.filter(cohort=cohort)}
+    # The present holder of a key comes before an earlier name that it once had.
+    for names in (current, by_name):
+        rows = [_with_key(row, names.get(row["name"]), taken) for row in rows]
+    Criterion.objects.filter(cohort=cohort).delete()
+    for row in rows:
+        Criterion(cohort=cohort, **{**row, "key": row.get("key") or new_criterion_key()}).save()
 
 
-def publish(*, cohort: Cohort, actor: Actor) -> None:
-    """Call in the saving transaction, under `hold_cohorts`, after the cohort and all its parts are saved."""
+def _with_key(row: CriterionFields, key: str | None, taken: set[str]) -> CriterionFields:
+    if row.get("key") or key is None or key in taken:
+        return row
+    taken.add(key)
+    return {**row, "key": key}
+
+
+def _publish_rubric(cohort: Cohort, actor: Actor) -> None:
     rubric = draft_rubric(cohort, Criterion.objects.filter(cohort=cohort), MetricSetting.objects.filter(cohort=cohort))
-    latest = cohort.versions.order_by("number").last()
-    if latest is None or latest.rubric != rubric:
+    latest, content = cohort.versions.order_by("number").last(), rubric.model_dump(mode="json")
+    for old in latest.rubric.criteria if latest else ():
+        if (name := rubric.name_of(old.key, old.name)) != old.name:
+            _log(cohort, actor, f"Renamed “{old.name}” to “{name}” in “{cohort}”")
+    if latest is None or latest.rubric.without_names() != rubric.without_names():
         number = latest.number + 1 if latest else 1
-        content = rubric.model_dump(mode="json")
         latest = RubricVersion.objects.create(cohort=cohort, number=number, content=content, author=str(actor))
-        Activity.record(workspace=cohort.workspace, actor=actor, action=f"Published rubric {number} of “{cohort}”")
+        _log(cohort, actor, f"Published rubric {number} of “{cohort}”")
+    elif latest.rubric != rubric:
+        latest.content = content
+        latest.save(update_fields=["content"])
     cohort.rubric_version, cohort.rubric = latest.number, rubric
-    cohort.boost_since = (cohort.boost_since or timezone.now()) if cohort.boost_new_versions else None
 
+
+def _follow_matching(cohort: Cohort, actor: Actor) -> None:
+    cohort.boost_since = (cohort.boost_since or timezone.now()) if cohort.boost_new_versions else None
     matching = Cohort.objects.values_list(*MATCHING_FIELDS).get(pk=cohort.pk)
     digest = hashlib.sha256(repr(matching).encode()).hexdigest()
     if digest != cohort.matching_digest:
         if cohort.matching_digest:
-            Activity.record(workspace=cohort.workspace, actor=actor, action=f"Changed which calls “{cohort}” scores")
+            _log(cohort, actor, f"Changed which calls “{cohort}” scores")
         cohort.matching_digest = digest
         start_backfill(cohort)
-    cohort.save(update_fields=["rubric_version", "boost_since", "matching_digest"])
+
+
+def _log(cohort: Cohort, actor: Actor, action: str) -> None:
+    Activity.record(workspace=cohort.workspace, actor=actor, action=action)
 
 
 def start_backfill(cohort: Cohort) -> None:

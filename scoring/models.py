@@ -71,6 +71,7 @@ class Result(Owned):
     evaluation = models.OneToOneField("Evaluation", models.DO_NOTHING, null=True, related_name="+")
     judge = models.CharField(max_length=10, choices=JudgeKind, null=True)  # noqa: DJ001
     model = models.CharField(max_length=255, blank=True)
+    judge_version = models.CharField(max_length=32, blank=True)
     rubric_version = models.PositiveIntegerField(null=True)
     score = models.FloatField(null=True)
     weighted_score = models.FloatField(null=True)
@@ -127,7 +128,7 @@ class Result(Owned):
 
     @property
     def judgement(self) -> Judgement | None:
-        return self.evaluation.judgement if self.evaluation else None
+        return self.evaluation.judgement.named_by(self.cohort.rubric) if self.evaluation else None
 
 
 class Evaluation(Owned):
@@ -137,6 +138,7 @@ class Evaluation(Owned):
     rubric_version = models.PositiveIntegerField()
     judge = models.CharField(max_length=10, choices=JudgeKind)
     model = models.CharField(max_length=255, blank=True)
+    judge_version = models.CharField(max_length=32, blank=True, help_text="Empty for the judges of 0.1.0.")
     provisional = models.BooleanField(default=False)
     content = models.JSONField()
     replies = models.JSONField(default=list, help_text="The LLM's raw replies, one per part of the call.")

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from cohorts.admin.cohort_form import CohortForm
 from cohorts.admin.rubric_forms import CriterionForm, CriterionRows, MetricForm, MetricRows, shown_rule
 from cohorts.models import Cohort, Criterion, MetricSetting, RubricVersion
-from cohorts.save import hold_cohorts, publish, record_threshold
+from cohorts.save import hold_cohorts, save_cohort
 from cohorts.starters import STARTERS, Starter
 from qaproject.workspaces.access import MemberRequest, enter
 from qaproject.workspaces.admin_sites import admin_memberships, workspace_site
@@ -119,11 +119,17 @@ class CohortAdmin(ScopedByQueryset, admin.ModelAdmin[Cohort]):
             options["initial"] = criteria if inline.model is Criterion else [{"name": name} for name in starter.metrics]
         return options
 
+    def save_model(self, request: HttpRequest, obj: Cohort, form: Any, change: bool) -> None:
+        """The cohort is saved with its rows, in `save_related`."""
+
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        if change and "pass_threshold" in form.changed_data:
-            record_threshold(cohort=form.instance, actor=cast(MemberRequest, request).user)
-        publish(cohort=form.instance, actor=cast(MemberRequest, request).user)
+        criteria, metrics = formsets
+        changes = form.changes() | {"criteria": criteria.changes(), "metrics": metrics.changes()}
+        save_cohort(cohort=form.instance, changes=changes, actor=cast(MemberRequest, request).user)
+
+    def construct_change_message(self, request: HttpRequest, form: Any, formsets: Any, add: bool = False) -> Any:
+        """The workspace's activity log says what changed."""
+        return super().construct_change_message(request, form, [], add)
 
     def response_change(self, request: HttpRequest, obj: Cohort) -> HttpResponse:
         messages.success(request, f"Saved “{obj}”.")

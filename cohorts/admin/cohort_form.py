@@ -6,8 +6,8 @@ from django import forms
 
 from cohorts.admin.fields import ConditionFields, NamePicker, NamesField, Prose, growing
 from cohorts.admin.suggestions import Suggestions
+from cohorts.changes import MATCHING_FIELDS, CohortChanges
 from cohorts.models import MAX_FILTERS, Cohort
-from cohorts.save import MATCHING_FIELDS
 
 DAY = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
@@ -86,6 +86,10 @@ class CohortForm(forms.ModelForm[Cohort]):
         """Whether the folded filters hold anything that should be seen."""
         folded = ("start_date", "end_date", "max_duration_seconds", "disconnection_reasons", "include_voicemail")
         return self.is_bound or bool(self.filters.forms) or any(self.initial.get(name) for name in folded)
+
+    def changes(self) -> CohortChanges:
+        names = [*self.Meta.fields, "extraction_filters"]
+        return cast(CohortChanges, {name: getattr(self.instance, name) for name in names})
 
     def clean(self) -> dict[str, Any]:
         if self.instance._state.adding and self.cleaned_data.get("draft_key"):

@@ -8,6 +8,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from cohorts.admin.fields import ConditionFields, Prose, checked, growing, lines
+from cohorts.changes import CriterionFields, MetricFields
 from cohorts.models import Cohort, Criterion, MetricSetting
 from cohorts.rubric import MAX_CRITERIA, METRICS, RULE, MetricKind
 
@@ -57,6 +58,8 @@ class CriterionForm(forms.ModelForm[Criterion], ConditionFields):
         self.initial = {**self.initial, **shown_rule(self.instance.rule)}
 
     def clean(self) -> dict[str, Any]:
+        if not self.instance._state.adding and "description" not in self.changed_data:
+            self.cleaned_data["description"] = self.instance.description
         if RULE_FIELDS & set(self.changed_data) and not RULE_FIELDS & set(self.errors):
             self.instance.rule = self._typed_rule()
         return self.cleaned_data
@@ -95,6 +98,8 @@ class MetricForm(forms.ModelForm[MetricSetting]):
 
 
 class Rows(forms.BaseInlineFormSet[Any, Cohort, Any]):
+    shape: type[CriterionFields | MetricFields]
+
     def add_fields(self, form: forms.BaseForm, index: int | None) -> None:
         super().add_fields(form, index)
         cast(forms.ModelChoiceField[Any], form.fields["id"]).queryset = self.get_queryset()
@@ -103,6 +108,13 @@ class Rows(forms.BaseInlineFormSet[Any, Cohort, Any]):
         """The rows as they would be saved, in order."""
         filled = self.initial_forms + [form for form in self.extra_forms if form.has_changed()]
         return [form.instance for form in filled if not self._should_delete_form(form)]  # type: ignore[attr-defined]
+
+    def changes(self) -> list[dict[str, Any]]:
+        """A new row gets its key when it is saved."""
+        return [
+            {name: getattr(row, name) for name in self.shape.__annotations__ if name != "key" or not row._state.adding}
+            for row in self.kept()
+        ]
 
     def clean(self) -> None:
         if {form.instance.pk for form in self.initial_forms} != {row.pk for row in self.get_queryset()}:
@@ -115,6 +127,8 @@ class Rows(forms.BaseInlineFormSet[Any, Cohort, Any]):
 
 
 class CriterionRows(Rows):
+    shape = CriterionFields
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if not self.is_bound:
@@ -123,6 +137,8 @@ class CriterionRows(Rows):
 
 class MetricRows(Rows):
     """Every metric has a row, and its tick says whether the cohort uses it."""
+
+    shape = MetricFields
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -1,9 +1,11 @@
 """A dialogue together with the findings that several checks share, each made at most once."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 from cohorts.calls.transcript import Transcript
 from scoring.judge.claims import FalseClaim, false_claims
+from scoring.judge.corrections import corrected
 from scoring.judge.dialogue import Dialogue
 from scoring.judge.identifiers import InventedIdentifier, invented_identifiers
 from scoring.judge.language import is_foreign
@@ -16,8 +18,9 @@ from scoring.judge.verdicts import Question
 
 
 class Evidence(Dialogue):
-    def __init__(self, call: Transcript) -> None:
-        super().__init__(call)
+    def __init__(self, call: Transcript, corrections: Mapping[int, str] | None = None) -> None:
+        self.uncorrected, self.corrections = call, corrections or {}
+        super().__init__(corrected(call, self.corrections))
         self._speech: dict[str, Speech] = {}
 
     def speech(self, role: str) -> Speech:

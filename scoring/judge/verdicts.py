@@ -1,8 +1,10 @@
 """What a judge concludes about one call. An Evaluation stores a Judgement as JSON."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+
+from cohorts.rubric import Rubric
 
 Verdict = Literal["pass", "fail", "not_applicable"]
 Sentiment = Literal["positive", "neutral", "negative"]
@@ -15,6 +17,7 @@ class Finding(BaseModel):
 
 class CriterionVerdict(Finding):
     name: str
+    key: str = Field(default_factory=lambda given: given["name"])
     verdict: Verdict
     reason: str
     turns: tuple[int, ...] = ()
@@ -57,9 +60,9 @@ class Question(Finding):
 
 
 class Judgement(Finding):
-    score: float | None
-    weighted_score: float | None
-    critical_failure: bool
+    score: float | None = None
+    weighted_score: float | None = None
+    critical_failure: bool = False
     resolved: bool | None
     summary: str
     criteria: tuple[CriterionVerdict, ...] = ()
@@ -70,6 +73,14 @@ class Judgement(Finding):
     @property
     def tags(self) -> list[str]:
         return sorted({tag.tag for step in self.steps for tag in step.tags})
+
+    def named_by(self, rubric: Rubric) -> Self:
+        """With each criterion under the name that it has in that rubric."""
+        names = {each.key: each.name for each in rubric.criteria}
+        if all(names.get(each.key, each.name) == each.name for each in self.criteria):
+            return self
+        criteria = (each.model_copy(update={"name": names.get(each.key, each.name)}) for each in self.criteria)
+        return self.model_copy(update={"criteria": tuple(criteria)})
 
 
 class Decision(Finding):

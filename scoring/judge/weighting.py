@@ -2,7 +2,17 @@
 
 from collections.abc import Sequence
 
-from scoring.judge.verdicts import CriterionVerdict, MetricResult
+from scoring.judge.verdicts import CriterionVerdict, Judgement, MetricResult
+
+
+def scored(findings: Judgement) -> Judgement:
+    """The judgement with the scores that follow from its findings."""
+    scores = {
+        "score": share_passed(findings.criteria),
+        "weighted_score": weighted_score(findings.criteria, findings.metrics),
+        "critical_failure": any(each.critical and each.verdict == "fail" for each in findings.criteria),
+    }
+    return findings.model_copy(update=scores)
 
 
 def share_passed(criteria: Sequence[CriterionVerdict]) -> float | None:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from functools import lru_cache
 from uuid import UUID
 
 from django.conf import settings
@@ -11,15 +10,15 @@ from django.db import transaction
 from billing import ledger
 from cohorts.calls.models import Call
 from cohorts.eligibility import SkipReason
-from cohorts.models import Cohort, RubricVersion
-from cohorts.rubric import Rubric
+from cohorts.models import Cohort
 from qaproject.workspaces.models import Workspace
 from scoring.models import Job, Result, Status
 from scoring.pipeline import health, queue
 from scoring.pipeline.admission import withdraw
 from scoring.pipeline.completion import turn_away
-from scoring.pipeline.judges import Judge, judge_for
-from scoring.pipeline.work import Case, Work
+from scoring.pipeline.judges import Case, judge_for
+from scoring.pipeline.servers import LlmServer, server_for
+from scoring.pipeline.work import Work
 from scoring.results.corrected_turns import corrections_of
 
 MAX_UNFINISHED_CLAIMS = 4
@@ -33,10 +32,10 @@ def claim(slots: int, in_flight: Mapping[UUID, int] = Counter()) -> list[Work] |
     cooling = health.cooling_owners() if waiting else set()
     shares = {}
     for workspace in waiting.values():
-        judge = judge_for(workspace)
-        if judge is None or judge.workspace_id not in cooling:
+        server = server_for(workspace)
+        if server is None or server.workspace_id not in cooling:
             own_limit = max(1, int(settings.JUDGE_CONCURRENCY * OWN_JUDGE_SHARE)) - in_flight.get(workspace.pk, 0)
-            shares[workspace.pk] = own_limit if judge and judge.workspace_id else slots
+            shares[workspace.pk] = own_limit if server and server.workspace_id else slots
     lease = queue.lease(slots=slots, shares=shares) if shares else None
     if lease is None:
         return None
@@ -44,12 +43,8 @@ def claim(slots: int, in_flight: Mapping[UUID, int] = Counter()) -> list[Work] |
     cohorts = Cohort.with_deleting.in_bulk({job.result.cohort_id for job in jobs})
     for job in jobs:
         job.result.cohort, job.workspace = cohorts[job.result.cohort_id], waiting[job.workspace_id]
+        job.result.cohort.workspace = job.workspace
     return _paced(_affordable(_load(_of_enabled_cohorts(jobs))))
-
-
-@lru_cache(maxsize=256)
-def rubric_of(cohort_id: UUID, number: int) -> Rubric:
-    return RubricVersion.objects.get(cohort=cohort_id, number=number).rubric
 
 
 def _of_enabled_cohorts(jobs: list[Job]) -> list[Job]:
@@ -70,12 +65,10 @@ def _load(jobs: list[Job]) -> list[Work]:
         if work.job.unfinished_claims > MAX_UNFINISHED_CLAIMS:
             work.crash = "Workers stopped several times while scoring this call."
             continue
-        rubric = rubric_of(cohort.pk, cohort.rubric_version)
         try:
-            judge = judge_for(work.job.workspace, cohort.judge_model) if rubric.needs_llm else None
-            call = calls[result.call_id]
+            call, work.judge = calls[result.call_id], judge_for(cohort, cohort.rubric)
             work.case = Case(
-                call.transcript, rubric, cohort.rubric_version, corrections[call.pk], judge, result.evaluation
+                call.transcript, cohort.rubric, cohort.rubric_version, corrections[call.pk], result.evaluation
             )
         except Exception as error:
             work.crashed(error)
@@ -97,17 +90,17 @@ def _affordable(batch: list[Work]) -> list[Work]:
 
 
 def _paced(batch: list[Work]) -> list[Work]:
-    by_judge: dict[Judge, list[Work]] = defaultdict(list)
+    by_server: dict[LlmServer, list[Work]] = defaultdict(list)
     for work in batch:
-        if work.case and work.case.judge:
-            by_judge[work.case.judge].append(work)
-    pauses = health.pauses(by_judge)
+        if work.case and work.judge.server:
+            by_server[work.judge.server].append(work)
+    pauses = health.pauses(by_server)
     too_early: dict[UUID, Job] = {}
-    for judge, works in by_judge.items():
-        if judge.key in pauses:
+    for server, works in by_server.items():
+        if server.key in pauses:
             for work in works:
-                work.answer.failure = pauses[judge.key]
+                work.answer.failure = pauses[server.key]
         else:
-            too_early |= {work.job.pk: work.job for work in works[health.take_permits(judge, len(works)) :]}
+            too_early |= {work.job.pk: work.job for work in works[health.take_permits(server, len(works)) :]}
     queue.put_back(too_early.values())
     return [work for work in batch if work.job.pk not in too_early]

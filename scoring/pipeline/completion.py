@@ -15,8 +15,9 @@ from scoring.models import Evaluation, Job, Priority, Result, Status
 from scoring.pipeline import health, queue, retries
 from scoring.pipeline.admission import withdraw
 from scoring.pipeline.evaluations import NewEvaluation, record
-from scoring.pipeline.judges import Judge
-from scoring.pipeline.work import Case, Work
+from scoring.pipeline.judges import Case
+from scoring.pipeline.servers import LlmServer
+from scoring.pipeline.work import Work
 
 SPEND_LIMIT_RETRY = timedelta(hours=1)
 
@@ -117,9 +118,9 @@ def _try_again(job: Job, work: Work) -> None:
 
 
 def _report_health(workspace: Workspace, batch: list[Work]) -> None:
-    contacts: dict[Judge, list[health.Contact]] = defaultdict(list)
+    contacts: dict[LlmServer, list[health.Contact]] = defaultdict(list)
     for work in batch:
-        if work.case and work.case.judge and work.answer.contact:
-            contacts[work.case.judge].append(work.answer.contact)
-    for judge in sorted(contacts, key=lambda judge: judge.key):
-        health.record(judge=judge, workspace=workspace, contacts=contacts[judge])
+        if work.case and work.judge.server and work.answer.contact:
+            contacts[work.judge.server].append(work.answer.contact)
+    for server in sorted(contacts, key=lambda server: server.key):
+        health.record(server=server, workspace=workspace, contacts=contacts[server])

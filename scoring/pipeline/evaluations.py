@@ -9,7 +9,7 @@ from cohorts.calls.transcript import Transcript
 from qaproject.common import bulk
 from scoring.judge.verdicts import Judgement
 from scoring.models import Evaluation, Result, Status
-from scoring.results.facets import call_facets, judgement_facets, release_facet
+from scoring.results.facets import Facet, JudgedBy, call_facets, judgement_facets, release_facet
 from scoring.results.signals import results_recorded
 
 COLUMNS = (
@@ -18,6 +18,7 @@ COLUMNS = (
     "evaluation",
     "judge",
     "model",
+    "judge_version",
     "rubric_version",
     "score",
     "weighted_score",
@@ -29,7 +30,7 @@ COLUMNS = (
     "question_groups",
     "scored_at",
 )
-SUBSTANCE = ("rubric_version", "judge", "model", "provisional", "content", "request_digest")
+SUBSTANCE = ("rubric_version", "judge", "model", "judge_version", "provisional", "content", "request_digest")
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,9 @@ def record(changes: Sequence[NewEvaluation]) -> None:
             added.append(change)
         facets = judgement_facets(evaluation.judgement, evaluation.judge)
         agent, version = change.call.agent, change.call.agent_version
-        release = release_facet(agent, version, evaluation.rubric_version, evaluation.judge, evaluation.model)
-        result.facets = [*facets, *call_facets(agent, version), release]
+        judged_by = JudgedBy(evaluation.rubric_version, evaluation.judge, evaluation.model, evaluation.judge_version)
+        release = [release_facet(agent, version, judged_by), Facet.JUDGE_VERSION.key(evaluation.judge_version)]
+        result.facets = [*facets, *call_facets(agent, version), *release]
         result.amounts = list(facets.values())
     bulk.insert([change.evaluation for change in added])
     bulk.update([change.result for change in changes], COLUMNS)
@@ -79,6 +81,7 @@ def _adopt(result: Result, evaluation: Evaluation, previous: Evaluation | None) 
     result.status = Status.PROVISIONAL if evaluation.provisional else Status.SCORED
     result.evaluation, result.scored_at = evaluation, timezone.now()
     result.judge, result.model, result.rubric_version = evaluation.judge, evaluation.model, evaluation.rubric_version
+    result.judge_version = evaluation.judge_version
     result.score, result.weighted_score = judgement.score, judgement.weighted_score
     result.critical_failure, result.resolved = judgement.critical_failure, judgement.resolved
     result.reading_rank = reading_rank(judgement)

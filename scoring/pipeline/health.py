@@ -12,8 +12,8 @@ from django.utils import timezone
 from qaproject.workspaces.models import Notice, Workspace
 from qaproject.workspaces.notices import tell_admins
 from scoring.models import JudgeHealth
-from scoring.pipeline.judges import Judge
 from scoring.pipeline.llm import FailureKind, JudgeFailure
+from scoring.pipeline.servers import LlmServer
 
 PAUSE = timedelta(minutes=15)
 LONGEST_COOLING = timedelta(seconds=60)
@@ -35,9 +35,9 @@ def cooling_owners() -> set[UUID | None]:
     return set(JudgeHealth.objects.filter(cooling_until__gt=timezone.now()).values_list("workspace", flat=True))
 
 
-def pauses(judges: Iterable[Judge]) -> dict[str, JudgeFailure]:
+def pauses(servers: Iterable[LlmServer]) -> dict[str, JudgeFailure]:
     now = timezone.now()
-    paused = JudgeHealth.objects.filter(key__in=[judge.key for judge in judges], paused_until__gt=now)
+    paused = JudgeHealth.objects.filter(key__in=[server.key for server in servers], paused_until__gt=now)
     return {
         key: JudgeFailure(FailureKind.REJECTED, cause, retry_after=(until - now).total_seconds())
         for key, cause, until in paused.values_list("key", "last_error", "paused_until")
@@ -45,17 +45,17 @@ def pauses(judges: Iterable[Judge]) -> dict[str, JudgeFailure]:
     }
 
 
-def resume(judge: Judge) -> None:
-    JudgeHealth.objects.filter(key=judge.key).update(paused_until=None)
+def resume(server: LlmServer) -> None:
+    JudgeHealth.objects.filter(key=server.key).update(paused_until=None)
 
 
-def take_permits(judge: Judge, wanted: int) -> int:
+def take_permits(server: LlmServer, wanted: int) -> int:
     """How many calls may go to the judge now, at the rate that all workers share."""
-    if judge.workspace_id or not settings.JUDGE_REQUESTS_PER_MINUTE:
+    if server.workspace_id or not settings.JUDGE_REQUESTS_PER_MINUTE:
         return wanted
     interval, now = timedelta(minutes=1) / settings.JUDGE_REQUESTS_PER_MINUTE, timezone.now()
     with transaction.atomic():
-        health = _locked(judge)
+        health = _locked(server)
         start = max(health.next_request_at or now, now)
         granted = max(0, min(wanted, (now + BURST - start) // interval + 1))
         health.next_request_at = start + granted * interval
@@ -66,8 +66,8 @@ def take_permits(judge: Judge, wanted: int) -> int:
 
 
 @transaction.atomic
-def record(*, judge: Judge, workspace: Workspace, contacts: Sequence[Contact]) -> None:
-    health, topic = _locked(judge), f"judge-paused:{judge.model}"[:255]
+def record(*, server: LlmServer, workspace: Workspace, contacts: Sequence[Contact]) -> None:
+    health, topic = _locked(server), f"judge-paused:{server.model}"[:255]
     for contact in contacts:
         health.requests += contact.requests
         health.seconds += contact.seconds
@@ -78,12 +78,12 @@ def record(*, judge: Judge, workspace: Workspace, contacts: Sequence[Contact]) -
     health.save()
     failures = [contact.failure for contact in contacts if contact.failure]
     if rejection := next((failure for failure in failures if failure.kind is FailureKind.REJECTED), None):
-        who = "Check it under Settings, Judge." if judge.workspace_id else "The operator must check OPENAI_API_KEY."
+        who = "Check it under Settings, Judge." if server.workspace_id else "The operator must check OPENAI_API_KEY."
         body = (
             f"{rejection} {who} Until then new results are provisional: they count in no figure and cost nothing. "
             "They are judged again once the judge works."
         )
-        tell_admins(workspace=workspace, topic=topic, subject=f"The judge {judge.model} is paused"[:255], body=body)
+        tell_admins(workspace=workspace, topic=topic, subject=f"The judge {server.model} is paused"[:255], body=body)
     elif len(failures) < len(contacts):
         Notice.objects.filter(workspace=workspace, topic=topic).delete()
 
@@ -100,6 +100,6 @@ def _note_failure(health: JudgeHealth, failure: JudgeFailure) -> None:
             health.cooling_until = max(health.cooling_until or now, now + min(max(wait, BURST), LONGEST_COOLING))
 
 
-def _locked(judge: Judge) -> JudgeHealth:
-    identity = {"workspace_id": judge.workspace_id, "model": judge.model}
-    return JudgeHealth.objects.select_for_update().get_or_create(key=judge.key, defaults=identity)[0]
+def _locked(server: LlmServer) -> JudgeHealth:
+    identity = {"workspace_id": server.workspace_id, "model": server.model}
+    return JudgeHealth.objects.select_for_update().get_or_create(key=server.key, defaults=identity)[0]

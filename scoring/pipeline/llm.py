@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from qaproject.common.outbound import RefusedAddress, guarded_client
 from scoring.judge.llm.schema import Request
-from scoring.pipeline.judges import Judge
+from scoring.pipeline.servers import LlmServer
 
 MAX_REPLY_BYTES = 4 * 2**20
 MAX_RETRY_AFTER = 3600
@@ -72,10 +72,10 @@ class Completion(BaseModel):
     usage: Usage | None = None
 
 
-def ask(judge: Judge, request: Request) -> Reply:
+def ask(server: LlmServer, request: Request) -> Reply:
     """Tries once. Retrying is the queue's job, where a wait holds no thread."""
     try:
-        completion = Completion.model_validate_json(_send(judge, request))
+        completion = Completion.model_validate_json(_send(server, request))
     except openai.APIStatusError as error:
         raise _status_failure(error) from None
     except (openai.APITimeoutError, httpx2.TimeoutException):
@@ -95,11 +95,11 @@ def ask(judge: Judge, request: Request) -> Reply:
     return Reply(text, usage.prompt_tokens or 0, usage.completion_tokens or 0)
 
 
-def _send(judge: Judge, request: Request) -> bytes:
+def _send(server: LlmServer, request: Request) -> bytes:
     deadline = time.monotonic() + settings.JUDGE_TIMEOUT_SECONDS
     # Streamed, because the client's timeout is per read and a dripping reply would never meet it.
-    with _client(judge).chat.completions.with_streaming_response.create(
-        model=judge.model,
+    with _client(server).chat.completions.with_streaming_response.create(
+        model=server.model,
         messages=cast(Any, request.messages),
         response_format={
             "type": "json_schema",
@@ -120,11 +120,11 @@ def _send(judge: Judge, request: Request) -> bytes:
 
 
 @lru_cache(maxsize=256)
-def _client(judge: Judge) -> openai.OpenAI:
-    if judge.workspace_id is None:
-        return openai.OpenAI(base_url=judge.base_url, api_key=judge.api_key, max_retries=0)
+def _client(server: LlmServer) -> openai.OpenAI:
+    if server.workspace_id is None:
+        return openai.OpenAI(base_url=server.base_url, api_key=server.api_key, max_retries=0)
     # Left empty, the key would be taken from the operator's environment.
-    key = judge.api_key or "none"
+    key = server.api_key or "none"
 
     def drop_operator_headers(request: httpx2.Request) -> None:
         """The client adds the organisation, project and custom headers that the environment names."""
@@ -133,7 +133,7 @@ def _client(judge: Judge) -> openai.OpenAI:
         request.headers["authorization"] = f"Bearer {key}"
 
     guarded = guarded_client(event_hooks={"request": [drop_operator_headers]})
-    return openai.OpenAI(base_url=judge.base_url, api_key=key, max_retries=0, http_client=guarded)
+    return openai.OpenAI(base_url=server.base_url, api_key=key, max_retries=0, http_client=guarded)
 
 
 def _status_failure(error: openai.APIStatusError) -> JudgeFailure:

@@ -12,7 +12,7 @@ from cohorts.models import Cohort
 from cohorts.save import start_backfill
 from scoring.models import Priority, Result, Status
 from scoring.pipeline import backfills, health, queue
-from scoring.pipeline.judges import judge_for
+from scoring.pipeline.servers import server_for
 
 WAIT_SECONDS = 20
 
@@ -29,7 +29,7 @@ class Progress:
 def start_run(cohort: Cohort) -> datetime:
     """Returns the moment to measure progress from."""
     began = timezone.now()
-    if judge := judge_for(cohort.workspace, cohort.judge_model):
+    if judge := server_for(cohort.workspace, cohort.judge_model):
         health.resume(judge)
     with transaction.atomic():
         start_backfill(cohort)

@@ -74,6 +74,7 @@ class Verdicts(Document):
     error: str
     judge: Literal["llm", "offline"] | None
     model: str
+    judge_version: str = Field(description="Opaque. Compare figures only within one version.")
     rubric_version: int | None
     chance: float
     score: float | None

@@ -4,6 +4,7 @@ from collections import defaultdict
 from decimal import Decimal
 from enum import StrEnum
 from statistics import fmean
+from typing import NamedTuple, Self
 
 from scoring.judge.verdicts import Judgement
 
@@ -20,7 +21,7 @@ class Facet(StrEnum):
     SCORED = "scored"  # amount: weighted score
     RESOLUTION = "resolution"  # amount: 100 or 0
     CRITICAL = "critical"
-    CRITERION = "criterion"  # name, verdict
+    CRITERION = "criterion"  # key, verdict
     METRIC = "metric"  # name, verdict; amount: score
     METRIC_VALUE = "metric_value"  # name; amount: raw value
     TAG = "tag"  # tag
@@ -30,7 +31,8 @@ class Facet(StrEnum):
     AGENT = "agent"  # agent
     VERSION = "version"  # version
     JUDGE = "judge"  # llm or offline
-    RELEASE = "release"  # agent, version, rubric version, judge, model
+    JUDGE_VERSION = "judge_version"  # the judge's version
+    RELEASE = "release"  # agent, version, rubric version, judge@its version, model
     # The rollups derive these from columns; they are in no result's list.
     STANDING = "standing"  # the effective verdict's standing
     JUDGE_STANDING = "judge_standing"  # the same without overrides
@@ -43,6 +45,21 @@ class Facet(StrEnum):
         return SEPARATOR.join([self, *(part.replace(SEPARATOR, " ")[:MAX_PART_LENGTH] for part in parts)])
 
 
+class JudgedBy(NamedTuple):
+    """Only results that share all of this are compared."""
+
+    rubric_version: int
+    judge: str
+    model: str
+    judge_version: str
+
+    @classmethod
+    def read(cls, rubric_version: str, judge: str, model: str) -> Self:
+        """From the parts of a release facet."""
+        kind, _, version = judge.partition("@")
+        return cls(int(rubric_version), kind, model, version)
+
+
 def field_text(value: object) -> str:
     """One spelling for a custom field's value, so that "Yes" and "yes." tally together."""
     return " ".join(str(value).lower().split()).rstrip(".")[:MAX_FIELD_LENGTH]
@@ -52,8 +69,10 @@ def call_facets(agent: str, agent_version: str) -> list[str]:
     return [Facet.AGENT.key(agent), Facet.VERSION.key(agent_version)]
 
 
-def release_facet(agent: str, agent_version: str, rubric_version: int, judge: str, model: str) -> str:
-    return Facet.RELEASE.key(agent, agent_version, str(rubric_version), judge, model[-MAX_MODEL_LENGTH:])
+def release_facet(agent: str, agent_version: str, judged_by: JudgedBy) -> str:
+    judge = f"{judged_by.judge}@{judged_by.judge_version}".rstrip("@")
+    model = judged_by.model[-MAX_MODEL_LENGTH:]
+    return Facet.RELEASE.key(agent, agent_version, str(judged_by.rubric_version), judge, model)
 
 
 def judgement_facets(judgement: Judgement, judge: str) -> dict[str, Decimal | None]:
@@ -65,7 +84,7 @@ def judgement_facets(judgement: Judgement, judge: str) -> dict[str, Decimal | No
     if judgement.critical_failure:
         facets[Facet.CRITICAL.key()] = None
     for criterion in judgement.criteria:
-        facets[Facet.CRITERION.key(criterion.name, criterion.verdict)] = None
+        facets[Facet.CRITERION.key(criterion.key, criterion.verdict)] = None
     for metric in judgement.metrics:
         verdict = {True: "pass", False: "fail", None: "not_applicable"}[metric.passed]
         facets[Facet.METRIC.key(metric.name, verdict)] = metric.score

@@ -68,7 +68,7 @@ class ResultFilter(PeriodFilter):
     resolved = yes_or_no()
     reviewed = yes_or_no("A reviewer has marked the call as passed or failed.")
     judge = choice(JudgeKind.choices)
-    criterion = words("A criterion's name.")
+    criterion = words("A criterion's name or key.")
     criterion_verdict = choice(VERDICTS, "With `criterion`; fail by default.")
     metric = words("A metric's name.")
     metric_verdict = choice(VERDICTS, "With `metric`; fail by default.")
@@ -91,7 +91,7 @@ class ResultFilter(PeriodFilter):
         if review and kept:
             review |= kept
         results = Result.objects.filter(review, *self._conditions(cohort, zone), cohort=cohort)
-        facets = list(self.facets())
+        facets = list(self.facets(cohort))
         return results.filter(facets__contains=facets) if facets else results
 
     def _conditions(self, cohort: Cohort, zone: ZoneInfo) -> Iterator[Q]:
@@ -123,11 +123,12 @@ class ResultFilter(PeriodFilter):
         reviewed = self.cleaned_data["reviewed"]
         return verdict & Q(override__isnull=reviewed == "false") if reviewed else verdict
 
-    def facets(self) -> Iterator[str]:
+    def facets(self, cohort: Cohort) -> Iterator[str]:
         given = self.cleaned_data
-        for name, facet in (("criterion", Facet.CRITERION), ("metric", Facet.METRIC)):
-            if given[name]:
-                yield facet.key(given[name], given[f"{name}_verdict"] or "fail")
+        if given["criterion"]:
+            yield Facet.CRITERION.key(cohort.rubric.key_of(given["criterion"]), given["criterion_verdict"] or "fail")
+        if given["metric"]:
+            yield Facet.METRIC.key(given["metric"], given["metric_verdict"] or "fail")
         if given["node"] and given["tag"]:
             yield Facet.NODE_TAG.key(given["node"], given["tag"])
         elif given["node"] or given["tag"]:

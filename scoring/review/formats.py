@@ -10,15 +10,11 @@ from django.utils.text import capfirst
 from cohorts.eligibility import SkipReason
 from cohorts.rubric import METRICS
 from qaproject.workspaces.templatetags.components import MISSING
+from scoring.judge.metrics.metric import metric_named
 from scoring.judge.steps import TAGS
 from scoring.judge.verdicts import WHOLE_CALL, StepReview, Tag
 
 register = template.Library()
-MEASURES = {
-    "latency": "{:.2f} s median",
-    "transfer_wait_time": "{:.0f} s wait",
-    "word_error_rate": "{:.1%} of words",
-}
 
 
 @register.simple_tag(takes_context=True)
@@ -103,7 +99,7 @@ def metric_meaning(name: str) -> str:
 @register.filter
 def measure(value: float | None, metric: str) -> str:
     """The raw value of the metrics whose unit means something to a reader."""
-    return MEASURES[metric].format(value) if value is not None and metric in MEASURES else ""
+    return "" if value is None else metric_named(metric).unit.format(value)
 
 
 @register.filter

@@ -24,7 +24,8 @@ def test_a_reviewer_labels_from_the_keyboard_and_an_admin_replays_the_labels(pag
         page.keyboard.press("p")
     expect(page.get_by_text("The judge agrees")).to_be_visible()
     labels = [*Audit.objects.order_by("pk").values_list("passed", "criteria")]
-    assert labels == [(False, {"hello": "fail", "help": "pass"}), (True, {"help": "not_applicable"})]
+    hello, helps = map(cohort.rubric.key_of, ("hello", "help"))
+    assert labels == [(False, {hello: "fail", helps: "pass"}), (True, {helps: "not_applicable"})]
 
     page.goto(reverse("cohort", args=[workspace.slug, cohort.pk]))
     expect(page.get_by_role("link", name="Audited, all time")).to_contain_text("50.0%")

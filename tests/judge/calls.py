@@ -2,7 +2,9 @@
 
 from cohorts.calls.transcript import read_call
 from cohorts.rubric import METRICS, CriterionSpec, MetricSpec, Rubric
-from scoring.judge.assessment import assess
+from scoring.judge import assessment
+from scoring.judge.evidence import Evidence
+from scoring.judge.offline.opinion import offline_opinion
 
 
 def agent(text, *tools, **fields):
@@ -31,6 +33,12 @@ def rubric(*criteria, metrics=(), **fields):
         metrics=tuple(MetricSpec(name=name, threshold=METRICS[name].default_threshold) for name in metrics),
         **fields,
     )
+
+
+def assess(transcript, asked, *, opinion=None, corrections=None):
+    """By the offline judge, unless an opinion is given."""
+    evidence = Evidence(transcript, corrections)
+    return assessment.assess(evidence, asked, opinion or offline_opinion(evidence, asked))
 
 
 def decide(criterion, transcript):

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohorts.rubric import METRICS
-from scoring.judge.assessment import assess
 from scoring.judge.llm import parts
 from scoring.judge.llm.prompt import build_requests
 from scoring.judge.llm.reply import InvalidReply, read_replies
+from scoring.judge.metrics.metric import metric_named
 from tests.fake_llm import filled
-from tests.judge.calls import agent, call, caller, rubric, tool
+from tests.judge.calls import agent, assess, call, caller, rubric, tool
 
 FLOW = call(agent("Hello", node="A"), caller("Book me", node="B"), agent("Sorry", tool("book", "full"), node="A"))
 EVERYTHING = rubric("Greets", {"type": "says", "phrases": ["secret phrase"]}, "Books", metrics=METRICS)
@@ -43,7 +43,7 @@ def test_one_request_holds_all_that_is_judged_and_nothing_that_code_decides():
     definitions = request.schema["$defs"]
     assert definitions["Criteria"]["required"] == ["criterion_1", "criterion_2"]
     assert definitions["Steps"]["required"] == ["step_1", "step_2", "step_3"]
-    assert set(definitions["Metrics"]["required"]) == {name for name, kind in METRICS.items() if kind.judged}
+    assert set(definitions["Metrics"]["required"]) == {name for name in METRICS if metric_named(name).judged}
     assert "secret phrase" not in json.dumps(request.messages)
 
 

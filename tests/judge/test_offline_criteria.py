@@ -4,9 +4,8 @@ from hypothesis import strategies as st
 
 from cohorts.rubric import METRICS, Rubric
 from cohorts.starters import STARTERS
-from scoring.judge.assessment import assess
 from tests.judge import conversations
-from tests.judge.calls import agent, call, caller, decide, rubric, tool
+from tests.judge.calls import agent, assess, call, caller, decide, rubric, tool
 
 EXPECTED = {
     "BOOKED": """

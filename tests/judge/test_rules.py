@@ -1,5 +1,6 @@
 import pytest
 
+from scoring.judge.llm.schema import needs_llm
 from tests.judge.calls import agent, call, caller, decide, rubric, tool
 
 
@@ -67,5 +68,5 @@ def test_a_fact_that_is_missing_or_not_comparable_is_no_grade(facts, verdict):
 
 
 def test_rules_and_computed_metrics_alone_need_no_llm():
-    assert not rubric(says("hi"), metrics=["latency"], step_review=False).needs_llm
-    assert rubric(says("hi"), metrics=["naturalness"], step_review=False).needs_llm
+    assert not needs_llm(rubric(says("hi"), metrics=["latency"], step_review=False))
+    assert needs_llm(rubric(says("hi"), metrics=["naturalness"], step_review=False))

@@ -1,8 +1,7 @@
 import pytest
 
-from scoring.judge.assessment import assess
 from scoring.judge.verdicts import Measurement, Opinion, StepReview
-from tests.judge.calls import agent, call, caller, review, rubric, tool
+from tests.judge.calls import agent, assess, call, caller, review, rubric, tool
 
 ASKS = caller("I'd like to book a visit on Friday.")
 

@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.judge.assessment import assess
 from scoring.judge.steps import TAGS, split_steps
 from tests.judge import conversations
-from tests.judge.calls import agent, call, caller, review, rubric, tool
+from tests.judge.calls import agent, assess, call, caller, review, rubric, tool
 
 QUESTION = agent("What is your date of birth?")
 TAGGED = {

@@ -3,11 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohorts.rubric import METRICS, CriterionSpec, Rubric
-from scoring.judge.assessment import assess
 from scoring.judge.figures import numbers
 from scoring.judge.verdicts import CriterionVerdict, MetricResult
 from scoring.judge.weighting import share_passed, weighted_score
-from tests.judge.calls import agent, call, rubric
+from tests.judge.calls import agent, assess, call, rubric
 
 
 def criterion(verdict, weight=1):

@@ -53,10 +53,10 @@ def test_workspaces_take_turns(workspace, other_workspace):
 
 
 def test_a_call_that_crashes_the_judge_is_an_error_and_holds_up_no_other(workspace, monkeypatch):
-    def assess(call, *rest, real=work.assess, **options):
-        if call.external_id == "poison":
+    def assess(evidence, *rest, real=work.assess, **options):
+        if evidence.call.external_id == "poison":
             raise RuntimeError("the caller's words")
-        return real(call, *rest, **options)
+        return real(evidence, *rest, **options)
 
     cohort = add_cohort(workspace)
     add_calls(workspace, a_call("poison"), a_call("fine"))

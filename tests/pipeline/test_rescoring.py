@@ -38,6 +38,7 @@ def test_rescoring_counts_first_keeps_reviewers_work_and_is_free(workspace, api)
     sheet = f"/qa/results/{result_of(cohort).pk}"
     api.patch(sheet, {"override": "pass"})
     api.put(f"{sheet}/wer-corrections", {"corrections": [{"turn": 1, "text": "When do you close?"}]})
+    settle()
     change_cohort(cohort, criteria=[says("goodbye")], metrics=[{"name": "word_error_rate"}])
     assert api.post(f"/qa/cohorts/{cohort.pk}/rescore", {}).json() == {"results": 1, "applied": False}
     assert not Job.objects.exists()

@@ -16,10 +16,10 @@ from scoring.accuracy.audits.models import Audit
 def save_label(*, audit: Audit, passed: bool | None, criteria: Mapping[str, str]) -> None:
     """`passed` is None when the reviewer cannot tell. A slip can be corrected, but the label is then marked."""
     cohort = audit.cohort
-    if unknown := sorted(criteria.keys() - {criterion.name for criterion in cohort.rubric.criteria}):
+    if unknown := sorted(name for name in criteria if not cohort.rubric.criterion(name)):
         raise ValidationError({"criteria": f"The rubric has no criterion named “{unknown[0]}”."})
     audit.refresh_from_db(from_queryset=Audit.objects.select_for_update())
-    criteria = {} if passed is None else dict(criteria)
+    criteria = {} if passed is None else {cohort.rubric.key_of(name): verdict for name, verdict in criteria.items()}
     if audit.labelled_at and (audit.passed, audit.criteria) != (passed, criteria):
         audit.revised = True
     audit.passed, audit.criteria, audit.rubric_version = passed, criteria, cohort.rubric_version

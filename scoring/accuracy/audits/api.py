@@ -66,7 +66,7 @@ class LabelView(WorkspaceView):
         saved = SavedLabel(
             id=audit.pk,
             passed=given["passed"],
-            criteria=audit.criteria,
+            criteria={audit.cohort.rubric.name_of(key): verdict for key, verdict in audit.criteria.items()},
             revised=audit.revised,
             result_id=audit.result_id,
             ai_passed=audit.result.ai_passed,

@@ -11,7 +11,7 @@ from django.db.models import F
 from cohorts.models import Cohort
 from cohorts.rubric import CriterionSpec, Rubric
 from scoring.accuracy.audits.models import Audit
-from scoring.models import JudgeKind, Result
+from scoring.models import Result
 from scoring.pipeline.judges import judge_for
 from scoring.results.facets import SEPARATOR, Facet
 from scoring.results.periods import QUARTER_HOUR, Period
@@ -33,7 +33,7 @@ class Labelled:
     standing: float
     verdicts: dict[str, str]
     rubric_version: int
-    judge: tuple[str, str]
+    judge: tuple[str, str, str]
 
     @property
     def label(self) -> Label:
@@ -59,15 +59,15 @@ class RubricChange:
 
     @classmethod
     def between(cls, old: Rubric, new: Rubric, *, version: int, labels: int) -> Self:
-        before, after = ({each.name: each for each in rubric.criteria} for rubric in (old, new))
-        kept = [name for name in after if name in before]
+        before, after = ({each.key: each for each in rubric.criteria} for rubric in (old, new))
+        kept = [(before[key], each) for key, each in after.items() if key in before]
         return cls(
             version,
             labels,
-            added=[name for name in after if name not in before],
-            removed=[name for name in before if name not in after],
-            reworded=[name for name in kept if _question(before[name]) != _question(after[name])],
-            critical=[name for name in kept if before[name].critical != after[name].critical],
+            added=[each.name for key, each in after.items() if key not in before],
+            removed=[each.name for key, each in before.items() if key not in after],
+            reworded=[now.name for then, now in kept if _question(then) != _question(now)],
+            critical=[now.name for then, now in kept if then.critical != now.critical],
         )
 
     @property
@@ -97,10 +97,14 @@ class Labels:
         self.standings = {float(standing): float(total.weight) for (standing,), total in found.items()}
 
     @cached_property
-    def judge(self) -> tuple[str, str]:
-        """The kind of judge and the model that would score a call now."""
-        llm = judge_for(self.cohort.workspace, self.cohort.judge_model) if self.cohort.rubric.needs_llm else None
-        return (JudgeKind.LLM.value, llm.model) if llm else (JudgeKind.OFFLINE.value, "")
+    def judge(self) -> tuple[str, str, str]:
+        """The kind of judge and the model that would score a call now. Its version counts once it has scored one."""
+        judge = judge_for(self.cohort, self.cohort.rubric)
+        if totals(self.cohort, [Facet.JUDGE_VERSION]).get(Facet.JUDGE_VERSION, judge.version).calls:
+            return judge.kind, judge.model, judge.version
+        latest = Result.objects.filter(cohort=self.cohort).scored().order_by("-scored_at")
+        last = latest.values_list("judge", "model", "judge_version").first()
+        return judge.kind, judge.model, last[2] if last and last[:2] == (judge.kind, judge.model) else judge.version
 
     @cached_property
     def unseen(self) -> float:
@@ -122,10 +126,8 @@ class Labels:
 
     def on_the_call(self) -> list[Compared]:
         """Only verdicts of today's judge and criteria say how far that judge can be trusted."""
-        now = self.cohort.rubric
-        alike = {
-            n for n, rubric in self.rubrics.items() if (rubric.criteria, rubric.metrics) == (now.criteria, now.metrics)
-        }
+        now = _judged_parts(self.cohort.rubric)
+        alike = {n for n, rubric in self.rubrics.items() if _judged_parts(rubric) == now}
         return [
             Compared(each, Pair(not passes(each.standing, self.threshold), not each.audit.passed, weight))
             for each, weight in zip(self.counting, self.weights(self.counting), strict=True)
@@ -133,13 +135,13 @@ class Labels:
         ]
 
     def on_criterion(self, criterion: CriterionSpec) -> list[Compared]:
-        name, test = criterion.name, _test(criterion)
+        key, test = criterion.key, _test(criterion)
         alike = {number for number, rubric in self.rubrics.items() if test in map(_test, rubric.criteria)}
         return [
-            Compared(each, Pair(each.verdicts[name] == "fail", each.audit.criteria[name] == "fail", weight))
+            Compared(each, Pair(each.verdicts[key] == "fail", each.audit.criteria[key] == "fail", weight))
             for each, weight in self._weighted
-            if name in each.audit.criteria and name in each.verdicts
-            if not self._change_since(each).alters(name) and each.rubric_version in alike
+            if key in each.audit.criteria and key in each.verdicts
+            if not self._change_since(each).alters(criterion.name) and each.rubric_version in alike
             if criterion.rule or each.judge == self.judge
         ]
 
@@ -153,24 +155,28 @@ class Labels:
 
 def _question(criterion: CriterionSpec) -> object:
     """A reviewer answers to the description. Only where there is none does the rule say what is asked."""
-    return criterion.description.split() or criterion.rule
+    return criterion.description.split() or criterion.rule or criterion.name
 
 
 def _test(criterion: CriterionSpec) -> object:
     """All that the judge's verdict on a criterion depends on."""
-    return criterion.name, criterion.rule or criterion.description.split()
+    return criterion.key, criterion.rule or criterion.wording.split()
+
+
+def _judged_parts(rubric: Rubric) -> object:
+    return rubric.without_names().criteria, rubric.metrics
 
 
 def _load(cohort: Cohort) -> list[Labelled]:
     audits = list(cohort.audits.filter(passed__isnull=False).order_by("-pk")[:MAX_LABELS])
     results = Result.objects.scored().filter(pk__in=[audit.result_id for audit in audits], judge_standing__isnull=False)
-    columns = ("id", "external_id", "judge_standing", "facets", "rubric_version", "judge", "model")
+    columns = ("id", "external_id", "judge_standing", "facets", "rubric_version", "judge", "model", "judge_version")
     rows = {row[0]: row[1:] for row in results.annotate(external_id=F("call__external_id")).values_list(*columns)}
     labelled = []
     for audit in audits:
         if audit.result_id in rows:
-            external_id, standing, facets, rubric_version, judge, model = rows[audit.result_id]
+            external_id, standing, facets, rubric_version, kind, model, version = rows[audit.result_id]
             parts = (facet.split(SEPARATOR) for facet in facets)
             verdicts = {each[1]: each[2] for each in parts if each[0] == Facet.CRITERION}
-            labelled.append(Labelled(audit, external_id, standing, verdicts, rubric_version, (judge, model)))
+            labelled.append(Labelled(audit, external_id, standing, verdicts, rubric_version, (kind, model, version)))
     return labelled

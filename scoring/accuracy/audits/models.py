@@ -23,7 +23,7 @@ class Audit(Owned):
     cohort_calls = models.FloatField(help_text="The calls that the cohort's results stood for at the draw.")
 
     passed = models.BooleanField(null=True)
-    criteria = models.JSONField(default=dict, help_text="Verdicts by criterion name.")
+    criteria = models.JSONField(default=dict, help_text="Verdicts by criterion key.")
     rubric_version = models.PositiveIntegerField(null=True, help_text="The rubric that the label answers to.")
     labelled_at = models.DateTimeField(null=True, help_text="Set with no verdict when the reviewer could not tell.")
     revised = models.BooleanField(default=False, help_text="Changed after the judge's verdict was shown.")

@@ -107,14 +107,14 @@ def call(request: MemberRequest, audit_id: UUID) -> HttpResponse:
     cohort, result, may_label = audit.cohort, audit.result, request.membership.may(Role.REVIEWER)
     asking = not audit.labelled_at or (is_own and may_label and "change" in request.GET)
     judgement = None if asking else result.judgement
-    findings = {each.name: each for each in judgement.criteria} if judgement else {}
+    findings = {each.key: each for each in judgement.criteria} if judgement else {}
     context = {
         "audit_id": audit.pk,
         "cohort": cohort,
         "call": result.call,
         "sections": sections_of(result.call, judgement.steps if judgement else ()),
         "questions": [
-            Question(each, audit.criteria.get(each.name), findings.get(each.name)) for each in cohort.rubric.criteria
+            Question(each, audit.criteria.get(each.key), findings.get(each.key)) for each in cohort.rubric.criteria
         ],
         "labels": cohort.audits.filter(passed__isnull=False).count(),
         "may_label": may_label,

@@ -17,10 +17,11 @@ from billing.models import Plan
 from cohorts.admin.cohort_form import CohortForm
 from cohorts.admin.rubric_forms import CriterionFormSet, MetricFormSet
 from cohorts.calls.models import Call
+from cohorts.changes import MATCHING_FIELDS
 from cohorts.eligibility import CallFacts, Eligibility
 from cohorts.models import Cohort
 from cohorts.rubric import METRICS, Rubric
-from cohorts.save import MATCHING_FIELDS, draft_rubric
+from cohorts.save import draft_rubric
 from qaproject.common import rate_limits
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
@@ -29,6 +30,7 @@ from scoring.accuracy.audits.models import Audit
 from scoring.accuracy.drafts.preview import EXACT_UP_TO, preview
 from scoring.accuracy.drafts.replay import calls_to_replay, replay
 from scoring.accuracy.drafts.trials import Trial, try_rubric
+from scoring.judge.llm.schema import needs_llm
 from scoring.judge.verdicts import Judgement
 from scoring.models import Result
 from scoring.pipeline.judges import judge_for
@@ -140,7 +142,7 @@ def try_it(request: MemberRequest, cohort_id: UUID | None = None) -> HttpRespons
 @require_POST
 def replay_labels(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
     draft, rubric, problems = _read_draft(request, cohort_id)
-    judge = judge_for(request.workspace, draft.judge_model) if rubric.needs_llm else None
+    judge = judge_for(draft, rubric).server
     labels = Labels(get_object_or_404(request.workspace.cohort_set, pk=cohort_id))
     if not (calls := calls_to_replay(labels, by_llm=judge is not None)):
         problems.append("There is no labelled call to replay. Label some on the cohort's Audit tab.")
@@ -151,7 +153,7 @@ def replay_labels(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
     context = {
         "replay": replay(labels=labels, calls=calls, draft=draft, rubric=rubric),
         "model": judge and judge.model,
-        "model_ignored": rubric.needs_llm and draft.judge_model and not (judge and judge.model == draft.judge_model),
+        "model_ignored": needs_llm(rubric) and draft.judge_model and not (judge and judge.model == draft.judge_model),
     }
     return render(request, "accuracy/drafts/replay.html", context)
 
@@ -194,14 +196,19 @@ def compare(trial: Trial, result: Result | None, threshold: float) -> TriedCall:
     if trial.judgement is None:
         return TriedCall(trial, result, None, [])
     before, after = _verdicts(result.judgement if result else None), _verdicts(trial.judgement)
-    lines = [TrialRow(key[1], before.get(key, ("", ""))[0], *after.get(key, ("", ""))) for key in after | before]
+    lines = [
+        TrialRow(name, before[key][1] if key in before else "", *(after[key][1:] if key in after else ("", "")))
+        for key, (name, *_) in ((after | before) | after).items()
+    ]
     return TriedCall(trial, result, passes(trial.standing, threshold), lines)
 
 
-def _verdicts(judgement: Judgement | None) -> dict[tuple[str, str], tuple[str, str]]:
+def _verdicts(judgement: Judgement | None) -> dict[tuple[str, str], tuple[str, str, str]]:
     if judgement is None:
         return {}
     words = {True: "pass", False: "fail", None: "not_applicable"}
-    criteria = {("criterion", each.name): (str(each.verdict), each.reason) for each in judgement.criteria}
-    metrics = {("metric", METRICS[each.name].label): (words[each.passed], each.reason) for each in judgement.metrics}
+    criteria = {("criterion", each.key): (each.name, str(each.verdict), each.reason) for each in judgement.criteria}
+    metrics = {
+        ("metric", each.name): (METRICS[each.name].label, words[each.passed], each.reason) for each in judgement.metrics
+    }
     return criteria | metrics

@@ -17,7 +17,7 @@ MOST_BY_LLM, MOST_OFFLINE = 100, 500
 
 @dataclass(frozen=True)
 class Replay:
-    """`criteria` goes by name, so that a new wording is held against the labels given under the old one."""
+    """`criteria` goes by key, so that a new wording is held against the labels given under the old one."""
 
     overall: Shift
     criteria: list[tuple[str, Shift]]
@@ -51,7 +51,7 @@ def replay(*, labels: Labels, calls: list[Labelled], draft: Cohort, rubric: Rubr
         for call, weight, trial in tried
         if trial.standing is not None
     ]
-    criteria = [(each.name, _on_criterion(each.name, tried)) for each in rubric.criteria]
+    criteria = [(each.name, _on_criterion(each.key, tried)) for each in rubric.criteria]
     errors = [trial.error for trial in trials if trial.error]
     return Replay(
         overall=shift([before for _, before, _ in judged], [after for _, _, after in judged]),
@@ -64,12 +64,12 @@ def replay(*, labels: Labels, calls: list[Labelled], draft: Cohort, rubric: Rubr
     )
 
 
-def _on_criterion(name: str, tried: list[tuple[Labelled, float, Trial]]) -> Shift:
+def _on_criterion(key: str, tried: list[tuple[Labelled, float, Trial]]) -> Shift:
     before, after = [], []
     for call, weight, trial in tried:
-        if trial.judgement and name in call.audit.criteria and name in call.verdicts:
-            fails = call.audit.criteria[name] == "fail"
-            verdict = next(each.verdict for each in trial.judgement.criteria if each.name == name)
-            before.append(Pair(call.verdicts[name] == "fail", fails, weight))
+        if trial.judgement and key in call.audit.criteria and key in call.verdicts:
+            fails = call.audit.criteria[key] == "fail"
+            verdict = next(each.verdict for each in trial.judgement.criteria if each.key == key)
+            before.append(Pair(call.verdicts[key] == "fail", fails, weight))
             after.append(Pair(verdict == "fail", fails, weight))
     return shift(before, after)

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from django.db import connection
-
 from cohorts.calls.models import Call
 from cohorts.models import Cohort
 from cohorts.rubric import Rubric
+from qaproject.common.outbound import release_database
 from scoring.judge.verdicts import Judgement
 from scoring.models import ALWAYS_FAILS, JudgeKind
-from scoring.pipeline.judges import judge_for
-from scoring.pipeline.work import Case, consult, evaluate
+from scoring.pipeline.judges import Case, judge_for
+from scoring.pipeline.work import evaluate
 from scoring.results.corrected_turns import corrections_of
 
 AT_ONCE = 32
@@ -36,16 +35,14 @@ class Trial:
 
 def try_rubric(*, cohort: Cohort, rubric: Rubric, calls: Sequence[Call]) -> list[Trial]:
     """The cohort may be unsaved; only its workspace and `judge_model` are read."""
-    judge = judge_for(cohort.workspace, cohort.judge_model) if rubric.needs_llm else None
-    kind, corrections = JudgeKind.LLM if judge else JudgeKind.OFFLINE, corrections_of(calls)
-    cases = [Case(call.transcript, rubric, 0, corrections[call.pk], judge) for call in calls]
-    if judge and not connection.in_atomic_block:
-        connection.close()
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        answers = list(pool.map(consult, cases))
+    judge, corrections = judge_for(cohort, rubric), corrections_of(calls)
+    cases = [Case(call.transcript, rubric, corrections=corrections[call.pk]) for call in calls]
+    release_database()
+    with ThreadPoolExecutor(AT_ONCE if judge.server else 1) as pool:
+        answers = list(pool.map(judge.consult, cases))
     return [
-        Trial(call, kind, error=str(answer.failure))
+        Trial(call, judge.kind, error=str(answer.failure))
         if answer.failure
-        else Trial(call, kind, evaluate(case, answer).judgement)
+        else Trial(call, judge.kind, evaluate(case, judge, answer).judgement)
         for call, case, answer in zip(calls, cases, answers, strict=True)
     ]

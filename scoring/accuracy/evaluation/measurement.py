@@ -11,9 +11,9 @@ from django.conf import settings
 
 from scoring.accuracy.evaluation.labelled import LabelledCall, Labels
 from scoring.judge.verdicts import Judgement, Verdict
-from scoring.pipeline.judges import Judge
+from scoring.pipeline.judges import Answer, Case, Judge
 from scoring.pipeline.llm import FailureKind
-from scoring.pipeline.work import Answer, Case, consult, evaluate
+from scoring.pipeline.work import evaluate
 from scoring.statistics.agreement import Pair, agreement
 
 ALL_CRITERIA = "All criteria"
@@ -87,33 +87,33 @@ class Measurement:
         return together + [_figures(subject, rows) for (_, subject), rows in sorted(subjects.items())]
 
 
-def judge_labelled(calls: Iterable[LabelledCall], judge: Judge | None) -> Iterator[CallCheck]:
+def judge_labelled(calls: Iterable[LabelledCall], judge: Judge) -> Iterator[CallCheck]:
     """In order. After a rejected key or a spent quota, no further request is sent."""
     rejected = Event()
 
     def outcome(labelled: LabelledCall) -> CallCheck:
         if rejected.is_set():
             return CallCheck(error=NOT_ASKED)
-        case = Case(labelled.call, labelled.labels.rubric, rubric_version=0, corrections={}, judge=judge)
-        answer = _consult_patiently(case)
+        case = Case(labelled.call, labelled.labels.rubric)
+        answer = _consult_patiently(judge, case)
         if answer.failure:
             if answer.failure.kind is FailureKind.REJECTED:
                 rejected.set()
             return CallCheck((), str(answer.failure), answer.prompt_tokens, answer.completion_tokens)
-        compared = _compare(labelled.call.external_id, labelled.labels, evaluate(case, answer).judgement)
+        compared = _compare(labelled.call.external_id, labelled.labels, evaluate(case, judge, answer).judgement)
         return CallCheck(tuple(compared), "", answer.prompt_tokens, answer.completion_tokens)
 
-    with ThreadPoolExecutor(settings.JUDGE_CONCURRENCY if judge else 1) as pool:
+    with ThreadPoolExecutor(settings.JUDGE_CONCURRENCY if judge.server else 1) as pool:
         yield from pool.map(outcome, calls)
 
 
-def _consult_patiently(case: Case) -> Answer:
-    answer = consult(case)
+def _consult_patiently(judge: Judge, case: Case) -> Answer:
+    answer = judge.consult(case)
     for seconds in RETRY_SECONDS:
         if not answer.failure or answer.failure.kind not in (FailureKind.OUTAGE, FailureKind.RATE_LIMIT):
             break
         time.sleep(min(max(seconds, answer.failure.retry_after), LONGEST_WAIT_SECONDS))
-        answer = consult(case)
+        answer = judge.consult(case)
     return answer
 
 

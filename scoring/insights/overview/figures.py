@@ -17,7 +17,7 @@ from scoring.results.rollups import Totals, added, daily_totals, pass_rate, tota
 # Free-text values may be as many as the calls, so only the commonest are read.
 FIELD_VALUES = 300
 BOUNDED_KINDS = set(Facet) - {Facet.FIELD, Facet.QUESTION, Facet.JUDGE_STANDING, Facet.AGENT, Facet.VERSION}
-BOUNDED_KINDS -= {Facet.RELEASE, Facet.RELEASE_STANDING}
+BOUNDED_KINDS -= {Facet.RELEASE, Facet.RELEASE_STANDING, Facet.JUDGE_VERSION}
 
 
 class Day(BaseModel):
@@ -25,10 +25,12 @@ class Day(BaseModel):
     calls: int
     average_score: float | None
     resolution_rate: float | None
+    judge_versions: list[str] = Field(description="Of the judges that scored the day's calls.")
 
 
 class CriterionFigures(BaseModel):
     name: str
+    key: str
     critical: bool
     pass_rate: float | None
     passed: int
@@ -96,7 +98,9 @@ def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY) ->
         judged_offline=found.get(Facet.JUDGE, JudgeKind.OFFLINE).calls,
         trend=_trend(cohort, period, zone),
         criteria=[
-            CriterionFigures(name=each.name, critical=each.critical, **_verdicts(found, Facet.CRITERION, each.name))
+            CriterionFigures(
+                name=each.name, key=each.key, critical=each.critical, **_verdicts(found, Facet.CRITERION, each.key)
+            )
             for each in cohort.rubric.criteria
         ],
         metrics=[
@@ -129,9 +133,19 @@ def _trend(cohort: Cohort, period: Period, zone: ZoneInfo) -> list[Day]:
             calls=found.get(Facet.SCORED).calls,
             average_score=found.get(Facet.SCORED).mean(),
             resolution_rate=found.get(Facet.RESOLUTION).mean(),
+            judge_versions=_judge_versions(found),
         )
-        for day, found in daily_totals(cohort, [Facet.SCORED, Facet.RESOLUTION], period, zone).items()
+        for day, found in daily_totals(
+            cohort, [Facet.SCORED, Facet.RESOLUTION, Facet.JUDGE_VERSION], period, zone
+        ).items()
     ]
+
+
+def _judge_versions(found: Totals) -> list[str]:
+    """Results of 0.1.0 have no version, and no facet to say so."""
+    named = found.of(Facet.JUDGE_VERSION)
+    unnamed = {""} if added(named.values()).calls < found.get(Facet.SCORED).calls else set()
+    return sorted(unnamed | {version for (version,) in named})
 
 
 def _verdicts(found: Totals, kind: Facet, name: str) -> dict[str, Any]:

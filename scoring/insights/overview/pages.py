@@ -28,8 +28,8 @@ def overview_tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
     context, form = cohort_frame(request, cohort_id, "cohort"), PeriodFilter(request.GET)
     if form.is_valid():
         cohort, period, opened = context["cohort"], form.period(viewer_zone()), timezone.now()
-        figures, marks = overview(cohort, zone=viewer_zone(), period=period), marks_of(cohort, period)
-        counts = figures.counts
+        figures = overview(cohort, zone=viewer_zone(), period=period)
+        counts, marks = figures.counts, marks_of(cohort, period, figures.trend)
         skipped = sum(counts.skipped.values())
         weeks = _weeks_cut_short(cohort, period) if SkipReason.WEEKLY_MAX in counts.skipped else []
         context |= {

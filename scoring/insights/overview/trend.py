@@ -1,4 +1,4 @@
-"""The overview's chart: a point a day, and a mark where the rubric or an agent changed."""
+"""The overview's chart: a point a day, and a mark where the rubric, the judge or an agent changed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -26,8 +26,9 @@ class Mark:
     detail: str
 
 
-def marks_of(cohort: Cohort, period: Period) -> list[Mark]:
-    return sorted([*_rubric_marks(cohort, period), *_release_marks(cohort, period)], key=lambda mark: mark.day)
+def marks_of(cohort: Cohort, period: Period, trend: Sequence[Day]) -> list[Mark]:
+    marks = [*_rubric_marks(cohort, period), *_judge_marks(trend), *_release_marks(cohort, period)]
+    return sorted(marks, key=lambda mark: mark.day)
 
 
 def chart_data(trend: Sequence[Day], marks: Sequence[Mark], threshold: float) -> dict[str, Any]:
@@ -36,6 +37,17 @@ def chart_data(trend: Sequence[Day], marks: Sequence[Mark], threshold: float) ->
         "marks": [{"date": mark.day, "label": mark.label} for mark in marks],
         "threshold": threshold,
     }
+
+
+def _judge_marks(trend: Sequence[Day]) -> list[Mark]:
+    seen: set[str] = set()
+    marks = []
+    for day in trend:
+        new = set(day.judge_versions) - seen
+        seen |= new
+        if new and len(seen) > 1:
+            marks.append(Mark(day.date, "New judge", "a change from here on may be the judge's, and not the agent's"))
+    return marks[-MARKS_OF_A_KIND:]
 
 
 def _release_marks(cohort: Cohort, period: Period) -> Iterator[Mark]:

@@ -13,10 +13,10 @@ from qaproject.common.outbound import release_database
 from scoring.insights.models import GroupingFault
 from scoring.insights.questions.groups import ungrouped
 from scoring.judge.llm.group_names import GROUPS_PER_REQUEST, build_naming_request, read_names
-from scoring.judge.llm.schema import InvalidReply
+from scoring.judge.llm.schema import InvalidReply, needs_llm
 from scoring.models import Result
 from scoring.pipeline import health, llm
-from scoring.pipeline.judges import judge_for
+from scoring.pipeline.servers import server_for
 from scoring.results.facets import Facet
 from scoring.results.models import QuestionGroup
 from scoring.results.periods import ALL_HISTORY, Period
@@ -83,13 +83,13 @@ def top_questions(cohort: Cohort, *, limit: int = DEFAULT_LIMIT, period: Period 
 
 def name_groups(cohort: Cohort) -> None:
     """One request names all of the largest groups that need it. After a failure they keep their commonest question."""
-    judge = judge_for(cohort.workspace, cohort.judge_model)
+    judge = server_for(cohort.workspace, cohort.judge_model)
     if judge is None:
         return
     largest = QuestionGroup.objects.filter(cohort=cohort).order_by("-size").values("pk")[:GROUPS_PER_REQUEST]
     due = QuestionGroup.objects.filter(pk__in=largest, size__gt=1, size__gte=F("named_at_size") * RENAME_GROWTH)
     latest = latest_questions(list(due.values_list("pk", flat=True)))
-    if not latest or not cohort.rubric.needs_llm or health.pauses([judge]):
+    if not latest or not needs_llm(cohort.rubric) or health.pauses([judge]):
         return
     if rate_limits.spend(f"naming:{cohort.pk}", limit=1, seconds=SECONDS_BETWEEN_NAMINGS):
         return

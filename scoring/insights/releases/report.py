@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from cohorts.models import Cohort
+from cohorts.rubric import Rubric
 from scoring.insights.releases.movers import CALLS_READ, WHOLE_CALL, Mover, TopicScores, movers
 from scoring.insights.releases.sides import Side
 from scoring.insights.releases.versions import Comparison
@@ -53,6 +54,7 @@ class ComparisonReport(BaseModel):
     rubric_version: int | None
     judge: str | None
     model: str | None
+    judge_version: str | None
     left_out: int = Field(description="Calls that another rubric or judge scored.")
     sampled: bool = Field(description=f"The lists below rest on a random {CALLS_READ:,} calls of a larger side.")
     criteria: list[Movement]
@@ -71,10 +73,10 @@ def report(cohort: Cohort, comparison: Comparison) -> ComparisonReport:
 
     def listed(kind: str) -> list[Movement]:
         own = [each for each in found if each.topic.kind == kind][:MOST_LISTED]
-        return [_movement(each, _examples(shown.get(each.topic, []), names)) for each in own]
+        return [_movement(each, cohort.rubric, _examples(shown.get(each.topic, []), names)) for each in own]
 
     needed = _calls_needed(comparison)
-    rubric_version, judge, model = comparison.judged_by or (None, None, None)
+    rubric_version, judge, model, judge_version = comparison.judged_by or (None, None, None, None)
     return ComparisonReport(
         verdict=comparison.outcome.verdict.value,
         summary=comparison.summary,
@@ -85,6 +87,7 @@ def report(cohort: Cohort, comparison: Comparison) -> ComparisonReport:
         rubric_version=rubric_version,
         judge=judge,
         model=model,
+        judge_version=judge_version,
         left_out=comparison.left_out,
         sampled=max(old.everything.count, new.everything.count) >= CALLS_READ,
         criteria=listed("criterion"),
@@ -107,13 +110,13 @@ def _side(side: Side, needed: int, examples: list[ExampleCall]) -> ComparedSide:
     )
 
 
-def _movement(mover: Mover, examples: list[ExampleCall]) -> Movement:
+def _movement(mover: Mover, rubric: Rubric, examples: list[ExampleCall]) -> Movement:
     """A tag is tested as the share of calls without it, so that higher is better, and shown the other way round."""
     interval, is_tag = mover.outcome.interval, mover.topic.kind == "tag"
     if interval and is_tag:
         interval = Interval(-interval.estimate, -interval.high, -interval.low)
     return Movement(
-        name=mover.topic.name,
+        name=rubric.name_of(mover.topic.name) if mover.topic.kind == "criterion" else mover.topic.name,
         baseline=_figure(mover.baseline, flipped=is_tag),
         candidate=_figure(mover.candidate, flipped=is_tag),
         difference=Estimate.of(interval),

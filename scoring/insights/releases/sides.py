@@ -6,20 +6,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cohorts.models import Cohort
-from scoring.results.facets import Facet, release_facet
+from scoring.results.facets import Facet, JudgedBy, release_facet
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.rollups import totals
 from scoring.statistics.samples import Sample, pooled
 from scoring.statistics.sequential import MIN_CALLS
 from scoring.statistics.threshold import passes
-
-
-class JudgedBy(NamedTuple):
-    """What results were judged by. Only results that share one are compared."""
-
-    rubric_version: int
-    judge: str
-    model: str
 
 
 class Batch(NamedTuple):
@@ -31,7 +23,7 @@ class Batch(NamedTuple):
 
     @property
     def facet(self) -> str:
-        return release_facet(self.agent, self.version, *self.judged_by)
+        return release_facet(self.agent, self.version, self.judged_by)
 
 
 @dataclass(frozen=True)
@@ -56,7 +48,7 @@ def batches_of(cohort: Cohort, period: Period = ALL_HISTORY) -> dict[Batch, Samp
     for parts, total in totals(cohort, [Facet.RELEASE_STANDING], period).of(Facet.RELEASE_STANDING).items():
         agent, version, rubric_version, judge, model, chance, standing = parts
         passed = passes(float(standing), cohort.pass_threshold)
-        batch = Batch(agent, version, JudgedBy(int(rubric_version), judge, model))
+        batch = Batch(agent, version, JudgedBy.read(rubric_version, judge, model))
         batches[batch] += Sample.of(passed, count=total.calls, weight=1 / float(chance))
     return dict(batches)
 

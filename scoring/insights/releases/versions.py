@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from cohorts.calls.models import AgentVersion
 from cohorts.models import Cohort
-from scoring.insights.releases.sides import Batch, JudgedBy, Side, batches_of, shared_judging, version_side
+from scoring.insights.releases.sides import Batch, Side, batches_of, shared_judging, version_side
 from scoring.models import Result
-from scoring.results.facets import Facet
+from scoring.results.facets import Facet, JudgedBy
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.rollups import totals
 from scoring.statistics.samples import Sample

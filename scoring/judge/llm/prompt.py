@@ -1,7 +1,7 @@
 """The request that asks an LLM to judge a call: fixed guidance, the rubric, and last the call."""
 
 from cohorts.calls.transcript import Transcript
-from cohorts.rubric import Rubric
+from cohorts.rubric import METRICS, Rubric
 from scoring.judge.llm.parts import INSTRUCTION_CHARACTERS, Part, as_data, split_call
 from scoring.judge.llm.schema import (
     LLM_TAGS,
@@ -12,6 +12,7 @@ from scoring.judge.llm.schema import (
     reply_model,
     step_key,
 )
+from scoring.judge.metrics.metric import metric_named
 from scoring.judge.steps import TAGS
 
 __all__ = ["Request", "build_requests"]
@@ -47,17 +48,6 @@ Rate each metric, and list only the turns at fault. `flawless`: no fault. `minor
 caller. `clear_fault`: the caller was misled or held up. `serious_fault`: it changed the outcome or cost the caller \
 money. `unacceptable`: serious faults throughout. `not_applicable`: the call has nothing to rate."""
 
-METRIC_QUESTIONS = {
-    "hallucination": "Does every factual claim of the agent rest on its instructions, retrieved knowledge, tool "
-    "results or the caller's words? Courtesies, questions, read-backs and correct arithmetic are no faults.",
-    "knowledge_base_recall": "Where `knowledge` was retrieved, did it cover the caller's question, and did the answer "
-    "use what was relevant in it?",
-    "naturalness": "Does the agent sound like a capable person on the phone: short turns, one question at a time, no "
-    "markup or code, no needless repetition?",
-    "tool_call_accuracy": "Was each tool the right one, at the right time, with arguments that match the call? Was a "
-    "needed call left out, or a result misreported? A tool's own outage is no fault of the agent.",
-    "transition_accuracy": "Did each change of `node` come at the right time and lead to the right node?",
-}
 
 STEP_GUIDANCE = """\
 Review each step listed under <steps>: its own turns, in the light of what came before. Give a one-sentence \
@@ -78,6 +68,12 @@ a criterion `fail` only for a breach that no other part could put right, and `no
 that does not happen here."""
 
 
+def guidance() -> list[str]:
+    """All the fixed words that a request can hold, so that the judge's version changes with them."""
+    fixed = [GUIDANCE, CRITERIA_GUIDANCE, METRIC_GUIDANCE, STEP_GUIDANCE, OWN_STEP_GUIDANCE, PART_GUIDANCE]
+    return [*fixed, *TAGS.values(), *(metric_named(name).question for name in METRICS)]
+
+
 def build_requests(call: Transcript, rubric: Rubric) -> list[Request]:
     """One request, or one for each part of a very long call. They hold only what the LLM is to judge."""
     system = _system_message(rubric)
@@ -96,7 +92,7 @@ def _system_message(rubric: Rubric) -> str:
         lines = [as_data({"key": key, "name": c.name, "description": c.description}) for key, c in criteria.items()]
         sections += [CRITERIA_GUIDANCE, delimited("criteria", lines)]
     if metrics := judged_metrics(rubric):
-        sections += [METRIC_GUIDANCE, "\n".join(f"- {name}: {METRIC_QUESTIONS[name]}" for name in metrics)]
+        sections += [METRIC_GUIDANCE, "\n".join(f"- {name}: {metric_named(name).question}" for name in metrics)]
     if rubric.step_review and rubric.step_prompt.strip():
         sections += [STEP_GUIDANCE, OWN_STEP_GUIDANCE, delimited("team_prompt", [as_data(rubric.step_prompt)])]
     elif rubric.step_review:

@@ -11,6 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from cohorts.calls.transcript import storable
 from cohorts.rubric import METRICS, CriterionSpec, Rubric
 from scoring.judge.llm.parts import Part
+from scoring.judge.metrics.metric import metric_named
 from scoring.judge.steps import DEAD_AIR, TAGS
 from scoring.judge.verdicts import Sentiment, Verdict
 
@@ -106,7 +107,11 @@ def judged_criteria(rubric: Rubric) -> dict[str, CriterionSpec]:
 
 def judged_metrics(rubric: Rubric) -> tuple[str, ...]:
     chosen = {metric.name for metric in rubric.metrics}
-    return tuple(name for name, kind in METRICS.items() if kind.judged and name in chosen)
+    return tuple(name for name in METRICS if name in chosen and metric_named(name).judged)
+
+
+def needs_llm(rubric: Rubric) -> bool:
+    return bool(rubric.step_review or judged_criteria(rubric) or judged_metrics(rubric))
 
 
 def step_key(index: int) -> str:

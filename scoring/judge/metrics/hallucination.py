@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from scoring.judge.dialogue import Line, Sentence
 from scoring.judge.evidence import Evidence
 from scoring.judge.figures import amounts, numbers, promised_periods
-from scoring.judge.metrics.scale import Fault, compounded, fault_reading
+from scoring.judge.metrics.metric import Metric
+from scoring.judge.metrics.scale import Fault, compounded, fault_reading, with_false_claims
 from scoring.judge.metrics.sources import Sources
 from scoring.judge.text import listed, quoted, spoken_words, word_set
 from scoring.judge.verdicts import Measurement
@@ -112,3 +113,14 @@ def _assertions(line: Line) -> list[Sentence]:
 
 def _is_supported(each: str, word: str, sources: Sources) -> bool:
     return sources.has_term(each) or any(map(sources.has_number, numbers(word)))
+
+
+METRIC = Metric(
+    measure=hallucination,
+    question=(
+        "Does every factual claim of the agent rest on its instructions, retrieved knowledge, tool results or the "
+        "caller's words? Courtesies, questions, read-backs and correct arithmetic are no faults."
+    ),
+    amend=with_false_claims,
+    reads_english=True,
+)

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from scoring.judge.dialogue import Sentence
 from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.metric import Metric
 from scoring.judge.metrics.scale import Fault, fault_reading
 from scoring.judge.questions import EMPTY_TERMS
 from scoring.judge.statements import Says
@@ -47,3 +48,20 @@ def knowledge_base_recall(evidence: Evidence) -> Measurement:
         return Measurement(reason="No retrieved passage was called for." if retrieved_any else "Nothing was retrieved.")
     flawless = f"The retrieved knowledge was used in {needed} of {counted(needed, 'answer')}."
     return fault_reading(100 * (1 - len(faults) / needed), faults, flawless=flawless)
+
+
+def _amend(reading: Measurement, evidence: Evidence) -> Measurement:
+    return (
+        reading if any(turn.knowledge for turn in evidence.call.turns) else Measurement(reason="Nothing was retrieved.")
+    )
+
+
+METRIC = Metric(
+    measure=knowledge_base_recall,
+    question=(
+        "Where `knowledge` was retrieved, did it cover the caller's question, and did the answer use what was "
+        "relevant in it?"
+    ),
+    amend=_amend,
+    reads_english=True,
+)

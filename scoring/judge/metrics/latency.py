@@ -3,6 +3,7 @@
 from statistics import quantiles
 
 from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.metric import Metric
 from scoring.judge.metrics.scale import falling
 from scoring.judge.text import counted
 from scoring.judge.timing import response_times
@@ -24,3 +25,6 @@ def latency(evidence: Evidence) -> Measurement:
         reason=f"Over {counted(len(times), 'response')} the median wait was {median:.2f} s and the p95 {p95:.2f} s.",
         turns=tuple(sorted(turn for turn, seconds in times.items() if seconds > SLOW_SECONDS)),
     )
+
+
+METRIC = Metric(measure=latency, unit="{:.2f} s median")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from scoring.judge.dialogue import Line
 from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.metric import Metric
 from scoring.judge.metrics.scale import Fault, fault_reading
 from scoring.judge.text import quoted
 from scoring.judge.verdicts import Measurement
@@ -44,3 +45,13 @@ def _faults(line: Line) -> Iterator[Fault]:
         yield Fault(line.number, 0.5, f"The agent asked {questions} questions at once.")
     if stilted := STILTED.search(line.plain):
         yield Fault(line.number, 0.5, f"The agent used the stilted phrase {quoted(stilted[0])}.")
+
+
+METRIC = Metric(
+    measure=naturalness,
+    question=(
+        "Does the agent sound like a capable person on the phone: short turns, one question at a time, no markup "
+        "or code, no needless repetition?"
+    ),
+    reads_english=True,
+)

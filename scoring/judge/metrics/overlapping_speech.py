@@ -1,6 +1,7 @@
 """How often the two sides speak at once."""
 
 from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.metric import Metric
 from scoring.judge.timing import overlaps, timed_speech
 from scoring.judge.verdicts import Measurement
 
@@ -24,3 +25,8 @@ def overlapping_speech(evidence: Evidence) -> Measurement:
         reason=reason if found else "Nobody spoke over the other, apart from backchannels and noise.",
         turns=tuple(sorted(each.cutting_in.number for each in found)),
     )
+
+
+METRIC = Metric(
+    measure=overlapping_speech,
+)

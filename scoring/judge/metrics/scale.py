@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 
+from scoring.judge.evidence import Evidence
 from scoring.judge.verdicts import Measurement
+
+BEST_SCORE_WITH_A_FALSE_CLAIM = 40
 
 
 @dataclass(frozen=True)
@@ -33,3 +36,19 @@ def fault_reading(score: float, faults: Sequence[Fault], *, flawless: str) -> Me
     if len(turns) > 1:
         reason += f" {len(turns)} turns have a fault."
     return Measurement(score=score, value=len(turns), reason=reason, turns=turns)
+
+
+def with_false_claims(reading: Measurement, evidence: Evidence) -> Measurement:
+    if not evidence.false_claims:
+        return reading
+    turns = tuple(sorted({*reading.turns, *(claim.turn for claim in evidence.false_claims)}))
+    reason = reading.reason
+    if len(turns) > len(reading.turns):
+        # The judge overlooked a claim, so its reason stands only for the other faults that it found.
+        reason = " ".join([evidence.false_claims[0].reason, *([reason] if reading.turns else [])])
+    return Measurement(
+        score=min(100 if reading.score is None else reading.score, BEST_SCORE_WITH_A_FALSE_CLAIM),
+        value=len(turns),
+        reason=reason,
+        turns=turns,
+    )

@@ -1,6 +1,7 @@
 """The tone of the caller's words. It is no measure of satisfaction."""
 
 from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.metric import Metric
 from scoring.judge.mood import NEUTRAL_BAND, overall_tone, sentiment_of
 from scoring.judge.text import quoted
 from scoring.judge.verdicts import Measurement
@@ -18,3 +19,8 @@ def sentiment(evidence: Evidence) -> Measurement:
         worst = min(negative, key=lambda mood: mood.tone)
         reason += f" The most negative were {quoted(worst.annoyed_words or evidence.call.turns[worst.turn].text)}."
     return Measurement(score=50 + 50 * tone, value=round(tone, 3), reason=reason, turns=tuple(m.turn for m in negative))
+
+
+METRIC = Metric(
+    measure=sentiment,
+)

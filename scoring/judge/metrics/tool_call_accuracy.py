@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from scoring.judge.evidence import Evidence
-from scoring.judge.metrics.scale import Fault, fault_reading
+from scoring.judge.metrics.metric import Metric
+from scoring.judge.metrics.scale import Fault, fault_reading, with_false_claims
 from scoring.judge.text import counted
 from scoring.judge.tools import ToolUse
 from scoring.judge.verdicts import Measurement
@@ -49,3 +50,19 @@ def _is_rejected(tool: ToolUse) -> bool:
     if tool.only_reads or tool.hands_over:
         return bool(BAD_ARGUMENTS.search(tool.failure))
     return bool(tool.failure) and not NOT_THE_AGENTS_FAULT.search(tool.failure)
+
+
+def _amend(reading: Measurement, evidence: Evidence) -> Measurement:
+    if not evidence.tools and not reading.turns and not evidence.false_claims:
+        return Measurement(reason="The call has no tool calls.")
+    return with_false_claims(reading, evidence)
+
+
+METRIC = Metric(
+    measure=tool_call_accuracy,
+    question=(
+        "Was each tool the right one, at the right time, with arguments that match the call? Was a needed call "
+        "left out, or a result misreported? A tool's own outage is no fault of the agent."
+    ),
+    amend=_amend,
+)

@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.metric import Metric
 from scoring.judge.metrics.scale import Fault, fault_reading
 from scoring.judge.repetition import LOOP_LENGTH
 from scoring.judge.text import counted, quoted
@@ -29,3 +30,14 @@ def transition_accuracy(evidence: Evidence) -> Measurement:
             faults.append(Fault(entered.first_turn, 1, f"{move} as if a failed tool call had worked."))
     flawless = f"Of {counted(len(moves), 'transition')}, none went in a circle or past a failed tool call."
     return fault_reading(100 * (1 - len(faults) / len(moves)), faults, flawless=flawless)
+
+
+def _amend(reading: Measurement, evidence: Evidence) -> Measurement:
+    return reading if len(evidence.steps) > 1 else transition_accuracy(evidence)
+
+
+METRIC = Metric(
+    measure=transition_accuracy,
+    question=("Did each change of `node` come at the right time and lead to the right node?"),
+    amend=_amend,
+)

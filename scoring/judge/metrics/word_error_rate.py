@@ -5,12 +5,14 @@ from collections.abc import Mapping
 import jiwer
 
 from cohorts.calls.transcript import Transcript
+from scoring.judge.evidence import Evidence
+from scoring.judge.metrics.metric import Metric
 from scoring.judge.text import counted, spoken_words
 from scoring.judge.verdicts import Measurement
 
 
-def word_error_rate(call: Transcript, corrections: Mapping[int, str]) -> Measurement:
-    """`call` is the call as it was heard, without the corrections."""
+def word_error_rate(evidence: Evidence) -> Measurement:
+    call, corrections = evidence.uncorrected, evidence.corrections
     references = _references(call, corrections)
     if not references:
         return Measurement(reason="No turn has a reference text or a correction to compare with.")
@@ -50,3 +52,6 @@ def _edits(said: list[str], heard: list[str]) -> int:
         return len(said) + len(heard)
     alignment = jiwer.process_words(" ".join(said), " ".join(heard))
     return alignment.substitutions + alignment.deletions + alignment.insertions
+
+
+METRIC = Metric(measure=word_error_rate, unit="{:.1%} of words")

@@ -1,16 +1,11 @@
 """The offline judge: what an LLM would be asked, answered from English words and patterns alone."""
 
 from collections import defaultdict
-from collections.abc import Callable
 
 from cohorts.rubric import Rubric
 from scoring.judge.evidence import Evidence
 from scoring.judge.language import ENGLISH_ONLY
-from scoring.judge.metrics.hallucination import hallucination
-from scoring.judge.metrics.knowledge_base_recall import knowledge_base_recall
-from scoring.judge.metrics.naturalness import naturalness
-from scoring.judge.metrics.tool_call_accuracy import tool_call_accuracy
-from scoring.judge.metrics.transition_accuracy import transition_accuracy
+from scoring.judge.metrics.metric import metric_named
 from scoring.judge.mood import sentiment_of
 from scoring.judge.offline.criteria import decide_criterion
 from scoring.judge.offline.resolution import resolution, summary
@@ -20,33 +15,25 @@ from scoring.judge.tags import add_tags
 from scoring.judge.text import counted, listed, quoted
 from scoring.judge.verdicts import Measurement, Opinion, StepReview
 
-JUDGED_METRICS: dict[str, Callable[[Evidence], Measurement]] = {
-    "hallucination": hallucination,
-    "knowledge_base_recall": knowledge_base_recall,
-    "naturalness": naturalness,
-    "tool_call_accuracy": tool_call_accuracy,
-    "transition_accuracy": transition_accuracy,
-}
-READ_THE_SPEECH = ("hallucination", "knowledge_base_recall", "naturalness")
-
 
 def offline_opinion(evidence: Evidence, rubric: Rubric) -> Opinion:
     resolved = resolution(evidence)
-    wordings = (each.description.strip() or each.name for each in rubric.criteria if each.rule is None)
+    wordings = (each.wording for each in rubric.criteria if each.rule is None)
     return Opinion(
         resolved=resolved.happened,
         summary=summary(evidence, resolved),
         criteria=tuple(decide_criterion(wording, evidence) for wording in wordings),
-        metrics={m.name: _read(m.name, evidence) for m in rubric.metrics if m.name in JUDGED_METRICS},
+        metrics={m.name: _read(m.name, evidence) for m in rubric.metrics if metric_named(m.name).judged},
         steps=_review_steps(evidence) if rubric.step_review else (),
         questions=evidence.questions,
     )
 
 
-def _read(metric: str, evidence: Evidence) -> Measurement:
-    if evidence.is_foreign and metric in READ_THE_SPEECH:
-        return Measurement(reason=ENGLISH_ONLY)
-    return JUDGED_METRICS[metric](evidence)
+def _read(name: str, evidence: Evidence) -> Measurement:
+    metric = metric_named(name)
+    return (
+        Measurement(reason=ENGLISH_ONLY) if metric.reads_english and evidence.is_foreign else metric.measure(evidence)
+    )
 
 
 def _review_steps(evidence: Evidence) -> tuple[StepReview, ...]:

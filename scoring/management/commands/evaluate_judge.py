@@ -10,7 +10,8 @@ from qaproject.workspaces.models import Workspace
 from scoring.accuracy.evaluation.labelled import BadLabelledFile, read_labelled
 from scoring.accuracy.evaluation.measurement import Figures, Measurement, judge_labelled
 from scoring.judge.text import counted, shortened
-from scoring.pipeline.judges import Judge, judge_for, operator_judge
+from scoring.pipeline.judges import Judge, judge_at
+from scoring.pipeline.servers import LlmServer, operator_server, server_for
 
 ROW = "{:>8}  {:>6}  {:>13}  {:>13}  {:>9}  {}"
 
@@ -32,7 +33,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if options["limit"] is not None and options["limit"] < 1:
             raise CommandError("--limit must be at least 1.")
-        judge = _chosen_judge(options)
+        judge = judge_at(_chosen_server(options))
         try:
             calls = read_labelled(options["file"], options["labels"])
         except BadLabelledFile as error:
@@ -47,13 +48,13 @@ class Command(BaseCommand):
             failed = counted(measurement.errors.total(), "call")
             raise CommandError(f"The judge gave no answer for {failed}, which the figures leave out.")
 
-    def _print_table(self, found: Measurement, judge: Judge | None, unlabelled: int, in_detail: bool) -> None:
+    def _print_table(self, found: Measurement, judge: Judge, unlabelled: int, in_detail: bool) -> None:
         write = self.stdout.write
-        write(f"Judge: {judge.model if judge else 'offline (English only)'}")
+        write(f"Judge: {judge.model or 'offline (English only)'}")
         write(f"Calls: {found.judged} judged, {found.errors.total()} judge errors, {unlabelled} without labels")
         for message, count in found.errors.most_common():
             write(f"  {count}: {message}")
-        if judge:
+        if judge.server:
             write(f"Tokens: {found.prompt_tokens:,} prompt, {found.completion_tokens:,} completion")
         if found.comparisons:
             write("\n" + ROW.format("Compared", "Kappa", "Misses", "False alarms", "Undecided", "Label"))
@@ -63,10 +64,11 @@ class Command(BaseCommand):
             write(f"\n{each.external_id}: {shortened(each.subject)}")
             write(f"  Labelled {each.label}, judged {each.verdict}. {shortened(each.reason, 500)}")
 
-    def _print_json(self, found: Measurement, judge: Judge | None, unlabelled: int, in_detail: bool) -> None:
+    def _print_json(self, found: Measurement, judge: Judge, unlabelled: int, in_detail: bool) -> None:
         report = {
-            "judge": "llm" if judge else "offline",
-            "model": judge and judge.model,
+            "judge": judge.kind,
+            "model": judge.model or None,
+            "judge_version": judge.version,
             "judged": found.judged,
             "errors": found.errors,
             "unlabelled": unlabelled,
@@ -78,18 +80,18 @@ class Command(BaseCommand):
         self.stdout.write(json.dumps(report | details))
 
 
-def _chosen_judge(options: dict[str, Any]) -> Judge | None:
-    judge = None if options["offline"] else operator_judge()
+def _chosen_server(options: dict[str, Any]) -> LlmServer | None:
+    server = None if options["offline"] else operator_server()
     if options["workspace"]:
         workspace = Workspace.objects.filter(slug=options["workspace"]).first()
         if workspace is None:
             raise CommandError(f"There is no workspace {options['workspace']!r}.")
-        judge = judge_for(workspace)
+        server = server_for(workspace)
     if not options["model"]:
-        return judge
-    if judge is None:
+        return server
+    if server is None:
         raise CommandError("--model needs an LLM judge. Set OPENAI_API_KEY, and leave out --offline.")
-    return replace(judge, model=options["model"])
+    return replace(server, model=options["model"])
 
 
 def _row(each: Figures) -> str:

@@ -35,6 +35,10 @@ def save_alert(*, alert: Alert, changes: Mapping[str, Any], actor: Actor) -> str
     before = copy(alert)
     for name, value in fields.items():
         setattr(alert, name, value)
+    if "criterion" in fields:
+        alert.criterion = alert.cohort.rubric.key_of(alert.criterion)
+    elif before.cohort_id not in (None, alert.cohort_id):
+        alert.criterion = alert.cohort.rubric.key_of(before.criterion_name)
     for name in set(RULE_FIELDS) - set(alert.kind.fields):
         setattr(alert, name, Alert._meta.get_field(name).get_default())  # type: ignore[union-attr]
     alert.clean()

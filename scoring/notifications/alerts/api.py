@@ -99,8 +99,9 @@ class AlertPartView(WorkspaceView):
         is_admin, webhooks = self.key.role == Role.ADMIN, actions.destinations_of(alert, Channel.WEBHOOK)
         return AlertDocument.model_validate(
             vars(alert)
-            | {name: getattr(alert, name) or None for name in ("criterion", "tag", "comparator")}
+            | {name: getattr(alert, name) or None for name in ("tag", "comparator")}
             | {
+                "criterion": alert.criterion_name or None,
                 "cohort": alert.cohort_id,
                 "state": state_of(alert),
                 "webhook_url": next((each.address if is_admin else str(each) for each in webhooks), None),

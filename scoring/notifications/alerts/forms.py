@@ -119,5 +119,6 @@ class AlertForm(forms.Form):
         }
         if metric == alert.metric:
             saved |= {name: getattr(alert, name) for name in RULE_FIELDS}
+            saved["criterion"] = alert.criterion_name
             saved["threshold"] = f"{alert.threshold or 0:.10g}"
         return saved

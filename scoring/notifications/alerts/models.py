@@ -25,7 +25,7 @@ class Alert(Owned):
     enabled = models.BooleanField(default=True)
     cohort = models.ForeignKey(Cohort, models.CASCADE, related_name="alerts")
     metric = models.CharField(max_length=30, choices=Metric)
-    criterion = models.CharField(max_length=255, blank=True, help_text="A criterion's name.")
+    criterion = models.CharField(max_length=255, blank=True, help_text="A criterion's key.")
     tag = models.CharField(max_length=255, blank=True)
     comparator = models.CharField(max_length=2, choices=Comparator, blank=True)
     threshold = models.FloatField(null=True, blank=True, validators=[validate_finite, MinValueValidator(0)])
@@ -61,8 +61,8 @@ class Alert(Owned):
     @property
     def fault_in_rubric(self) -> str | None:
         """Why the cohort's rubric can never make this alert fire."""
-        if self.criterion and not self.cohort.criteria.filter(name=self.criterion).exists():
-            return f"“{self.cohort}” has no criterion named “{self.criterion}”."
+        if self.criterion and not self.cohort.criteria.filter(key=self.criterion).exists():
+            return f"“{self.cohort}” has no criterion named “{self.criterion_name}”."
         if self.metric == Metric.CRITICAL_FAILURE and not self.cohort.criteria.filter(critical=True).exists():
             return f"“{self.cohort}” has no critical criterion."
         if self.tag and not self.cohort.step_review_enabled:
@@ -70,6 +70,13 @@ class Alert(Owned):
         if self.tag and not self.cohort.step_prompt and self.tag not in TAGS:
             return f"“{self.cohort}” gives no tag {self.tag}. Its tags are {', '.join(TAGS)}."
         return None
+
+    @property
+    def criterion_name(self) -> str:
+        """A criterion that has been removed keeps the name that it last had."""
+        versions = self.cohort.versions.order_by("-number") if self.criterion else ()
+        names = (each.name for version in versions for each in version.rubric.criteria if each.key == self.criterion)
+        return next(names, self.criterion)
 
     @property
     def kind(self) -> Kind:
@@ -81,7 +88,7 @@ class Alert(Owned):
 
     @property
     def subject(self) -> str:
-        return self.kind.subject.format(criterion=self.criterion, tag=self.tag)
+        return self.kind.subject.format(criterion=self.criterion_name, tag=self.tag)
 
     @property
     def limit(self) -> str:

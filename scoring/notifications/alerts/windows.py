@@ -59,7 +59,7 @@ def _sight(alert: Alert) -> CountedCalls:
     if alert.criterion:
         fail, passing = (Facet.CRITERION.key(alert.criterion, verdict) for verdict in ("fail", "pass"))
         return CountedCalls(
-            Q(facets__overlap=[fail, passing]), Q(facets__contains=[fail]), {"criterion": alert.criterion}
+            Q(facets__overlap=[fail, passing]), Q(facets__contains=[fail]), {"criterion": alert.criterion_name}
         )
     if alert.tag:
         return CountedCalls(Q(), Q(facets__contains=[Facet.TAG.key(alert.tag)]), {"tag": alert.tag})

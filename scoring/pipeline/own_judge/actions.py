@@ -8,8 +8,8 @@ from qaproject.common.outbound import release_database
 from qaproject.workspaces.models import Activity, Actor, Notice, Workspace
 from scoring.models import JudgeHealth, WorkspaceJudge
 from scoring.pipeline import health
-from scoring.pipeline.judges import Judge
-from scoring.pipeline.work import Answer, Case, consult
+from scoring.pipeline.judges import Answer, Case, LlmJudge
+from scoring.pipeline.servers import LlmServer
 
 SAMPLE_CALL = Transcript(
     external_id="sample",
@@ -40,11 +40,11 @@ def remove_judge(*, workspace: Workspace, actor: Actor) -> None:
 
 def try_judge(choice: WorkspaceJudge) -> Answer:
     """Has a made-up call judged the way real ones are. If the judge in use was paused, success resumes it."""
-    judge = Judge(choice.base_url, choice.api_key, choice.model, choice.workspace_id)
+    server = LlmServer(choice.base_url, choice.api_key, choice.model, choice.workspace_id)
     release_database()
-    answer = consult(Case(SAMPLE_CALL, SAMPLE_RUBRIC, 0, {}, judge))
+    answer = LlmJudge(server).consult(Case(SAMPLE_CALL, SAMPLE_RUBRIC))
     if answer.failure is None:
-        health.resume(judge)
+        health.resume(server)
     return answer
 
 

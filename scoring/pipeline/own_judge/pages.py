@@ -7,9 +7,9 @@ from qaproject.common import rate_limits
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.models import JudgeHealth
-from scoring.pipeline.judges import operator_judge
 from scoring.pipeline.own_judge.actions import remove_judge, save_judge, try_judge
 from scoring.pipeline.own_judge.forms import JudgeForm
+from scoring.pipeline.servers import operator_server
 
 TESTS_PER_MINUTE = 10
 
@@ -25,7 +25,7 @@ def judge_settings(request: MemberRequest) -> HttpResponse:
     context = {
         "form": form,
         "own": form.stored,
-        "operators": None if workspace.is_demo else operator_judge(),
+        "operators": None if workspace.is_demo else operator_server(),
         "healths": JudgeHealth.objects.filter(workspace=workspace).order_by("-updated_at")[:10],
     }
     return render(request, "pipeline/own_judge/settings.html", context)
@@ -42,7 +42,7 @@ def test(request: MemberRequest) -> HttpResponse:
     elif (answer := try_judge(form.choice())).failure:
         text = str(answer.failure)
     else:
-        level, text = "success", f"{answer.model} judged a sample call in {answer.seconds:.1f} s."
+        level, text = "success", f"{form.choice().model} judged a sample call in {answer.seconds:.1f} s."
     return render(request, "partials/message.html", {"level": level, "text": text})
 
 

@@ -1,3 +1,4 @@
+from typing import cast
 from uuid import UUID
 
 from drf_spectacular.utils import extend_schema, inline_serializer
@@ -8,12 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from billing.models import Plan
+from cohorts.changes import CohortChanges
 from cohorts.conditions import OPERATORS
 from cohorts.models import Cohort
 from cohorts.rubric import METRICS
 from cohorts.save import save_cohort
 from qaproject.common.api import PAGING, NoUnknownFields, respond
 from qaproject.workspaces.api_views import WorkspaceView
+from scoring.judge.metrics.metric import metric_named
 from scoring.pipeline import backfills, rescores
 from scoring.pipeline.run_now import run_and_wait
 from scoring.results.api_views import CohortPartView
@@ -63,7 +66,8 @@ class Catalogue(BaseModel):
 
 class SavingView(CohortPartView):
     def save(self, cohort: Cohort, *, partial: bool) -> Cohort:
-        save_cohort(cohort=cohort, changes=self.body(CohortSerializer, partial=partial), actor=self.key)
+        changes = cast(CohortChanges, self.body(CohortSerializer, partial=partial))
+        save_cohort(cohort=cohort, changes=changes, actor=self.key)
         # In most workspaces one chunk is the whole backfill, so the next request already sees true counts.
         backfills.advance(cohort)
         return cohort
@@ -119,7 +123,10 @@ class CatalogueView(WorkspaceView):
     def get(self, request: Request) -> Response:
         price = Plan.of(self.workspace).price
         catalogue = Catalogue(
-            metrics=[MetricDescription(name=name, **vars(kind)) for name, kind in METRICS.items()],
+            metrics=[
+                MetricDescription(name=name, judged=metric_named(name).judged, **vars(kind))
+                for name, kind in METRICS.items()
+            ],
             filter_operators=list(OPERATORS),
             pricing=Pricing(free_minutes=float(price.free_minutes), price_per_minute=float(price.per_minute)),
         )

@@ -11,7 +11,7 @@ from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.models import Result
 from scoring.pipeline import rescores
-from scoring.pipeline.judges import judge_for
+from scoring.pipeline.servers import server_for
 from scoring.results.deletion import delete_cohort
 from scoring.results.filters import PeriodFilter
 from scoring.results.rollups import result_count
@@ -27,7 +27,7 @@ page_with_a_form = require_http_methods(["GET", "HEAD", "POST"])
 def rescore_page(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
     cohort = find_cohort(request, cohort_id)
     form = PeriodFilter(request.POST if request.method == "POST" else request.GET)
-    context = {"cohort": cohort, "judge": judge_for(request.workspace, cohort.judge_model)}
+    context = {"cohort": cohort, "judge": server_for(request.workspace, cohort.judge_model)}
     if not form.is_valid():
         return render_filtered(request, "review/rescore.html", form, context)
     period = form.period(viewer_zone())

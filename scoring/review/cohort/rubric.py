@@ -61,10 +61,10 @@ def _changes(before: Rubric | None, after: Rubric) -> Iterator[str]:
         yield "The first version"
         return
     old, new = _parts(before), _parts(after)
-    for name, part in new.items():
-        if old.get(name) != part:
-            yield f"{'Changed' if name in old else 'Added'} {name}"
-    yield from (f"Removed {name}" for name in old if name not in new)
+    for key, (name, part) in new.items():
+        if old.get(key) != (name, part):
+            yield f"{'Changed' if key in old else 'Added'} {name}"
+    yield from (f"Removed {name}" for key, (name, _) in old.items() if key not in new)
     if before.step_review != after.step_review:
         yield f"Turned step review {'on' if after.step_review else 'off'}"
     if before.step_prompt != after.step_prompt:
@@ -73,6 +73,6 @@ def _changes(before: Rubric | None, after: Rubric) -> Iterator[str]:
         yield "Changed the order"
 
 
-def _parts(rubric: Rubric) -> dict[str, CriterionSpec | MetricSpec]:
-    criteria = {f"“{each.name}”": each for each in rubric.criteria}
-    return {**criteria, **{metric_label(each.name): each for each in rubric.metrics}}
+def _parts(rubric: Rubric) -> dict[tuple[str, str], tuple[str, CriterionSpec | MetricSpec]]:
+    criteria = {("criterion", each.key): (f"“{each.name}”", each) for each in rubric.criteria}
+    return {**criteria, **{("metric", each.name): (metric_label(each.name), each) for each in rubric.metrics}}

@@ -4,6 +4,7 @@ from typing import Any
 from rest_framework import serializers
 
 from cohorts.calls.transcript import InvalidCall, storable
+from cohorts.changes import CriterionFields, MetricFields
 from cohorts.models import Cohort, Criterion, MetricSetting
 from cohorts.rubric import MAX_CRITERIA, METRICS
 from qaproject.common.api import NoUnknownFields
@@ -26,7 +27,8 @@ class WholeList(serializers.ListSerializer):
 class CriterionSerializer(NoUnknownFields, serializers.ModelSerializer):
     class Meta:
         model = Criterion
-        fields = ["name", "description", "weight", "critical", "rule"]
+        fields = list(CriterionFields.__annotations__)
+        extra_kwargs = {"key": {"required": False}}
         list_serializer_class = WholeList
 
 
@@ -35,7 +37,7 @@ class MetricSerializer(NoUnknownFields, serializers.ModelSerializer):
 
     class Meta:
         model = MetricSetting
-        fields = ["name", "weight", "threshold"]
+        fields = list(MetricFields.__annotations__)
         extra_kwargs = {"threshold": {"allow_null": True}}
         list_serializer_class = WholeList
 

@@ -59,6 +59,6 @@ def _own_cells(result: Result, zone: ZoneInfo) -> list[object]:
 def _rubric_cells(result: Result) -> list[object]:
     """By the current rubric. A result from an earlier one leaves empty what it was not judged on."""
     judgement, rubric = result.judgement, result.cohort.rubric
-    verdicts = {each.name: each.verdict for each in judgement.criteria} if judgement else {}
+    verdicts = {each.key: each.verdict for each in judgement.criteria} if judgement else {}
     scores = {each.name: each.score for each in judgement.metrics} if judgement else {}
-    return [*(verdicts.get(each.name) for each in rubric.criteria), *(scores.get(each.name) for each in rubric.metrics)]
+    return [*(verdicts.get(each.key) for each in rubric.criteria), *(scores.get(each.name) for each in rubric.metrics)]

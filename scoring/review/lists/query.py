@@ -43,7 +43,7 @@ class ResultQuery(ResultFilter):
 
     def quickest_order(self, cohort: Cohort) -> Order:
         """PostgreSQL can only guess how rare a label is. The rollups know."""
-        keys = [*self.facets()]
+        keys = [*self.facets(cohort)]
         if group := self.cleaned_data["question"]:
             keys.append(Facet.QUESTION.key(str(group)))
         labels = [(Facet(kind), parts) for kind, *parts in (key.split(SEPARATOR) for key in keys)]
@@ -55,7 +55,7 @@ class ResultQuery(ResultFilter):
     def known_count(self, cohort: Cohort) -> int | None:
         """The length of the list where the rollups hold it. Counting the rows would take as long as there are rows."""
         status, names = self.cleaned_data["status"], self.chosen.keys() - {*DAYS, "sort", "status"}
-        verdict, facet = self.cleaned_data["verdict"], self._only_facet(names)
+        verdict, facet = self.cleaned_data["verdict"], self._only_facet(cohort, names)
         by_verdict = names == {"verdict"} and verdict in ("pass", "fail")
         if names and not facet and not by_verdict:
             return None
@@ -73,10 +73,13 @@ class ResultQuery(ResultFilter):
             return found.verdicts(cohort.pass_threshold)[verdict == "fail"].calls
         return found.get(Facet(kind), *parts).calls
 
-    def _only_facet(self, names: set[str]) -> str | None:
+    def _only_facet(self, cohort: Cohort, names: set[str]) -> str | None:
         if names == {"question"}:
             return Facet.QUESTION.key(str(self.cleaned_data["question"]))
-        facets, labelling = list(self.facets()), names <= FACET_FILTERS and self.cleaned_data["critical"] != "false"
+        facets, labelling = (
+            list(self.facets(cohort)),
+            names <= FACET_FILTERS and self.cleaned_data["critical"] != "false",
+        )
         return facets[0] if len(facets) == 1 and labelling else None
 
 

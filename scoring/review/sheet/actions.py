@@ -11,7 +11,7 @@ from cohorts.calls.store import masked
 from cohorts.calls.transcript import storable
 from qaproject.workspaces.models import Activity, Actor
 from scoring.judge.corrections import corrected
-from scoring.models import Correction, JudgeKind, Priority, Result
+from scoring.models import Correction, Priority, Result
 from scoring.pipeline import queue
 from scoring.pipeline.reassessment import reassess_call
 from scoring.results.corrected_turns import corrections_of
@@ -65,8 +65,8 @@ def save_corrections(*, call: Call, texts: Mapping[int, str], actor: Actor, repl
     )
     reassess_call(call)
     if after != before:
-        # Computed metrics and rules are up to date already; the LLM has yet to read the new words.
-        queue.enqueue(Result.objects.filter(call=call, judge=JudgeKind.LLM), Priority.LIVE)
+        # Computed metrics and rules are up to date already; the judge has yet to read the new words.
+        queue.enqueue(Result.objects.filter(call=call, evaluation__isnull=False), Priority.LIVE)
 
 
 @transaction.atomic

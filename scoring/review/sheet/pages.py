@@ -14,7 +14,6 @@ from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.judge.verdicts import Judgement
 from scoring.models import Evaluation, Job, Result
-from scoring.pipeline.claims import rubric_of
 from scoring.review.lists.trail import trail_of
 from scoring.review.sheet.actions import MAX_CORRECTION_LENGTH, remove_correction, save_corrections, set_override
 from scoring.review.transcript import sections_of
@@ -39,7 +38,7 @@ def sheet(request: MemberRequest, result_id: UUID) -> HttpResponse:
     result = _find(request, result_id)
     evaluations = list(result.evaluations.defer("replies").order_by("-created_at")[:EVALUATIONS_SHOWN])
     evaluation = _asked_for(request, evaluations) or result.evaluation
-    judgement = evaluation.judgement if evaluation else None
+    judgement = evaluation.judgement.named_by(result.cohort.rubric) if evaluation else None
     context = {
         "result": result,
         "cohort": result.cohort,
@@ -55,7 +54,7 @@ def sheet(request: MemberRequest, result_id: UUID) -> HttpResponse:
         "longest_correction": MAX_CORRECTION_LENGTH,
     }
     if evaluation and judgement:
-        context |= {"rubric": rubric_of(result.cohort_id, evaluation.rubric_version), **_findings(judgement)}
+        context |= {"rubric": result.cohort.rubric_at(evaluation.rubric_version), **_findings(judgement)}
     return render(request, "review/sheet.html", context)
 
 

@@ -1,5 +1,6 @@
 from django.urls import reverse
 
+from cohorts.models import Criterion
 from scoring.accuracy.audits.models import Audit
 from tests.clients import signed_in
 from tests.factories import change_cohort
@@ -17,7 +18,10 @@ def test_the_verdict_is_shown_only_after_the_label(pages, cohort):
     assert reason not in asked.text and str(result.pk) not in asked.text and "result" not in asked.context
     shown = pages.post(page, {"verdict": "pass", "criterion-1": "fail", "rubric_version": 1}, follow=True).text
     assert reason in shown and ("The judge agrees" if result.ai_passed else "The judge disagrees") in shown
-    assert Audit.objects.values_list("passed", "criteria").get() == (True, {"hello": "fail"})
+    assert Audit.objects.values_list("passed", "criteria").get() == (
+        True,
+        {Criterion.objects.get(name="hello").key: "fail"},
+    )
 
 
 def test_an_open_call_waits_for_its_own_reviewer(pages, teammate, cohort):

@@ -39,7 +39,7 @@ def test_a_starter_saved_untouched_gives_its_rubric(pages, workspace, key):
     submit(pages, add_url(workspace, key))
     cohort, starter = Cohort.objects.get(), STARTERS[key]
     assert (cohort.name, cohort.pass_threshold) == (starter.name, starter.pass_threshold)
-    assert cohort.rubric.criteria == starter.criteria
+    assert tuple(each.model_copy(update={"key": each.name}) for each in cohort.rubric.criteria) == starter.criteria
     assert {each.name for each in cohort.rubric.metrics} == set(starter.metrics)
 
 
