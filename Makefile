@@ -6,7 +6,7 @@ PIP_ZIPAPP := https://bootstrap.pypa.io/pip/pip.pyz
 # Locks name versions only, so they hold for any package index, platform and Python from 3.11.
 COMPILE = $(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 
-.PHONY: run install test lint bench lock
+.PHONY: run install test lint format bench lock
 
 run: install
 	@exec .venv/bin/callqa up --demo $(ARGS)
@@ -19,8 +19,14 @@ test: install
 lint: install
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
+	.venv/bin/djlint templates --lint --check
 	.venv/bin/lint-imports
 	CALLQA_DATA_DIR="$(CURDIR)/.mypy_cache/data" .venv/bin/mypy
+
+format: install
+	.venv/bin/ruff check --fix-only --quiet .
+	.venv/bin/ruff format --quiet .
+	.venv/bin/djlint templates --reformat --quiet --warn
 
 bench: install
 	.venv/bin/python -m benchmarks $(ARGS)

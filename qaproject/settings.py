@@ -125,6 +125,7 @@ INSTALLED_APPS = [
     "allauth.mfa",
     "chartkick.django",
     "django_celery_beat",
+    "django_cotton",
     "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",

@@ -47,7 +47,7 @@ def test_a_near_miss_is_shown_and_a_correction_settles_it(pages, cohort):
     assert ">Near miss</span>" in pages.get(url_of("sheet", result)).text
     url = url_of("sheet-correction", result)
     sheet = pages.post(url, {"turn": 0, "text": "This is Harper Valley."}, follow=True)
-    assert "<del>Vally.</del> <ins>Valley.</ins>" in sheet.text
+    assert "<del>Vally.</del> <ins>Valley.</ins>" in " ".join(sheet.text.split())
     assert result_of(cohort, "a").passed
 
     earlier = pages.get(url_of("sheet", result, evaluation=result.evaluation_id))
@@ -85,7 +85,7 @@ def test_the_sheet_shows_the_raw_reply_tokens_and_tools_as_text(pages, workspace
     add_calls(workspace, a_call(turns=[{"role": "agent", "text": "<img src=x>", "tool_calls": [tool]}]))
     settle()
     sheet = pages.get(url_of("sheet", result_of(cohort)))
-    for shown in ("500 in, 50 out", '"summary": "Sample text"', "bookFailed", "<b>fri</b>", "<img src=x>"):
+    for shown in ("500 in, 50 out", '"summary": "Sample text"', "book Failed", "<b>fri</b>", "<img src=x>"):
         assert shown in words(sheet)
     assert "<img src=x>" not in sheet.text
 

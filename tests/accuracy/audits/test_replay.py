@@ -8,6 +8,7 @@ from tests.clients import signed_in
 from tests.cohorts.admin.forms import change_url, filled
 from tests.factories import add_cohort
 from tests.fake_llm import Behaviour
+from tests.html import words
 
 
 def replayed(pages, cohort, **changes):
@@ -20,7 +21,7 @@ def test_a_better_draft_raises_agreement_and_nothing_is_stored(pages, labelled):
     found = response.context["replay"]
     assert (found.overall.before.share, found.overall.after.share, found.overall.clear) == (0.8, 1, True)
     assert (len(found.fixed), found.broken, found.criteria[0][1].after.kappa) == (6, [], 1)
-    assert "Agreement with reviewers rose</h3>" in response.text
+    assert "Agreement with reviewers rose Of" in words(response)
     assert (Evaluation.objects.count(), UsageEntry.objects.count(), labelled.versions.count()) == (30, 30, 1)
 
 
