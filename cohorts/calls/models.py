@@ -34,6 +34,7 @@ class Call(Owned):
     disconnection_kind = models.CharField(max_length=20, null=True)  # noqa: DJ001
     voicemail = models.BooleanField(null=True)
     recording_url = EncryptedTextField(null=True)
+    trace_url = models.TextField(null=True)  # noqa: DJ001
     instructions = models.TextField(blank=True)
     extracted = models.JSONField(default=dict)
     metadata = models.JSONField(default=dict)
@@ -72,6 +73,17 @@ class Call(Owned):
         nested = transcript.model_dump(mode="json", include=NESTED_FIELDS, exclude_defaults=True)
         flat = {name: value for name, value in transcript if name not in NESTED_FIELDS}
         return {**flat, "transfers": [], **nested, "has_speech": transcript.has_speech}
+
+
+class AgentName(Owned):
+    """What the platform calls an agent that calls name by id."""
+
+    agent = models.CharField(max_length=255)
+    name = models.CharField(max_length=255)
+    as_of = models.DateTimeField(help_text="The start of the latest call with a name.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "agent"], name="one_name_per_agent")]
 
 
 class AgentVersion(Owned):

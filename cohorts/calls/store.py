@@ -8,10 +8,12 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from cohorts.calls.agents import note_names
 from cohorts.calls.identity import is_same_call
 from cohorts.calls.masking import mask_call
 from cohorts.calls.models import AgentVersion, Call
 from cohorts.calls.plausibility import REPAIRS, checked
+from cohorts.calls.sides import swapped
 from cohorts.calls.transcript import ENDED, Transcript
 from qaproject.common import bulk
 from qaproject.workspaces.models import Workspace
@@ -68,6 +70,7 @@ def store_calls(*, workspace: Workspace, transcripts: Sequence[Transcript]) -> S
     lost_races = [(arrival, call.digest) for call, arrival in new.values() if call.pk not in inserted]
     _merge_repeats(workspace, lost_races + repeats, stored)
     _note_versions(workspace, stored.created + stored.updated)
+    note_names(workspace, stored.created + stored.updated)
     return stored
 
 
@@ -75,6 +78,9 @@ def merged(known: Transcript, arrival: Transcript) -> Transcript:
     """What a later delivery leaves out is kept, so events may come in any order."""
     if known.status == ENDED and arrival.status != ENDED:
         return known
+    if _has_other_sides(known, arrival):
+        # The stored prompt, variables and transfers are the other side's.
+        known = swapped(known)
     news = {name: value for name, value in arrival if value not in (None, "", ())}
     for name in ("extracted", "metadata"):
         news[name] = getattr(known, name) | news[name]
@@ -84,6 +90,11 @@ def merged(known: Transcript, arrival: Transcript) -> Transcript:
         news["metadata"].pop(REPAIRS, None)
     # One event may bring the length and another the words.
     return checked(known.model_copy(update=news))
+
+
+def _has_other_sides(known: Transcript, arrival: Transcript) -> bool:
+    sides = [[turn.role for turn in call.turns if turn.text and turn.role != "other"] for call in (known, arrival)]
+    return len(sides[0]) == len(sides[1]) > 1 and all(one != other for one, other in zip(*sides, strict=True))
 
 
 def _new_call(workspace: Workspace, arrival: Transcript, digest: str) -> Call:

@@ -49,6 +49,7 @@ def _lower_case(word: object) -> object:
 
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 Name = Annotated[str, Field(max_length=255)]
+Link = Annotated[str, Field(max_length=8192, pattern=r"(?i)^(https?://\S.*)?$")]
 Role = Literal["agent", "caller", "other"]
 
 
@@ -100,10 +101,11 @@ class Transcript(Value):
     disconnection_reason: Name = ""
     disconnection_kind: EndKind | None = None
     voicemail: bool | None = None
-    recording_url: Annotated[str, Field(max_length=8192, pattern=r"(?i)^(https?://\S.*)?$")] | None = None
+    recording_url: Link | None = None
+    trace_url: Link | None = Field(default=None, description="Where the platform shows this call.")
     instructions: str = ""
     extracted: dict[str, Any] = {}
-    metadata: dict[str, Any] = {}
+    metadata: dict[str, Any] = Field(default={}, description="`variables` in it is what filled the agent's prompt.")
     tools_recorded: bool | None = Field(
         default=None,
         description="True if every tool call is in the turns, false if the source has none. With null, CallQA tells.",

@@ -37,7 +37,10 @@ class CallFilter(forms.Form):
 
 
 class SourceChoice(forms.Form):
-    source = choice([(name, name) for name in (OWN_FORMAT, *SOURCES)], "Reads a platform's own payload.")
+    source = choice(
+        [(name, name) for name in (OWN_FORMAT, *SOURCES)],
+        "The platform whose payload this is. Left out, it is told from the shape.",
+    )
 
 
 class LateFacts(NoUnknownFields):

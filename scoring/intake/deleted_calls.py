@@ -26,6 +26,11 @@ def is_expired(workspace: Workspace, started_at: datetime | None) -> bool:
     return bool(cutoff and started_at and started_at < cutoff)
 
 
+def too_old(workspace: Workspace) -> str:
+    """Such a call would be scored and billed, and then deleted within the hour."""
+    return f"The call is older than the workspace's retention of {workspace.retention_days} days."
+
+
 @receiver(calls_deleting)
 def mark_deleted(*, workspace: Workspace, calls: Collection[Call], **_: object) -> None:
     """An expired call needs no mark: its date keeps it out."""
@@ -52,4 +57,10 @@ def deleted_ids(workspace: Workspace, external_ids: Iterable[str], *, after: dat
 
 def still_wanted(workspace: Workspace, calls: Collection[Transcript]) -> list[Transcript]:
     deleted = deleted_ids(workspace, (call.external_id for call in calls))
-    return [call for call in calls if call.external_id not in deleted and not is_expired(workspace, call.started_at)]
+    # A call that began after the deletion is another call with the same id.
+    return [
+        call
+        for call in calls
+        if not is_expired(workspace, call.started_at)
+        and not (call.external_id in deleted and deleted_ids(workspace, [call.external_id], after=call.started_at))
+    ]

@@ -8,13 +8,14 @@ from django.db.models import OuterRef, Subquery
 from pydantic import BaseModel
 
 from cohorts.calls.models import Call
-from cohorts.calls.platforms.sources import read_payload
+from cohorts.calls.platforms.sources import detect_source, read_payload
 from cohorts.calls.store import Stored, masked, store_calls
 from cohorts.calls.transcript import InvalidCall, Transcript, read_call
 from cohorts.eligibility import CallFacts
 from cohorts.models import Cohort
 from cohorts.save import hold_cohorts, start_backfill
 from qaproject.workspaces.models import Workspace
+from scoring.intake.deleted_calls import is_expired, too_old
 from scoring.models import Priority, Result
 from scoring.pipeline import queue
 from scoring.pipeline.admission import Admission, is_live
@@ -44,12 +45,14 @@ def receive_payloads(*, workspace: Workspace, payloads: Iterable[object], source
     receipt, transcripts = Receipt(), []
     for index, payload in enumerate(payloads):
         try:
-            transcript = read_payload(payload, source)
+            transcript = read_payload(payload, source or detect_source(payload))
         except InvalidCall as error:
             receipt.rejected.append(Rejection(index=index, errors=error.errors))
             continue
         if transcript is None:
             receipt.ignored += 1
+        elif is_expired(workspace, transcript.started_at):
+            receipt.rejected.append(Rejection(index=index, errors={"started_at": [too_old(workspace)]}))
         else:
             transcripts.append(transcript)
     receipt.add(receive_calls(workspace=workspace, transcripts=transcripts))

@@ -3,27 +3,19 @@
 import ast
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 
-import httpx2
-
+from cohorts.calls.platforms.api import NotFound, PlatformApi, segment
+from cohorts.calls.platforms.description import SetupStep, Source, Webhook, kinds_by_reason
 from cohorts.calls.platforms.history import (
+    DETAILS,
     PAGE_SIZE,
-    HistoryPage,
-    NotFound,
+    CallRef,
+    Listing,
     Pull,
-    Wanted,
     earliest,
-    fetch_each,
-    fetch_object,
     flow_prompt,
-    listing,
-    request,
-    segment,
-    with_instructions,
+    listed_rows,
 )
 from cohorts.calls.platforms.payload import (
     Json,
@@ -41,12 +33,10 @@ from cohorts.calls.platforms.payload import (
     section,
     text,
 )
-from cohorts.calls.platforms.signatures import header
 from cohorts.calls.platforms.turns import TurnBuilder, latency
 from cohorts.calls.transcript import EndKind, InvalidCall
 
 API = "/api/v1/workflow"
-RUN_HEADER = "x-dograh-workflow-run-id"
 EDGE_RESULT = {"status": "done"}
 KNOWLEDGE_TOOL = "retrieve_from_knowledge_base"
 LONGEST_PYTHON_RESULT = 200_000
@@ -61,26 +51,19 @@ REASONS = {
     EndKind.TIME_LIMIT: "call_duration_exceeded",
     EndKind.ERROR: "failed error pipeline_error unexpected_error system_connect_error",
 }
-KINDS = {reason: kind for kind, reasons in REASONS.items() for reason in reasons.split()}
+KINDS = kinds_by_reason(REASONS)
 
 
-@dataclass(frozen=True)
-class Notice:
-    workflow_id: str
-    run_id: str
-
-
-def read_notice(payload: object, headers: Mapping[str, str], *, workflow_id: str = "") -> Notice:
-    """The run that a webhook announces. `workflow_id` stands in when the user's template leaves it out."""
-    run = header(headers, RUN_HEADER) or text(payload, "workflow_run_id")
+def read_notice(payload: object, run_id: str) -> CallRef:
+    """The run that a webhook announces."""
     ids = {
-        "workflow_id": text(payload, "workflow_id") or text(payload, "workflow", "definition", "id") or workflow_id,
-        "workflow_run_id": run or text(payload, "workflow", "run", "id"),
+        "workflow_id": text(payload, "workflow_id") or text(payload, "workflow", "definition", "id"),
+        "workflow_run_id": run_id or text(payload, "workflow_run_id") or text(payload, "workflow", "run", "id"),
     }
     missing = [name for name, value in ids.items() if not (value.isascii() and value.isdigit())]
     if missing:
         raise InvalidCall({name: [f'Add "{name}": "{{{{{name}}}}}" to the webhook template.'] for name in missing})
-    return Notice(*ids.values())
+    return CallRef(ids["workflow_run_id"], agent=ids["workflow_id"])
 
 
 def recognises(payload: Json) -> bool:
@@ -102,6 +85,8 @@ def read(payload: Json) -> Json | None:
     moments = [epoch(source, "timestamp") for event in events for source in (event, event.get("payload"))]
     started = min(filter(None, moments), default=None) or epoch(payload, "created_at")
     duration = number(payload, "cost_info", "call_duration_seconds")
+    details, variables = section(payload, DETAILS), section(payload, "initial_context")
+    site, run = text(details, "site"), f"{segment(text(payload, 'workflow_id'))}/run/{segment(text(payload, 'id'))}"
     return {
         "external_id": text(payload, "id"),
         "agent": label(payload, "workflow_id"),
@@ -112,17 +97,22 @@ def read(payload: Json) -> Json | None:
         "disconnection_kind": kind,
         "voicemail": True if kind is EndKind.VOICEMAIL else None,
         "recording_url": link(payload.get("recording_public_url"), payload.get("recording_url")),
+        "trace_url": f"{site}/workflow/{run}" if site else None,
+        "instructions": text(details, "instructions"),
         "extracted": {
             **known(mapped_call_disposition=text(gathered, "mapped_call_disposition")),
             **section(gathered, "extracted_variables"),
         },
         "metadata": known(
-            agent_name=text(payload, "workflow_name"),
+            agent_name=text(payload, "workflow_name") or text(details, "agent_name"),
             call_type=text(payload, "mode"),
             direction=text(payload, "call_type"),
-            variables=section(payload, "initial_context"),
+            from_number=text(variables, "caller_number"),
+            to_number=text(variables, "called_number") or text(variables, "phone_number"),
+            variables=variables,
             call_tags=listed(gathered, "call_tags"),
         ),
+        "tools_recorded": True if events else None,
         "transfers": _transfers(events, started, kind),
         "turns": _turns(events, started),
     }
@@ -204,50 +194,78 @@ def _transfers(events: list[Json], started: float | None, kind: EndKind | None) 
     return transfers or ([{"succeeded": True}] if kind is EndKind.TRANSFER else [])
 
 
-def fetch_page(
-    client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list
-) -> HistoryPage:
+def list_calls(api: PlatformApi, since: datetime, cursor: Json | None) -> Listing:
     """Walks each workflow's runs, newest first. A run created meanwhile only pushes one onto the next page again."""
-    cursor = cursor or {"workflows": [text(row, "id") for row in listing(request(client, f"{API}/fetch"))], "page": 1}
+    cursor = cursor or {"workflows": [text(row, "id") for row in listed_rows(api.request(f"{API}/fetch"))], "page": 1}
     if not cursor["workflows"]:
-        return HistoryPage((), None)
+        return Listing([], None)
     workflow, *others = cursor["workflows"]
-    folder = f"{API}/{segment(workflow)}/runs"
     query = {"page": cursor["page"], "limit": PAGE_SIZE, "sort_by": "created_at", "sort_order": "desc"}
     try:
-        reply = request(client, folder, query=query)
+        reply = api.request(f"{API}/{segment(workflow)}/runs", query=query)
     except NotFound:
         reply = {"runs": []}
-    runs = listing(at(reply, "runs"))
+    runs = listed_rows(at(reply, "runs"))
     recent = [run for run in runs if (epoch(run, "created_at") or math.inf) >= since.timestamp()]
     following = {"workflows": others, "page": 1} if others else None
     if runs and len(recent) == len(runs) and cursor["page"] < (number(reply, "total_pages") or 0):
         following = cursor | {"page": cursor["page"] + 1}
-    finished = (text(run, "id") for run in recent if run.get("is_completed") is not False)
-    return HistoryPage(
-        _with_prompts(client, fetch_each(client, folder, wanted(finished))),
+    return Listing(
+        [CallRef(text(run, "id"), workflow) for run in recent if run.get("is_completed") is not False],
         following,
         earliest(epoch(run, "created_at") for run in recent if run.get("is_completed") is False),
     )
 
 
-def fetch_run(client: httpx2.Client, notice: Notice) -> Json:
-    """The run that a webhook announced, ready for `read_payload`."""
-    run = fetch_object(client, f"{API}/{segment(notice.workflow_id)}/runs/{segment(notice.run_id)}")
-    return _with_prompts(client, [run])[0]
+def call_path(run: CallRef) -> str:
+    return f"{API}/{segment(run.agent)}/runs/{segment(run.id)}"
 
 
-def _with_prompts(client: httpx2.Client, runs: list[Json]) -> tuple[Json, ...]:
-    return with_instructions(
-        runs, lambda run: (text(run, "workflow_id"), text(run, "definition_id")), partial(_fetch_prompt, client)
-    )
+def fetch_details(api: PlatformApi, run: Json) -> Json:
+    """The prompts are those of the version that took the call; the workflow itself would give its draft."""
+    workflow = text(run, "workflow_id")
+    versions, workflows = listed(api.detail(f"{API}/{segment(workflow)}/versions")), listed(api.detail(f"{API}/fetch"))
+    version = next((row for row in versions if text(row, "id") == text(run, "definition_id")), None)
+    nodes, address = listed(version, "workflow_json", "nodes"), api.client.base_url
+    site = "https://app.dograh.com" if address.host == "api.dograh.com" else f"{address.scheme}://{address.host}"
+    return {
+        "instructions": flow_prompt("", ((text(node, "data", "name"), text(node, "data", "prompt")) for node in nodes)),
+        "agent_name": next((text(row, "name") for row in workflows if text(row, "id") == workflow), ""),
+        # An API on a port of its own says nothing of where the dashboard is.
+        "site": "" if address.port else site,
+    }
 
 
-def _fetch_prompt(client: httpx2.Client, workflow: str, definition: str) -> str:
-    """The prompts of the version that took the call; fetching the workflow itself would give its draft."""
-    versions = listing(request(client, f"{API}/{segment(workflow)}/versions"))
-    nodes = next((listed(row, "workflow_json", "nodes") for row in versions if text(row, "id") == definition), [])
-    return flow_prompt("", ((text(node, "data", "name"), text(node, "data", "prompt")) for node in nodes))
-
-
-PULL = Pull("https://api.dograh.com", "X-API-Key", "", fetch_page)
+SOURCE = Source(
+    "Dograh",
+    "id",
+    recognises,
+    read,
+    KINDS.get,
+    pull=Pull(
+        "https://api.dograh.com",
+        "X-API-Key",
+        "",
+        "An API key of the organisation that owns the workflows.",
+        list_calls,
+        call_path,
+        address_hint="If you host Dograh yourself, the address of its API.",
+        details=fetch_details,
+    ),
+    webhook=Webhook(
+        (
+            SetupStep(
+                "In Dograh, store the secret as a bearer token credential. "
+                "Dograh drops a plain header that looks secret."
+            ),
+            SetupStep(
+                "Add a Webhook node that posts to this URL with that credential and this template. "
+                "CallQA then fetches the run.",
+                '{"workflow_id": "{{workflow_id}}", "workflow_run_id": "{{workflow_run_id}}"}',
+            ),
+        ),
+        read_notice=read_notice,
+        id_header="X-Dograh-Workflow-Run-Id",
+        id_field="workflow_run_id",
+    ),
+)

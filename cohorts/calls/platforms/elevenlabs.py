@@ -1,23 +1,22 @@
 """ElevenLabs Agents: a post-call webhook, or a conversation's details from the REST API."""
 
-from collections.abc import Mapping
+import html
+import re
+from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
-from functools import partial
 
-import httpx2
-
+from cohorts.calls.platforms.api import PlatformApi, segment
+from cohorts.calls.platforms.description import SetupStep, Source, Webhook
 from cohorts.calls.platforms.history import (
+    DETAILS,
     PAGE_SIZE,
-    HistoryPage,
+    CallRef,
+    Listing,
     Pull,
-    Wanted,
     earliest,
-    fetch_each,
-    listing,
-    request,
-    segment,
+    flow_prompt,
+    listed_rows,
     token_cursor,
-    with_instructions,
 )
 from cohorts.calls.platforms.payload import (
     Json,
@@ -39,6 +38,11 @@ from cohorts.calls.platforms.turns import TurnBuilder, latency
 from cohorts.calls.transcript import EndKind, Role
 
 CONVERSATIONS = "/v1/convai/conversations"
+KNOWLEDGE = "/v1/convai/knowledge-base"
+# Of the platform's own variables, a prompt draws facts from these. The rest are ids, counters and the history.
+SYSTEM_FACTS = {f"system__{name}" for name in ("time", "timezone", "caller_id", "called_number")}
+MAX_WORKFLOW_DEPTH = 8
+MARKUP = re.compile(r"<[^<>]*>")
 LIVE_STATUSES = {"initiated", "in-progress", "processing"}
 ROLES: dict[str, Role] = {"agent": "agent", "user": "caller"}
 UNANSWERED = {"busy", "no-answer", "no_answer"}
@@ -67,15 +71,15 @@ def read(payload: Json) -> Json | None:
         return _never_connected(call, epoch(payload, "event_timestamp"))
     if event not in ("post_call_transcription", "") or (not event and text(call, "status") in LIVE_STATUSES):
         return None
-    log, facts = rows(call, "transcript"), section(call, "metadata")
-    outcomes = [(_result_type(result), row) for row in log for result in listed(row, "tool_results")]
+    log, facts, details = rows(call, "transcript"), section(call, "metadata"), section(payload, DETAILS)
+    outcomes = [(_result_type(part), row) for row in log for kind, part in _tool_events(row) if kind == "result"]
     transfers = [
         {"requested_at": number(row, "time_in_call_secs"), "succeeded": outcome.endswith("_success")}
         for outcome, row in outcomes
         if outcome.startswith("transfer_to_number")
     ]
     kind = _kind(call, [outcome for outcome, _ in outcomes], transfers)
-    variables = section(call, "conversation_initiation_client_data", "dynamic_variables")
+    variables = section(details, "defaults") | section(call, "conversation_initiation_client_data", "dynamic_variables")
     return {
         **_identity(call),
         "started_at": iso(epoch(facts, "start_time_unix_secs")),
@@ -83,18 +87,27 @@ def read(payload: Json) -> Json | None:
         "disconnection_reason": label(facts, "termination_reason") or label(facts, "error", "reason"),
         "disconnection_kind": kind,
         "voicemail": True if kind is EndKind.VOICEMAIL else None,
-        "instructions": _own_prompt(call),
+        "trace_url": f"https://{text(details, 'site') or 'elevenlabs.io'}/app/agents/history/"
+        + segment(text(call, "conversation_id")),
+        "instructions": text(details, "instructions") or _own_prompt(call),
         "extracted": _extracted(section(call, "analysis")),
         "metadata": known(
-            agent_name=text(call, "agent_name"),
+            agent_name=text(call, "agent_name") or text(details, "agent_name"),
             direction=text(facts, "phone_call", "direction"),
             customer_number=text(facts, "phone_call", "external_number"),
+            agent_number=text(facts, "phone_call", "agent_number"),
+            has_audio=flag(call, "has_audio"),
             text_only=flag(facts, "text_only"),
-            variables={key: value for key, value in variables.items() if not key.startswith(("system__", "secret__"))},
+            variables={key: value for key, value in variables.items() if _is_fact(key)},
         ),
+        "tools_recorded": True if log else None,
         "transfers": transfers,
-        "turns": _turns(log),
+        "turns": _turns(log, details),
     }
+
+
+def _is_fact(variable: str) -> bool:
+    return variable in SYSTEM_FACTS or not variable.startswith(("system__", "secret__"))
 
 
 def _identity(call: Json) -> Json:
@@ -121,8 +134,33 @@ def _never_connected(call: Json, moment: float | None) -> Json:
     }
 
 
+def _parsed(result: object) -> Json:
+    """A lite payload has only the result's text."""
+    return section(result, "result") or section(decoded(at(result, "result_value")))
+
+
 def _result_type(result: object) -> str:
-    return text(result, "result", "result_type") or text(decoded(at(result, "result_value")), "result_type")
+    return text(_parsed(result), "result_type")
+
+
+def _tool_events(row: Json) -> Iterator[tuple[str, Json]]:
+    return _flattened(listed(row, "tool_calls"), listed(row, "tool_results"), MAX_WORKFLOW_DEPTH)
+
+
+def _flattened(requests: list[Json], results: list[Json], depth: int) -> Iterator[tuple[str, Json]]:
+    """A workflow moves by a tool of its own, whose result holds the edges taken and the real tools and transfers."""
+    yield from (("request", each) for each in requests if at(each, "type") != "workflow")
+    for result in results:
+        if at(result, "type") != "workflow" or not depth:
+            yield "result", result
+            continue
+        steps = listed(_parsed(result), "steps")
+        if not steps and at(result, "is_error") is True:
+            yield "result", result
+        for step in steps:
+            if text(step, "target_node_id"):
+                yield "edge", step
+            yield from _flattened(listed(step, "requests"), listed(step, "results"), depth - 1)
 
 
 def _kind(call: Json, outcomes: list[str], transfers: list[Json]) -> EndKind | None:
@@ -155,13 +193,22 @@ def _stage(row: Json, *names: str) -> float | None:
     return next(filter(None, (number(stages, f"convai_{name}", "elapsed_time") for name in names)), None)
 
 
-def _turns(log: list[Json]) -> list[Json]:
+def _turns(log: list[Json], details: Json) -> list[Json]:
     """A reply's latency is the sum of the stages since the caller spoke: transcriber, model, tools and voice."""
     dialogue = TurnBuilder()
     waited: float | None = None
+    passages: list[str] = []
+
+    def enter(node: str) -> None:
+        dialogue.enter(label(details, "node_names", node) or node)
+
     for row in log:
-        dialogue.enter(label(row, "agent_metadata", "workflow_node_id"))
+        enter(label(row, "agent_metadata", "workflow_node_id"))
         role, words = ROLES.get(text(row, "role"), "other"), text(row, "message")
+        if row.get("contextual_update_info") and words:
+            dialogue.note("context", words)
+            continue
+        passages += (text(details, "passages", text(chunk, "chunk_id")) for chunk in _chunks(row))
         thinking = _stage(row, "llm_service_ttf_sentence", "llm_service_ttfb")
         delay = None
         if role == "caller":
@@ -174,22 +221,32 @@ def _turns(log: list[Json]) -> list[Json]:
             waited += _stage(row, "llm_tool_request_generation_latency") or thinking or 0
             waited += max((number(one, "tool_latency_secs") or 0 for one in listed(row, "tool_results")), default=0)
         start = number(row, "time_in_call_secs")
-        dialogue.say(role, words, start=start, interrupted=flag(row, "interrupted"), latency_seconds=delay)
-        for tool in listed(row, "tool_calls"):
-            ran = flag(tool, "tool_has_been_called") is not False
-            dialogue.invoke(text(tool, "request_id"), text(tool, "tool_name"), at(tool, "params_as_json"), executed=ran)
-        for result in listed(row, "tool_results"):
-            # A tool that never ran is a fault if it does not exist, but not if the caller cut in.
-            ran = flag(result, "tool_has_been_called") is not False
-            abandoned = "abandoned" in text(result, "result_value")[:100] and not at(result, "tool_has_been_called")
-            dialogue.answer(
-                text(result, "request_id"),
-                at(result, "result_value"),
-                name=text(result, "tool_name"),
-                error=bool(at(result, "is_error")) and not abandoned,
-                executed=ran and not abandoned,
-            )
+        turn = dialogue.say(role, words, start=start, interrupted=flag(row, "interrupted"), latency_seconds=delay)
+        if turn and role == "agent":
+            turn["knowledge"], passages = [each for each in dict.fromkeys(passages) if each], []
+        for kind, part in _tool_events(row):
+            if kind == "edge":
+                enter(label(part, "target_node_id"))
+            else:
+                _add_tool(dialogue, kind, part)
     return dialogue.finish()
+
+
+def _add_tool(dialogue: TurnBuilder, kind: str, part: Json) -> None:
+    key, name = text(part, "request_id"), text(part, "tool_name")
+    ran = flag(part, "tool_has_been_called") is not False and not flag(part, "is_blocked")
+    if kind == "request":
+        dialogue.invoke(key, name, at(part, "params_as_json"), executed=ran)
+    elif "abandoned" in text(part, "result_value")[:100] and not at(part, "tool_has_been_called"):
+        # The platform's notice that the caller cut in, which it flags as an error too.
+        dialogue.answer(key, None, name=name, executed=False)
+    else:
+        result = at(part, "result_value") or at(part, "result") or None
+        dialogue.answer(key, result, name=name, error=flag(part, "is_error"), executed=ran)
+
+
+def _chunks(row: object) -> list[Json]:
+    return listed(row, "rag_retrieval_info", "chunks")
 
 
 def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: datetime) -> bool:
@@ -201,29 +258,80 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     )
 
 
-def fetch_page(
-    client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list
-) -> HistoryPage:
+def list_calls(api: PlatformApi, since: datetime, cursor: Json | None) -> Listing:
     # One second earlier, so that a call at exactly `since` is listed whether or not "after" includes it.
     query = {"call_start_after_unix": int(since.timestamp()) - 1, "page_size": PAGE_SIZE, "cursor": at(cursor, "token")}
-    reply = request(client, CONVERSATIONS, query=query)
-    summaries = listing(at(reply, "conversations"))
-    finished = (text(row, "conversation_id") for row in summaries if text(row, "status") not in LIVE_STATUSES)
-    calls = fetch_each(client, CONVERSATIONS, wanted(finished))
-    return HistoryPage(
-        with_instructions(calls, _prompted_by, partial(_fetch_prompt, client)),
+    reply = api.request(CONVERSATIONS, query=query)
+    calls = listed_rows(at(reply, "conversations"))
+    finished = (row for row in calls if text(row, "status") not in LIVE_STATUSES)
+    return Listing(
+        [CallRef(text(row, "conversation_id"), text(row, "agent_id"), text(row, "agent_name")) for row in finished],
         token_cursor(reply, "next_cursor", cursor),
-        earliest(epoch(row, "start_time_unix_secs") for row in summaries if text(row, "status") in LIVE_STATUSES),
+        earliest(epoch(row, "start_time_unix_secs") for row in calls if text(row, "status") in LIVE_STATUSES),
     )
 
 
-def _prompted_by(call: Json) -> tuple[str, str]:
-    return ("", "") if _own_prompt(call) else (text(call, "agent_id"), text(call, "version_id"))
+def call_path(call: CallRef) -> str:
+    return f"{CONVERSATIONS}/{segment(call.id)}"
 
 
-def _fetch_prompt(client: httpx2.Client, agent: str, version: str) -> str:
-    reply = request(client, f"/v1/convai/agents/{segment(agent)}", query={"version_id": version})
-    return text(reply, "conversation_config", "agent", "prompt", "prompt")
+def fetch_details(api: PlatformApi, payload: Json) -> Json:
+    call = section(payload, "data") or payload
+    path, log = f"/v1/convai/agents/{segment(text(call, 'agent_id'))}", listed(call, "transcript")
+    agent = text(call, "agent_id") and api.detail(path, version_id=text(call, "version_id"))
+    config, nodes = section(agent, "conversation_config", "agent"), section(agent, "workflow", "nodes")
+    names = {key: text(node, "label") or key for key, node in nodes.items()}
+    steps = [("First message", text(config, "first_message"))]
+    for key, node in nodes.items():
+        own = text(node, "conversation_config", "agent", "prompt", "prompt")
+        steps.append((names[key], f"{own}\n{text(node, 'additional_prompt')}".strip()))
+    branch = text(call, "branch_id") or text(agent, "branch_id")
+    for key, procedure in section(agent, "procedures").items() if branch else ():
+        address = f"{path}/branches/{segment(branch)}/procedures/{segment(key)}"
+        found = api.detail(address, version_id=text(procedure, "version_id"))
+        steps.append((text(found, "name"), f"{text(found, 'trigger')}\n{text(found, 'content')}".strip()))
+    for key in dict.fromkeys(text(each) for row in log for each in listed(row, "used_static_kb_document_ids")):
+        content = text(api.detail(f"{KNOWLEDGE}/{segment(key)}/content", as_text=True))
+        steps.append(("From the knowledge base", html.unescape(MARKUP.sub(" ", content)).strip()))
+    host = api.client.base_url.host
+    return {
+        "instructions": flow_prompt(_own_prompt(call) or text(config, "prompt", "prompt"), steps),
+        "defaults": section(config, "dynamic_variables", "dynamic_variable_placeholders"),
+        "agent_name": text(agent, "name"),
+        "node_names": names,
+        "passages": {text(chunk, "chunk_id"): _passage(api, row, chunk) for row in log for chunk in _chunks(row)},
+        "site": host.removeprefix("api.") if host.endswith(".residency.elevenlabs.io") else "",
+    }
 
 
-PULL = Pull("https://api.elevenlabs.io", "xi-api-key", "", fetch_page)
+def _passage(api: PlatformApi, row: Json, chunk: Json) -> str:
+    path = f"{KNOWLEDGE}/{segment(text(chunk, 'document_id'))}/chunk/{segment(text(chunk, 'chunk_id'))}"
+    return text(api.detail(path, embedding_model=text(row, "rag_retrieval_info", "embedding_model")), "content")
+
+
+SOURCE = Source(
+    "ElevenLabs",
+    "conversation_id",
+    recognises,
+    read,
+    pull=Pull(
+        "https://api.elevenlabs.io",
+        "xi-api-key",
+        "",
+        "A key that may read agents, their conversations and their knowledge base.",
+        list_calls,
+        call_path,
+        address_hint="With data residency, use your region's, such as https://api.eu.residency.elevenlabs.io.",
+        details=fetch_details,
+        recording=lambda _, call: f"{call_path(call)}/audio",
+    ),
+    webhook=Webhook(
+        (
+            SetupStep("In ElevenLabs, create a post-call webhook with this URL and HMAC authentication."),
+            SetupStep("Save the secret that it shows below, as the signing secret."),
+            SetupStep("Turn transcripts and retries on, and audio off."),
+        ),
+        verify,
+        secret_hint="ElevenLabs shows it once the webhook is created, so it can be left empty for now.",
+    ),
+)

@@ -1,7 +1,9 @@
 """LiveKit Agents: a session report, or a chat history wrapped with an id. Python and Node spellings both work."""
 
+from itertools import pairwise
 from typing import Any
 
+from cohorts.calls.platforms.description import SECRET_IN_ENVIRONMENT, SetupStep, Source, Webhook
 from cohorts.calls.platforms.payload import (
     Json,
     at,
@@ -18,9 +20,13 @@ from cohorts.calls.platforms.payload import (
     text,
 )
 from cohorts.calls.platforms.turns import TurnBuilder, latency
+from cohorts.calls.plausibility import word_count
 from cohorts.calls.transcript import EndKind, InvalidCall, Role
 
 ROLES: dict[str, Role] = {"assistant": "agent", "user": "caller"}
+# The voice detector ends a turn only after a silence, so a new one cannot start sooner than this.
+SHORTEST_PAUSE = 0.1
+SLOWEST_SECONDS_PER_WORD, SLACK_SECONDS = 1.5, 2
 KINDS = {
     "participant_disconnected": EndKind.CALLER_HANGUP,
     # The "user" here is the developer, whose code closed the session.
@@ -62,6 +68,8 @@ def read(payload: Json) -> Json:
         "disconnection_kind": KINDS.get(reason.lower().removeprefix("cr_")),
         "instructions": "\n\n".join(dict.fromkeys(filter(None, prompts))),
         "metadata": known(room=text(payload, "room"), tags=listed(payload, "tags")),
+        # A history alone may have been written without its function calls.
+        "tools_recorded": True if "chat_history" in payload else None,
         "turns": _turns(items, started),
     }
 
@@ -111,4 +119,48 @@ def _turns(items: list[Json], started: float | None) -> list[Json]:
             dialogue.answer(key, item.get("output"), name=text(item, "name"), error=error)
         elif kind == "agent_handoff" and has_flow:
             dialogue.enter(label(_either(item, "new_agent_id", "newAgentId")))
-    return dialogue.finish()
+    turns = dialogue.finish()
+    _forget_stale_times([turn for turn in turns if turn["text"]])
+    return turns
+
+
+def _forget_stale_times(turns: list[Json]) -> None:
+    """When its voice detector misses a turn's start or end, LiveKit keeps the time from the caller's turn before."""
+    earlier_end, is_stale = 0.0, False
+    for before, turn in pairwise([{}, *turns]):
+        start, end = turn["start"], turn["end"]
+        if turn["role"] == "agent":
+            # The latency counts from the caller's end, and is no truer than that.
+            turn["latency_seconds"], is_stale = None if is_stale else turn["latency_seconds"], False
+            continue
+        is_stale = (start is not None and end is None) or (end is not None and end <= earlier_end)
+        if is_stale:
+            turn["end"] = None
+        if start is not None and before.get("role") == "agent" and start < (before["start"] or 0):
+            longest = SLACK_SECONDS + SLOWEST_SECONDS_PER_WORD * word_count([turn["text"]])
+            is_carried_over = earlier_end and start <= earlier_end + SHORTEST_PAUSE
+            if is_carried_over or (end or start) - start > longest:
+                turn["start"] = None
+        earlier_end = turn["end"] or earlier_end
+
+
+SNIPPET = """import os
+
+import aiohttp
+
+
+async def send_to_callqa(ctx):
+    async with aiohttp.ClientSession(raise_for_status=True) as http:
+        await http.post(
+            "$url",
+            headers={"X-API-Key": os.environ["CALLQA_SECRET"]},
+            json=ctx.make_session_report().to_dict(),
+        )"""
+STEPS = (
+    SECRET_IN_ENVIRONMENT,
+    SetupStep("Pass this function as `@server.rtc_session(on_session_end=send_to_callqa)`.", SNIPPET),
+    SetupStep('To have the prompt\'s variables checked too, add `"metadata": {"variables": {...}}` to the report.'),
+)
+SOURCE = Source(
+    "LiveKit", "job_id", recognises, read, KINDS.get, own_fields=frozenset(), may_be_bare=True, webhook=Webhook(STEPS)
+)

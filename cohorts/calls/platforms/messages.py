@@ -1,7 +1,9 @@
 """An OpenAI-style message list, as Pipecat keeps it, wrapped with an id and any other call fields."""
 
+from cohorts.calls.platforms.description import SECRET_IN_ENVIRONMENT, SetupStep, Source, Webhook
 from cohorts.calls.platforms.payload import Json, at, decoded, elapsed, epoch, flag, iso, listed, rows, text
 from cohorts.calls.platforms.turns import TurnBuilder
+from cohorts.calls.platforms.vapi import is_notice
 from cohorts.calls.transcript import InvalidCall, Role
 
 ROLES: dict[str, Role] = {"assistant": "agent", "agent": "agent", "bot": "agent", "user": "caller", "caller": "caller"}
@@ -24,11 +26,12 @@ def read(payload: Json) -> Json:
     prompts = []
     for index, message in enumerate(messages):
         role, words = text(message, "role").lower(), _words(message)
-        if role in ("tool", "function"):
+        if at(late := decoded(words), "type") == "async_tool":
+            # Until a tool that runs in the background has finished, it has no result.
+            if "result" in late and late.get("status") not in ("running", "started"):
+                _answer(dialogue, text(late, "tool_call_id"), "", late["result"])
+        elif role in ("tool", "function"):
             _answer(dialogue, text(message, "tool_call_id"), text(message, "name"), words or message.get("content"))
-        elif at(late := decoded(words), "type") == "async_tool":
-            if "result" in late:
-                dialogue.answer(text(late, "tool_call_id"), late["result"])
         elif role in ("system", "developer") or words.startswith(SUMMARY):
             prompts.append(words)
         elif role not in ROLES:
@@ -57,9 +60,46 @@ def _words(message: Json) -> str:
 
 def _answer(dialogue: TurnBuilder, key: str, name: str, content: object) -> None:
     """Pipecat writes a placeholder for a tool that was cancelled, is still running or returned nothing."""
-    if content == "CANCELLED":
-        dialogue.answer(key, None, name=name, executed=False)
-    elif content == "COMPLETED":
-        dialogue.answer(key, None, name=name, error=False)
-    elif content != "IN_PROGRESS":
-        dialogue.answer(key, content, name=name)
+    is_cancelled = isinstance(content, str) and content.partition(":")[0] == "CANCELLED"
+    is_placeholder = is_cancelled or content in ("COMPLETED", "IN_PROGRESS") or is_notice(content)
+    dialogue.answer(key, None if is_placeholder else content, name=name, executed=not is_cancelled)
+
+
+SNIPPET = """import os
+
+import aiohttp
+
+
+async def send_to_callqa(context, instructions, call_id, started_at, seconds, variables=None):
+    call = {
+        "external_id": call_id,
+        "agent": "my-agent",
+        "started_at": started_at.astimezone().isoformat(),
+        "duration_seconds": seconds,
+        "instructions": instructions,
+        "metadata": {"variables": variables or {}},
+        "messages": [each for each in context.get_messages() if isinstance(each, dict)],
+    }
+    async with aiohttp.ClientSession(raise_for_status=True) as http:
+        await http.post(
+            "$url",
+            headers={"X-API-Key": os.environ["CALLQA_SECRET"]},
+            json=call,
+        )"""
+STEPS = (
+    SECRET_IN_ENVIRONMENT,
+    SetupStep(
+        "Call this when a call ends. The context holds neither the prompt nor an id or times, so you supply them. "
+        "`instructions` is the `system_instruction` that you gave the LLM service.",
+        SNIPPET,
+    ),
+)
+SOURCE = Source(
+    "Pipecat or a message list",
+    "id",
+    recognises,
+    read,
+    own_fields=frozenset(),
+    may_be_bare=True,
+    webhook=Webhook(STEPS),
+)

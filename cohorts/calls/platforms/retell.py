@@ -1,25 +1,20 @@
 """Retell: a `call_ended` or `call_analyzed` webhook, or the object that get-call returns."""
 
-import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from functools import partial
 
-import httpx2
-
+from cohorts.calls.platforms.api import PlatformApi, segment
+from cohorts.calls.platforms.description import SetupStep, Source, Webhook, kinds_by_reason
 from cohorts.calls.platforms.history import (
+    DETAILS,
     PAGE_SIZE,
-    HistoryPage,
+    CallRef,
+    Listing,
     Pull,
-    Wanted,
     earliest,
-    fetch_each,
     flow_prompt,
-    listing,
-    request,
-    segment,
+    listed_rows,
     token_cursor,
-    with_instructions,
 )
 from cohorts.calls.platforms.payload import (
     Json,
@@ -38,13 +33,12 @@ from cohorts.calls.platforms.payload import (
     text,
 )
 from cohorts.calls.platforms.signatures import header, header_fields, is_recent, signs
-from cohorts.calls.platforms.turns import TurnBuilder
+from cohorts.calls.platforms.turns import TurnBuilder, flat_rows
 from cohorts.calls.transcript import EndKind, Role
 
 FINISHED_EVENTS = {"call_ended", "call_analyzed"}
 LIVE_STATUSES = {"registered", "ongoing"}
 ROLES: dict[str, Role] = {"agent": "agent", "user": "caller", "transfer_target": "other"}
-FLAT_SPEAKER = re.compile(r"^(Agent|User|Transfer Target): ?", re.MULTILINE)
 LONGEST_PAUSE_IN_A_SENTENCE = 1.0
 REASONS = {
     EndKind.CALLER_HANGUP: "user_hangup user_requested_dnc user_requested_callback",
@@ -62,7 +56,7 @@ REASONS = {
         "no_valid_payment credit_exhausted budget_reached scam_detected"
     ),
 }
-KINDS = {reason: kind for kind, reasons in REASONS.items() for reason in reasons.split()}
+KINDS = kinds_by_reason(REASONS)
 
 
 def recognises(payload: Json) -> bool:
@@ -81,12 +75,10 @@ def read(payload: Json) -> Json | None:
     started, duration = epoch(call, "start_timestamp"), number(call, "duration_ms", per=1000)
     reason, analysis = label(call, "disconnection_reason"), section(call, "call_analysis")
     kind = end_kind(reason)
-    log = (
-        rows(call, "transcript_with_tool_calls")
-        or rows(call, "scrubbed_transcript_with_tool_calls")
-        or rows(call, "transcript_object")
-        or _flat_rows(text(call, "transcript"))
-    )
+    woven, details = _woven(call, "transcript_with_tool_calls"), section(payload, DETAILS)
+    log = woven or rows(call, "transcript_object") or _flat_rows(text(call, "transcript"))
+    tools_before = [row for row in _woven(call, "pre_session_transcript_with_tool_calls") if "tool_call_id" in row]
+    latencies = [number(ms, per=1000) for ms in listed(call, "latency", "e2e", "values")]
     return {
         "external_id": text(call, "call_id"),
         "agent": label(call, "agent_id") or label(call, "agent_name"),
@@ -96,7 +88,9 @@ def read(payload: Json) -> Json | None:
         "disconnection_reason": reason,
         "disconnection_kind": kind,
         "voicemail": True if kind is EndKind.VOICEMAIL else flag(analysis, "in_voicemail"),
-        "recording_url": link(call.get("recording_url"), call.get("scrubbed_recording_url")),
+        "recording_url": _recording_in(call),
+        "trace_url": f"https://dashboard.retellai.com/call-history?history={segment(text(call, 'call_id'))}",
+        "instructions": text(details, "instructions"),
         "extracted": {
             **section(call, "collected_dynamic_variables"),
             **known(**{name: analysis.get(name) for name in ("call_summary", "call_successful", "user_sentiment")}),
@@ -105,18 +99,29 @@ def read(payload: Json) -> Json | None:
         "metadata": {
             **section(call, "metadata"),
             **known(
-                agent_name=text(call, "agent_name"),
+                agent_name=text(call, "agent_name") or text(details, "agent_name"),
+                agent_tag=text(call, "agent_tag"),
                 call_type=text(call, "call_type"),
                 direction=text(call, "direction"),
                 from_number=text(call, "from_number"),
                 to_number=text(call, "to_number"),
-                variables=section(call, "retell_llm_dynamic_variables"),
+                variables=section(details, "defaults") | section(call, "retell_llm_dynamic_variables"),
                 median_latency_seconds=number(call, "latency", "e2e", "p50", per=1000),
             ),
         },
+        # A custom LLM runs its tools itself, and need not tell Retell.
+        "tools_recorded": None if not log or details.get("is_custom_llm") else bool(woven),
         "transfers": _transfers(log, kind),
-        "turns": _dialogue(log).finish([number(ms, per=1000) for ms in listed(call, "latency", "e2e", "values")]),
+        "turns": _dialogue(tools_before + log).finish(latencies),
     }
+
+
+def _woven(call: Json, name: str) -> list[Json]:
+    return rows(call, name) or rows(call, f"scrubbed_{name}")
+
+
+def _recording_in(call: object) -> str | None:
+    return link(at(call, "recording_url"), at(call, "scrubbed_recording_url"))
 
 
 def end_kind(reason: str) -> EndKind | None:
@@ -124,11 +129,8 @@ def end_kind(reason: str) -> EndKind | None:
 
 
 def _flat_rows(transcript: str) -> list[Json]:
-    parts = FLAT_SPEAKER.split(transcript)[1:]
-    return [
-        {"role": speaker.lower().replace(" ", "_"), "content": words}
-        for speaker, words in zip(parts[::2], parts[1::2], strict=True)
-    ]
+    spoken = flat_rows(transcript, ["agent", "user", "transfer target"])
+    return [{"role": speaker.replace(" ", "_"), "content": words} for speaker, words in spoken]
 
 
 def _word_times(row: Json) -> tuple[float | None, float | None]:
@@ -160,6 +162,8 @@ def _dialogue(log: list[Json]) -> TurnBuilder:
             dialogue.answer(text(row, "tool_call_id"), row.get("content"), error=error)
         elif role == "dtmf":
             dialogue.press(text(row, "digit"))
+        elif role in ("sms", "injected"):
+            dialogue.note("text message" if role == "sms" else "context", text(row, "content"))
     return dialogue
 
 
@@ -194,37 +198,87 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     return is_recent(sent, now, timedelta(minutes=5)) and signs(fields.get("d", ""), raw_body + sent.encode(), secret)
 
 
-def fetch_page(
-    client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list
-) -> HistoryPage:
+def list_calls(api: PlatformApi, since: datetime, cursor: Json | None) -> Listing:
     started = {"type": "number", "op": "ge", "value": int(since.timestamp() * 1000)}
     query = {"limit": PAGE_SIZE, "sort_order": "ascending", "filter_criteria": {"start_timestamp": started}}
-    reply = request(client, "/v3/list-calls", body=query | known(pagination_key=at(cursor, "token")))
-    summaries = listing(at(reply, "items"))
-    finished = (text(row, "call_id") for row in summaries if text(row, "call_status") not in LIVE_STATUSES)
-    return HistoryPage(
-        with_instructions(
-            fetch_each(client, "/v2/get-call", wanted(finished)),
-            lambda call: (text(call, "agent_id"), text(call, "agent_version")),
-            partial(_fetch_prompt, client),
-        ),
+    reply = api.request("/v3/list-calls", body=query | known(pagination_key=at(cursor, "token")))
+    calls = listed_rows(at(reply, "items"))
+    finished = (row for row in calls if text(row, "call_status") not in LIVE_STATUSES)
+    return Listing(
+        [CallRef(text(row, "call_id"), text(row, "agent_id"), text(row, "agent_name")) for row in finished],
         token_cursor(reply, "pagination_key", cursor),
-        earliest(epoch(row, "start_timestamp") for row in summaries if text(row, "call_status") in LIVE_STATUSES),
+        earliest(epoch(row, "start_timestamp") for row in calls if text(row, "call_status") in LIVE_STATUSES),
     )
 
 
-def _fetch_prompt(client: httpx2.Client, agent: str, version: str) -> str:
-    engine = section(request(client, f"/get-agent/{segment(agent)}", query={"version": version}), "response_engine")
-    query = {"version": text(engine, "version").removesuffix(".0")}
-    if llm_id := text(engine, "llm_id"):
-        llm = request(client, f"/get-retell-llm/{segment(llm_id)}", query=query)
-        states = ((text(state, "name"), text(state, "state_prompt")) for state in listed(llm, "states"))
-        return flow_prompt(text(llm, "general_prompt"), states)
-    if flow_id := text(engine, "conversation_flow_id"):
-        flow = request(client, f"/get-conversation-flow/{segment(flow_id)}", query=query)
-        nodes = ((text(node, "name"), text(node, "instruction", "text")) for node in listed(flow, "nodes"))
-        return flow_prompt(text(flow, "global_prompt"), nodes)
-    return ""
+def call_path(call: CallRef) -> str:
+    return f"/v2/get-call/{segment(call.id)}"
 
 
-PULL = Pull("https://api.retellai.com", "Authorization", "Bearer ", fetch_page)
+def fetch_details(api: PlatformApi, payload: Json) -> Json:
+    call = section(payload, "call") or payload
+    agent_id, passages_url = text(call, "agent_id"), link(call.get("knowledge_base_retrieved_contents_url"))
+    agent = agent_id and api.detail(f"/get-agent/{segment(agent_id)}", version=text(call, "agent_version"))
+    engine, version = None, text(agent, "response_engine", "version").removesuffix(".0")
+    if llm_id := text(agent, "response_engine", "llm_id"):
+        engine = api.detail(f"/get-retell-llm/{segment(llm_id)}", version=version)
+    elif flow_id := text(agent, "response_engine", "conversation_flow_id"):
+        engine = api.detail(f"/get-conversation-flow/{segment(flow_id)}", version=version)
+    # The file's layout is not documented, so its passages cannot be tied to turns.
+    passages = text(passages_url and api.detail(passages_url, as_text=True))
+    steps = [
+        ("First message", text(engine, "begin_message")),
+        *((text(state, "name"), text(state, "state_prompt")) for state in listed(engine, "states")),
+        *((text(node, "name"), text(node, "instruction", "text")) for node in _flow_nodes(api, engine)),
+        ("Retrieved from the knowledge base", "\n".join(dict.fromkeys(passages.splitlines())).strip()),
+    ]
+    return {
+        "instructions": flow_prompt(text(engine, "general_prompt") or text(engine, "global_prompt"), steps),
+        "defaults": section(engine, "default_dynamic_variables"),
+        "agent_name": text(agent, "agent_name"),
+        "is_custom_llm": text(agent, "response_engine", "type") == "custom-llm",
+    }
+
+
+def _flow_nodes(api: PlatformApi, flow: object) -> list[Json]:
+    nodes = listed(flow, "nodes")
+    shared = dict.fromkeys(text(node, "component_id") for node in nodes if at(node, "component_type") == "shared")
+    components = [api.detail(f"/get-conversation-flow-component/{segment(each)}") for each in shared]
+    return nodes + [node for part in (*listed(flow, "components"), *components) for node in listed(part, "nodes")]
+
+
+def fresh_recording(api: PlatformApi, call: CallRef) -> str | None:
+    """A signed link lasts a day."""
+    return _recording_in(api.request(call_path(call)))
+
+
+SOURCE = Source(
+    "Retell",
+    "call_id",
+    recognises,
+    read,
+    end_kind,
+    pull=Pull(
+        "https://api.retellai.com",
+        "Authorization",
+        "Bearer ",
+        "From API Keys in Retell's settings.",
+        list_calls,
+        call_path,
+        details=fetch_details,
+        recording=fresh_recording,
+    ),
+    webhook=Webhook(
+        (
+            SetupStep(
+                "In Retell, enter this URL as the account's or the agent's webhook. If you already have a receiver, "
+                "have it forward each body and its `X-Retell-Signature` header unchanged."
+            ),
+            SetupStep("Keep the `call_ended` and `call_analyzed` events on."),
+            SetupStep("Save the API key that carries the webhook badge below, as the signing secret."),
+        ),
+        verify,
+        secret_hint="The API key that carries Retell's webhook badge. It is only used to check signatures.",
+        warning="An agent's webhook URL replaces your account's, so setting it cuts off any receiver of your own.",
+    ),
+)

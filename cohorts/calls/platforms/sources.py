@@ -1,42 +1,38 @@
 """The platforms that calls come from. Adding one is a module beside this one and a line in `SOURCES`."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from datetime import datetime
-
-from cohorts.calls.platforms import dograh, elevenlabs, livekit, messages, retell, vapi
-from cohorts.calls.platforms.history import Pull
+from cohorts.calls.platforms import (
+    amazon_connect,
+    bland,
+    bolna,
+    dograh,
+    elevenlabs,
+    livekit,
+    messages,
+    retell,
+    synthflow,
+    ultravox,
+    vapi,
+)
 from cohorts.calls.platforms.payload import Json, text
-from cohorts.calls.platforms.signatures import verify_token
 from cohorts.calls.transcript import EndKind, InvalidCall, Transcript, read_call
 
 OWN_FORMAT = "callqa"
-# These belong to the platform when its payload has them; the adapter has already read them.
-PLATFORM_FIELDS = {"status", "metadata", "recording_url", "agent_version"}
-
-
-@dataclass(frozen=True)
-class Source:
-    label: str
-    id_field: str
-    recognises: Callable[[Json], bool]
-    read: Callable[[Json], Json | None]
-    verify: Callable[[bytes, Mapping[str, str], str, datetime], bool]
-    pull: Pull | None = None
-
-
+# A payload belongs to the first that recognises it, so the loosest shape comes last.
 SOURCES = {
-    "retell": Source("Retell", "call_id", retell.recognises, retell.read, retell.verify, retell.PULL),
-    "vapi": Source("Vapi", "call.id", vapi.recognises, vapi.read, vapi.verify, vapi.PULL),
-    "elevenlabs": Source(
-        "ElevenLabs", "conversation_id", elevenlabs.recognises, elevenlabs.read, elevenlabs.verify, elevenlabs.PULL
-    ),
-    "dograh": Source("Dograh", "id", dograh.recognises, dograh.read, verify_token, dograh.PULL),
-    "livekit": Source("LiveKit", "job_id", livekit.recognises, livekit.read, verify_token),
-    "messages": Source("Pipecat or a message list", "id", messages.recognises, messages.read, verify_token),
+    "retell": retell.SOURCE,
+    "vapi": vapi.SOURCE,
+    "elevenlabs": elevenlabs.SOURCE,
+    "dograh": dograh.SOURCE,
+    "livekit": livekit.SOURCE,
+    "bland": bland.SOURCE,
+    "synthflow": synthflow.SOURCE,
+    "ultravox": ultravox.SOURCE,
+    "bolna": bolna.SOURCE,
+    "amazon_connect": amazon_connect.SOURCE,
+    "messages": messages.SOURCE,
 }
-KINDS = {kind.value: kind for kind in EndKind} | livekit.KINDS | dograh.KINDS
-BARE_HISTORIES = {"livekit", "messages"}
+KINDS = {kind.value: kind for kind in EndKind}
+BARE_HISTORIES = {name for name, source in SOURCES.items() if source.may_be_bare}
 
 
 def detect_source(payload: object) -> str | None:
@@ -63,7 +59,7 @@ def read_payload(payload: object, source: str | None) -> Transcript | None:
     call = platform.read(payload)
     if call is None:
         return None
-    call = _with_wrapper_fields(call, payload, skip=set() if source in BARE_HISTORIES else PLATFORM_FIELDS)
+    call = _with_wrapper_fields(call, payload, skip=platform.own_fields)
     if call["external_id"] == "":
         raise InvalidCall({"external_id": [f"The call has no id: give `{platform.id_field}` or `external_id`."]})
     return read_call(call)
@@ -72,10 +68,11 @@ def read_payload(payload: object, source: str | None) -> Transcript | None:
 def end_kind(reason: str) -> EndKind | None:
     """The kind of an end reason whose platform is not known, if any platform's words for it match."""
     name = reason[:255].strip().lower().replace(" ", "_")
-    return (KINDS.get(name) or retell.end_kind(name) or vapi.end_kind(name)) if name else None
+    by_platform = (source.end_kind(name) for source in SOURCES.values() if source.end_kind)
+    return (KINDS.get(name) or next(filter(None, by_platform), None)) if name else None
 
 
-def _with_wrapper_fields(call: Json, payload: Json, *, skip: set[str]) -> Json:
+def _with_wrapper_fields(call: Json, payload: Json, *, skip: frozenset[str]) -> Json:
     """Our own call fields, sent beside the platform's, win over what the adapter derived."""
     for name in Transcript.model_fields.keys() & payload.keys() - skip - {"turns"}:
         given, derived = payload[name], call.get(name)

@@ -1,22 +1,23 @@
 """Builds our turns from the flat rows that platforms log: speech, tool calls, results and node changes."""
 
+import re
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from cohorts.calls.platforms.payload import Json, at, decoded, text
-from cohorts.calls.transcript import Role
+from cohorts.calls.platforms.payload import Json, decoded
+from cohorts.calls.transcript import InvalidCall, Role
 
 KEYPAD = "[keypad] "
-FAILED_STATUSES = {"error", "failed", "failure", "transfer_failed"}
 
 
-def reports_failure(result: object) -> bool:
-    """Whether a tool's answer says that it failed. Platforms flag only the request, if anything."""
-    if isinstance(result, str):
-        return result.lstrip().lower().startswith(("error:", "error executing", "traceback (most recent"))
-    if at(result, "success") is False or at(result, "ok") is False:
-        return True
-    return bool(at(result, "error")) or text(result, "status").lower() in FAILED_STATUSES
+def flat_rows(transcript: str, speakers: Iterable[str]) -> list[tuple[str, str]]:
+    """The speaker and words of each turn in a text whose lines start with the platform's own labels."""
+    labels = "|".join(map(re.escape, speakers))
+    before, *parts = re.split(rf"(?im)^[ \t]{{0,8}}({labels}) ?:", transcript)
+    if before.strip() and not parts:
+        raise InvalidCall({"transcript": [f"No line starts with a speaker's label ({labels.replace('|', ', ')})."]})
+    return [(speaker.lower(), words.strip()) for speaker, words in zip(parts[::2], parts[1::2], strict=True)]
 
 
 class TurnBuilder:
@@ -57,6 +58,11 @@ class TurnBuilder:
         elif keys:
             self.say("other", KEYPAD + keys)
 
+    def note(self, kind: str, content: str) -> None:
+        """What reached the agent without being said, such as a text message."""
+        if content.strip():
+            self.say("other", f"[{kind}] {content.strip()}")
+
     def invoke(self, key: str, name: str, arguments: object, *, executed: bool = True) -> None:
         tool = {
             "name": name or "unknown",
@@ -69,11 +75,10 @@ class TurnBuilder:
     def answer(
         self, key: str, result: object, *, name: str = "", error: bool | None = None, executed: bool = True
     ) -> None:
+        """`error` is the platform's own flag. What a result's words mean is for the judge to say."""
         if (key or name) not in self._tools:
             self.invoke(key, name, None)
-        result = decoded(result)
-        failed = True if reports_failure(result) else error
-        self._tools[key or name].update(result=result, error=failed, executed=executed)
+        self._tools[key or name].update(result=decoded(result), error=error, executed=executed)
 
     def finish(self, reply_latencies: list[float | None] | None = None) -> list[Json]:
         """The turns. Latencies that name no turn are used only when there is exactly one for each reply."""

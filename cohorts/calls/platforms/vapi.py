@@ -1,21 +1,15 @@
 """Vapi: an `end-of-call-report` webhook, or a call from the REST API."""
 
 import math
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 
-import httpx2
-
-from cohorts.calls.platforms.history import (
-    PAGE_SIZE,
-    HistoryPage,
-    Pull,
-    Wanted,
-    earliest,
-    listing,
-    request,
-)
+from cohorts.calls.platforms.api import PlatformApi, PullError, segment
+from cohorts.calls.platforms.description import SetupStep, Source, Webhook
+from cohorts.calls.platforms.history import PAGE_SIZE, CallRef, Listing, Pull, earliest, flow_prompt, listed_rows
 from cohorts.calls.platforms.payload import (
     Json,
     at,
@@ -36,6 +30,14 @@ from cohorts.calls.platforms.turns import TurnBuilder
 from cohorts.calls.transcript import EndKind, Role
 
 LARGEST_PAGE = 1000
+BASIC_PLAN_DAYS = 14
+PLAN_COVERS = re.compile(r"last (\d{1,4}) days")
+# Vapi's clock may be ahead of ours.
+CLOCK_MARGIN = timedelta(minutes=5)
+# What Vapi tells the model when a tool has given no answer.
+NOTICES = ("No result returned", "Tool Result Still Pending")
+# Among the variables, these hold the address at which the call can be joined, and the telephony account.
+PLUMBING = {"call", "transport", "phoneNumber", "assistant", "monitor"}
 REPORT = "end-of-call-report"
 LIVE_STATUSES = {"scheduled", "queued", "ringing", "in-progress", "forwarding"}
 ROLES: dict[str, Role] = {"bot": "agent", "assistant": "agent", "user": "caller"}
@@ -86,37 +88,46 @@ def read(payload: Json) -> Json | None:
     started, duration, kind = epoch(report, "startedAt"), number(report, "durationSeconds"), end_kind(reason)
     latencies = listed(artifact, "performanceMetrics", "turnLatencies")
     agent = label(call, "assistantId") or label(call, "squadId") or label(call, "workflowId")
+    variables = section(call, "assistantOverrides", "variableValues") | section(
+        call, "squadOverrides", "variableValues"
+    )
+    variables |= {name: value for name, value in section(artifact, "variableValues").items() if name not in PLUMBING}
+    recording = link(
+        at(artifact, "recording", "mono", "combinedUrl"),
+        artifact.get("recordingUrl"),
+        report.get("recordingUrl"),
+        at(artifact, "recording", "stereoUrl"),
+        artifact.get("presignedMonoUrl"),
+    )
     return {
         "external_id": text(call, "id"),
         "agent": agent or label(assistant, "name"),
-        "agent_version": label(report, "assistantVersion") or label(call, "assistantVersion"),
+        "agent_version": _version(report, call),
         "started_at": iso(started or epoch(call, "createdAt")),
         "duration_seconds": elapsed(started, epoch(report, "endedAt")) if duration is None else duration,
         "disconnection_reason": reason,
         "disconnection_kind": kind,
         "voicemail": _reached_voicemail(kind, log),
-        "recording_url": link(
-            at(artifact, "recording", "mono", "combinedUrl"),
-            artifact.get("recordingUrl"),
-            report.get("recordingUrl"),
-            at(artifact, "recording", "stereoUrl"),
-        ),
-        "instructions": _system_prompt(log, "message")
-        or _system_prompt(listed(assistant, "model", "messages"), "content"),
+        "recording_url": recording,
+        "trace_url": f"https://dashboard.vapi.ai/calls/{segment(text(call, 'id'))}",
+        "instructions": _instructions(log, assistant, section(call, "squad")),
         "extracted": _extracted(section(report, "analysis"), artifact),
         "metadata": {
             **section(call, "metadata"),
             **known(
-                agent_name=text(assistant, "name") or _first_assistant_name(artifact),
+                agent_name=_agent_name(call, assistant, artifact),
                 call_type=text(call, "type"),
                 customer_number=text(report, "customer", "number") or text(call, "customer", "number"),
-                # `artifact.variableValues` is left out: it holds the address at which the call can be joined.
-                variables=section(call, "assistantOverrides", "variableValues"),
+                agent_number=text(report, "phoneNumber", "number")
+                or text(artifact, "variableValues", "phoneNumber", "number"),
+                variables=variables,
                 end_detail=text(report, "endedMessage"),
                 agent_interruptions=at(artifact, "performanceMetrics", "numAssistantInterrupted"),
                 caller_interruptions=at(artifact, "performanceMetrics", "numUserInterrupted"),
             ),
         },
+        # A custom LLM may run tools that Vapi never sees.
+        "tools_recorded": True if log and text(assistant, "model", "provider") != "custom-llm" else None,
         "transfers": _transfers(artifact, kind),
         "turns": _dialogue(log, artifact, started).finish([number(row, "turnLatency", per=1000) for row in latencies]),
     }
@@ -133,8 +144,28 @@ def _reached_voicemail(kind: EndKind | None, log: list[Json]) -> bool | None:
     return True if kind is EndKind.VOICEMAIL or greeted else None
 
 
-def _first_assistant_name(artifact: Json) -> str:
-    return next((text(row, "assistantName") for row in listed(artifact, "assistantActivations")), "")
+def is_notice(result: object) -> bool:
+    return isinstance(result, str) and result.lstrip().startswith(NOTICES)
+
+
+def _version(report: Json, call: Json) -> str:
+    name = "squadVersion" if text(call, "squadId") and not text(call, "assistantId") else "assistantVersion"
+    places = (report, call, *listed(report, "artifact", "assistantActivations")[:1])
+    return next(filter(None, (label(place, name) for place in places)), "")
+
+
+def _agent_name(call: Json, assistant: Json, artifact: Json) -> str:
+    first = next((text(row, "assistantName") for row in listed(artifact, "assistantActivations")), "")
+    if text(call, "squadId") and not text(call, "assistantId"):
+        return text(call, "squad", "name") or (first and f"{first}'s squad")
+    return text(assistant, "name") or first
+
+
+def _instructions(log: list[Json], assistant: Json, squad: Json) -> str:
+    said = _system_prompt(log, "message") or _system_prompt(listed(assistant, "model", "messages"), "content")
+    members = [section(member, "assistant") for member in listed(squad, "members")]
+    prompts = [(text(each, "name"), _system_prompt(listed(each, "model", "messages"), "content")) for each in members]
+    return flow_prompt(said, ((name, prompt) for name, prompt in prompts if prompt not in said))
 
 
 def _system_prompt(messages: list[Json], field: str) -> str:
@@ -162,9 +193,13 @@ def _dialogue(log: list[Json], artifact: Json, started: float | None) -> TurnBui
         for row in listed(node, "messages")
         if number(row, "time")
     }
+    # A squad's steps are its members. One assistant alone is no flow.
+    members = [name for row in log if (name := label(row, "assistantName"))]
+    in_squad = len(set(members)) > 1
+    dialogue.enter(members[0] if in_squad else "")
     for row in log:
         role = text(row, "role")
-        dialogue.enter(nodes.get((role, number(row, "time")), ""))
+        dialogue.enter(label(row, "assistantName") if in_squad else nodes.get((role, number(row, "time")), ""))
         if role in ROLES:
             start = number(row, "secondsFromStart")
             start = elapsed(started, epoch(row, "time")) if start is None else start
@@ -172,8 +207,9 @@ def _dialogue(log: list[Json], artifact: Json, started: float | None) -> TurnBui
             end = start + length if start is not None and length else None
             dialogue.say(ROLES[role], text(row, "message"), start=start, end=end)
         elif role == "tool_call_result":
-            result = row.get("result") or known(error=row.get("error")) or None
-            dialogue.answer(text(row, "toolCallId"), result, name=text(row, "name"))
+            fault, result = row.get("error") or None, row.get("result")
+            result = fault if result in (None, "") or is_notice(result) else result
+            dialogue.answer(text(row, "toolCallId"), result, name=text(row, "name"), error=True if fault else None)
         for tool in listed(row, "toolCalls"):
             dialogue.invoke(text(tool, "id"), text(tool, "function", "name"), at(tool, "function", "arguments"))
     return dialogue
@@ -203,9 +239,20 @@ def verify(raw_body: bytes, headers: Mapping[str, str], secret: str, now: dateti
     )
 
 
-def fetch_page(
-    client: httpx2.Client, *, since: datetime, cursor: Json | None = None, wanted: Wanted = list
-) -> HistoryPage:
+def list_calls(api: PlatformApi, since: datetime, cursor: Json | None) -> Listing:
+    """Vapi refuses a start date beyond what the account's plan keeps, so that is asked for instead."""
+    try:
+        return _list_since(api, since, cursor)
+    except PullError as error:
+        stated = PLAN_COVERS.search(error.reply)
+        days = int(stated[1]) if stated else BASIC_PLAN_DAYS
+        kept_since = datetime.now(UTC) - timedelta(days=days) + CLOCK_MARGIN
+        if not (stated or error.status == 400) or since >= kept_since:
+            raise
+    return replace(_list_since(api, kept_since, cursor), kept_days=days)
+
+
+def _list_since(api: PlatformApi, since: datetime, cursor: Json | None) -> Listing:
     """Vapi lists newest first with no cursor, so ours is the oldest creation time and the calls seen at it."""
     before, seen = text(cursor, "before"), listed(cursor, "seen")
     # A campaign creates many calls in one millisecond, so the page grows until it gets past them.
@@ -213,18 +260,56 @@ def fetch_page(
     bound = "createdAtLe" if len(seen) < LARGEST_PAGE else "createdAtLt"
     start = since.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     # By last change, because a scheduled call is created long before it is made.
-    calls = listing(request(client, "/call", query={"limit": limit, "updatedAtGe": start, bound: before}))
+    calls = listed_rows(api.request("/call", query={"limit": limit, "updatedAtGe": start, bound: before}))
     fresh = [call for call in calls if text(call, "id") not in seen]
     following = None
     if len(calls) >= limit and fresh:
         oldest = text(min(calls, key=lambda call: epoch(call, "createdAt") or math.inf), "createdAt")
         following = {"before": oldest, "seen": [text(call, "id") for call in calls if call.get("createdAt") == oldest]}
-    finished = wanted(text(call, "id") for call in fresh if text(call, "status") not in LIVE_STATUSES)
-    return HistoryPage(
-        tuple(call for call in fresh if text(call, "id") in finished),
+    return Listing(
+        [CallRef(text(call, "id"), payload=call) for call in fresh if text(call, "status") not in LIVE_STATUSES],
         following,
         earliest(epoch(call, "createdAt") for call in fresh if text(call, "status") in LIVE_STATUSES - {"scheduled"}),
     )
 
 
-PULL = Pull("https://api.vapi.ai", "Authorization", "Bearer ", fetch_page)
+def call_path(call: CallRef) -> str:
+    return f"/call/{segment(call.id)}"
+
+
+SERVER_SETTINGS = """{
+  "serverMessages": ["end-of-call-report"],
+  "server": {
+    "url": "$url",
+    "headers": {"X-Vapi-Secret": "$secret"},
+    "backoffPlan": {"type": "exponential", "maxRetries": 5, "baseDelaySeconds": 2}
+  }
+}"""
+SOURCE = Source(
+    "Vapi",
+    "call.id",
+    recognises,
+    read,
+    end_kind,
+    pull=Pull(
+        "https://api.vapi.ai",
+        "Authorization",
+        "Bearer ",
+        "A private key, from API Keys in Vapi's dashboard. The public key does not work.",
+        list_calls,
+        call_path,
+        recording=lambda _, call: f"{call_path(call)}/mono-recording",
+    ),
+    webhook=Webhook(
+        (
+            SetupStep(
+                "In Vapi, give the assistant these settings. "
+                "Do so only if it has no server URL that answers tool calls or transfers.",
+                SERVER_SETTINGS,
+            ),
+            SetupStep("A bearer or HMAC credential with the same secret works in place of the header."),
+        ),
+        verify,
+        warning="Vapi sends each event to one URL only. Replacing a URL that answers tool calls breaks live calls.",
+    ),
+)

@@ -97,7 +97,14 @@
 
   document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "transcript" && visit(current));
 
-  audio?.addEventListener("error", () => (document.getElementById("recording-fault").hidden = false));
+  audio?.addEventListener("error", async () => {
+    const fault = document.getElementById("recording-fault");
+    fault.hidden = false;
+    if (new URL(audio.src).origin !== location.origin) return;
+    // The player keeps the server's reason to itself.
+    const reply = await fetch(audio.src, { headers: { Range: "bytes=0-0" } });
+    if (reply.headers.get("Content-Type")?.startsWith("text/plain")) fault.textContent = await reply.text();
+  });
   audio?.addEventListener("timeupdate", () => {
     const buttons = all(".play");
     const speaking = buttons.findLast((each) => Number(each.dataset.start) <= audio.currentTime + 0.05);

@@ -9,6 +9,7 @@ from itertools import pairwise
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from cohorts.calls.agents import agent_name
 from cohorts.calls.models import AgentVersion
 from cohorts.models import Cohort
 from scoring.insights.releases.sides import Batch, Side, batches_of, shared_judging, version_side
@@ -107,7 +108,7 @@ def worse_releases(cohort: Cohort) -> list[WorseRelease]:
     for old, new in pairs:
         found = compare(*(version_side(batches, each.agent, each.version) for each in (old, new)))
         if found.outcome.verdict == Verdict.WORSE:
-            summary = f"{new.agent or 'The agent'} got worse: t{found.summary[1:]}"
+            summary = f"{agent_name(new.agent, cohort.workspace) or 'The agent'} got worse: t{found.summary[1:]}"
             worse.append(WorseRelease(new.agent, old.version, new.version, summary))
     return worse
 

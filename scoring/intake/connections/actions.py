@@ -8,44 +8,53 @@ from django.utils import timezone
 
 from qaproject.celery import wake
 from qaproject.workspaces.models import Activity, Actor, Notice
-from scoring.intake.connections import inbox, polls
-from scoring.intake.connections.models import Connection, Poll
+from scoring.intake.connections import arrivals, calls, inbox, polls
+from scoring.intake.connections.models import TO_FETCH, Connection, Poll, Waiting
 from scoring.intake.deleted_calls import kept_since
 from scoring.intake.ingest import finish_history
 
-# The others send whichever token they are given.
-BRING_THEIR_OWN_SECRET = {"retell", "elevenlabs"}
-
-
-def issues_secret(connection: Connection) -> bool:
-    return not connection.pulls and connection.source not in BRING_THEIR_OWN_SECRET
+ACCOUNT = ("base_url", "api_key")
+SELECTION = ("only_agents", "only_numbers", "only_variables")
 
 
 @transaction.atomic
 def add_connection(*, connection: Connection, history_days: int, actor: Actor) -> None:
-    if issues_secret(connection):
+    if connection.issues_secret:
         connection.webhook_secret = secrets.token_urlsafe(32)
     connection.save()
     if connection.pulls:
-        now, place = timezone.now(), {"workspace": connection.workspace, "connection": connection}
-        Poll.objects.create(since=now - polls.OVERLAP, **place)
-        if history_days:
-            since = now - timedelta(days=history_days)
-            Poll.objects.create(since=max(since, kept_since(connection.workspace) or since), is_history=True, **place)
+        Poll.objects.create(workspace=connection.workspace, connection=connection, since=timezone.now() - polls.OVERLAP)
+        _fetch_history(connection, history_days)
         wake(polls.TASK)
     _record(connection, actor, "Added")
 
 
 @transaction.atomic
-def change_connection(*, connection: Connection, actor: Actor) -> None:
+def change_connection(*, connection: Connection, history_days: int, actor: Actor) -> None:
     """What failed under the old settings is tried again at once."""
-    if connection.hold():
-        account = Connection.objects.values_list("base_url", "api_key").get(pk=connection.pk)
-        if account != (connection.base_url, connection.api_key):
-            connection.polls.update(cursor=None)
-        connection.save(update_fields=["name", "base_url", "api_key", "webhook_secret"])
-        retry_now(connection)
-        _record(connection, actor, "Changed")
+    if not connection.hold():
+        return
+    before = Connection.objects.get(pk=connection.pk)
+    if any(getattr(before, name) != getattr(connection, name) for name in ACCOUNT):
+        connection.polls.update(cursor=None)
+    if before.selection != connection.selection:
+        connection.left_out.all().delete()
+        Connection.objects.filter(pk=connection.pk).update(calls_left_out=0)
+    connection.save(update_fields=["name", "webhook_secret", "swap_sides", *ACCOUNT, *SELECTION])
+    _fetch_history(connection, history_days)
+    retry_now(connection)
+    _record(connection, actor, "Changed")
+
+
+def _fetch_history(connection: Connection, days: int) -> None:
+    if not days:
+        return
+    unfinished = connection.polls.filter(is_history=True)
+    since = min([timezone.now() - timedelta(days=days), *unfinished.values_list("since", flat=True)])
+    unfinished.delete()
+    since = max(since, kept_since(connection.workspace) or since)
+    Poll.objects.create(workspace=connection.workspace, connection=connection, since=since, is_history=True)
+    Connection.objects.filter(pk=connection.pk).update(history_note="")
 
 
 @transaction.atomic
@@ -69,28 +78,28 @@ def retry_now(connection: Connection) -> None:
     # Taking the lease away discards a page that is being fetched.
     connection.polls.update(lease=None, tries=0, due_at=timezone.now())
     Notice.objects.filter(workspace=connection.workspace, topic=polls.notice_topic(connection)).delete()
-    inbox.replay(connection)
+    inbox.replay(connection, Waiting.DELIVERY, *TO_FETCH)
     wake(polls.TASK)
 
 
 @transaction.atomic
-def skip_call(*, connection: Connection, external_id: str, actor: Actor) -> None:
-    """Gives up on a call that the platform lists but fails to return, so that the calls behind it arrive."""
+def keep_both(*, connection: Connection, actor: Actor) -> None:
+    """From now on, a call whose id a different call has is stored under a second id."""
     connection.hold()
-    polls = list(Poll.objects.filter(connection=connection))
-    if external_id and any(poll.failures and poll.stuck_on == external_id for poll in polls):
-        for poll in polls:
-            poll.skipped.append(external_id)
-            poll.save(update_fields=["skipped"])
-        retry_now(connection)
-        _record(connection, actor, f"Skipped the call {external_id} on")
+    Connection.objects.filter(pk=connection.pk).update(keeps_both=True)
+    inbox.replay(connection, Waiting.CLASH)
+    _record(connection, actor, "Kept both calls where ids clash, on")
 
 
 @transaction.atomic
-def discard_failed(*, connection: Connection, actor: Actor) -> None:
+def discard_failed(*, connection: Connection, kind: Waiting, actor: Actor) -> None:
     connection.hold()
-    connection.arrivals.exclude(error="").delete()
-    _record(connection, actor, "Discarded the unread deliveries of")
+    failed = connection.arrivals.filter(kind=kind).exclude(error="")
+    if kind in (Waiting.CALL, Waiting.CLASH):
+        calls.leave_out(connection, list(failed.values_list("external_id", flat=True)))
+    count, _ = failed.delete()
+    arrivals.clear_notice_if_whole(connection)
+    _record(connection, actor, f"Discarded {count:,} waiting ({kind.label}) on")
 
 
 @transaction.atomic
@@ -99,7 +108,7 @@ def remove_connection(*, connection: Connection, actor: Actor) -> None:
     connection.hold()
     if connection.polls.filter(is_history=True).exists():
         finish_history(workspace=connection.workspace)
-    Notice.objects.filter(workspace=connection.workspace, topic=polls.notice_topic(connection)).delete()
+    Notice.objects.filter(workspace=connection.workspace, topic__endswith=f":{connection.pk}").delete()
     _record(connection, actor, "Removed")
     connection.delete()
 

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 
 import httpx2
 
-from cohorts.calls.platforms.history import Outage, PullError, RateLimited
+from cohorts.calls.platforms.api import Outage, PlatformApi, PullError, RateLimited
 from qaproject.common.leases import Setback
 from qaproject.common.outbound import RefusedAddress, guarded_client, release_database
 from scoring.intake.connections.models import MAX_PAGE_SECONDS, Connection
 
 
 @contextmanager
-def platform_client(connection: Connection) -> Iterator[httpx2.Client]:
+def platform_api(connection: Connection) -> Iterator[PlatformApi]:
     """Good for one page. Raises `PullError`."""
     deadline = time.monotonic() + MAX_PAGE_SECONDS
 
@@ -27,8 +27,8 @@ def platform_client(connection: Connection) -> Iterator[httpx2.Client]:
     base_url, key = stored or ("", "")
     headers, hooks = connection.api.headers(key), {"request": [before_request]}
     try:
-        with guarded_client(base_url=base_url, headers=headers, event_hooks=hooks) as client:
-            yield client
+        with guarded_client(base_url=base_url, event_hooks=hooks) as client:
+            yield PlatformApi(client, headers)
     except Outage as error:
         if isinstance(error.__cause__, RefusedAddress):
             raise PullError(str(error.__cause__)) from None

@@ -1,6 +1,5 @@
 """The Test button: what can be found out about a connection without waiting for a call."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -8,10 +7,10 @@ import httpx2
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from cohorts.calls.platforms.history import PullError
+from cohorts.calls.platforms.api import PullError
 from qaproject.common.outbound import fault_in, release_database
 from scoring.intake.connections.actions import retry_now
-from scoring.intake.connections.client import platform_client
+from scoring.intake.connections.client import platform_api
 from scoring.intake.connections.models import Connection
 from scoring.intake.connections.webhook import LISTENING
 
@@ -25,25 +24,26 @@ class Finding:
 
 
 def check(connection: Connection) -> list[Finding]:
-    findings = [_check_key(connection)] if connection.uses_api else []
+    findings = [_check_key(connection)] if connection.api_key else []
     return findings if connection.pulls else [*findings, _check_webhook(connection)]
 
 
 def _check_key(connection: Connection) -> Finding:
-    listed: list[str] = []
-
-    def only_count(ids: Iterable[str]) -> list[str]:
-        listed.extend(ids)
-        return []
-
     since = timezone.now() - timedelta(days=LOOK_BACK_DAYS)
     try:
-        with platform_client(connection) as client:
-            page = connection.api.fetch_page(client, since=since, wanted=only_count)
+        with platform_api(connection) as api:
+            page = connection.api.list_page(api, since)
+            # A key may list calls and yet not be allowed to read their agents.
+            faults = [each.fault for each in connection.api.fetch(api, page.calls[:1]) if each.fault]
     except PullError as error:
         return Finding("error", str(error))
     if connection.failing:
         retry_now(connection)
+    if faults:
+        return Finding(
+            "warning", f"The key lists calls, but one of them or its prompt could not be fetched. {faults[0]}"
+        )
+    listed = page.calls
     if page.next_cursor and not listed:
         return Finding("success", "The key works.")
     count = f"{'at least ' if page.next_cursor else ''}{len(listed) or 'no'} finished call{pluralize(listed)}"

@@ -1,10 +1,13 @@
+import re
+from string import Template
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count, Q, QuerySet
-from django.http import HttpResponse
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.template.defaultfilters import pluralize
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_POST
 
 from cohorts.calls.platforms.sources import SOURCES
@@ -14,11 +17,12 @@ from qaproject.workspaces.models import Role
 from scoring.intake.connections import actions, inbox
 from scoring.intake.connections.diagnosis import Finding, check
 from scoring.intake.connections.forms import ConnectionForm
-from scoring.intake.connections.models import Connection, Method
+from scoring.intake.connections.models import Connection, Method, Waiting
 from scoring.results.documents import HEAVY_CALL_FIELDS
 
 TESTS_PER_MINUTE = 10
 FAILURES_SHOWN = 10
+CONNECTABLE = {name: source for name, source in SOURCES.items() if source.webhook}
 
 
 def _connections(request: MemberRequest) -> QuerySet[Connection]:
@@ -31,14 +35,14 @@ def _find(request: MemberRequest, connection_id: UUID) -> Connection:
 
 
 def index(request: MemberRequest) -> HttpResponse:
-    listed = _connections(request).annotate(unread=Count("arrivals", filter=Q(arrivals__error__gt="")))
-    return render(request, "intake/connections/index.html", {"connections": listed.order_by("pk"), "sources": SOURCES})
+    context = {"connections": _connections(request).order_by("pk"), "sources": CONNECTABLE}
+    return render(request, "intake/connections/index.html", context)
 
 
 @roles(read=Role.ADMIN)
 def add(request: MemberRequest) -> HttpResponse:
     source = request.GET.get("source", "")
-    if source not in SOURCES:
+    if source not in CONNECTABLE:
         return redirect("connections", request.workspace.slug)
     pulls = SOURCES[source].pull and request.GET.get("method") != Method.WEBHOOK
     connection = Connection(workspace=request.workspace, source=source, method=Method.PULL if pulls else Method.WEBHOOK)
@@ -46,10 +50,8 @@ def add(request: MemberRequest) -> HttpResponse:
     if not form.is_valid():
         return render(request, "intake/connections/add.html", {"form": form, "connection": connection})
     form.apply()
-    actions.add_connection(
-        connection=connection, history_days=form.cleaned_data.get("history_days", 0), actor=request.user
-    )
-    return _page(request, connection, reveal=True) if actions.issues_secret(connection) else redirect(connection)
+    actions.add_connection(connection=connection, history_days=form.history_wanted, actor=request.user)
+    return _page(request, connection, reveal=True) if connection.issues_secret else redirect(connection)
 
 
 def detail(request: MemberRequest, connection_id: UUID) -> HttpResponse:
@@ -60,7 +62,7 @@ def detail(request: MemberRequest, connection_id: UUID) -> HttpResponse:
     if not form.is_valid():
         return _page(request, connection, form=form)
     form.apply()
-    actions.change_connection(connection=connection, actor=request.user)
+    actions.change_connection(connection=connection, history_days=form.history_wanted, actor=request.user)
     messages.success(request, "The connection is saved.")
     return redirect(connection)
 
@@ -72,23 +74,37 @@ def _page(
     context = {
         "form": form or ConnectionForm(None, connection=connection),
         "secret": connection.webhook_secret if reveal else "",
-        "issues_secret": actions.issues_secret(connection),
+        "steps": _steps(connection, connection.webhook_secret if reveal else "THE_SECRET"),
     }
     return render(request, "intake/connections/detail.html", context | _status(connection))
 
 
+def _steps(connection: Connection, secret: str) -> list[tuple[SafeString, str]]:
+    return [
+        (
+            mark_safe(re.sub("`(.+?)`", r"<code>\1</code>", escape(step.text))),
+            Template(step.snippet).substitute(url=connection.webhook_url, secret=secret),
+        )
+        for step in connection.webhook.steps
+    ]
+
+
 def _status(connection: Connection) -> dict[str, object]:
-    failed, polls = connection.arrivals.exclude(error=""), list(connection.polls.all())
+    polls = list(connection.polls.all())
+    failed = connection.arrivals.exclude(error="").defer("body", "call_keys").order_by("-received_at")
     return {
         "connection": connection,
         "history": next((poll for poll in polls if poll.is_history), None),
         "next_try": min(filter(None, (poll.due_at for poll in polls if poll.tries and not poll.lease)), default=None),
-        # One failure may be an outage that began between two requests.
-        "stuck_on": next((poll.stuck_on for poll in polls if poll.failures > 1 and poll.stuck_on), ""),
-        "failed": failed.defer("body", "call_keys").order_by("-received_at")[:FAILURES_SHOWN],
+        "gaps": [(kind, count, failed.filter(kind=kind)[:FAILURES_SHOWN]) for kind, count in connection.gaps.items()],
         "has_cohorts": connection.workspace.cohort_set.filter(enabled=True).exists(),
-        "failed_count": failed.count(),
     }
+
+
+def _kind(request: MemberRequest) -> Waiting:
+    if (kind := request.POST.get("kind", Waiting.DELIVERY)) not in Waiting.values:
+        raise Http404
+    return Waiting(kind)
 
 
 @require_POST
@@ -102,7 +118,7 @@ def test(request: MemberRequest, connection_id: UUID) -> HttpResponse:
 @require_POST
 def new_secret(request: MemberRequest, connection_id: UUID) -> HttpResponse:
     connection = _find(request, connection_id)
-    if not actions.issues_secret(connection):
+    if not connection.issues_secret:
         return redirect(connection)
     actions.replace_secret(connection=connection, actor=request.user)
     return _page(request, connection, reveal=True)
@@ -119,22 +135,22 @@ def pause(request: MemberRequest, connection_id: UUID) -> HttpResponse:
 @require_POST
 def replay(request: MemberRequest, connection_id: UUID) -> HttpResponse:
     connection = _find(request, connection_id)
-    count = inbox.replay(connection)
-    messages.success(request, f"{count:,} deliver{pluralize(count, 'y is,ies are')} being read again.")
+    count = inbox.replay(connection, _kind(request))
+    messages.success(request, f"Trying {count:,} again.")
     return redirect(connection)
 
 
 @require_POST
-def skip(request: MemberRequest, connection_id: UUID) -> HttpResponse:
+def keep_both(request: MemberRequest, connection_id: UUID) -> HttpResponse:
     connection = _find(request, connection_id)
-    actions.skip_call(connection=connection, external_id=request.POST.get("call", ""), actor=request.user)
+    actions.keep_both(connection=connection, actor=request.user)
     return redirect(connection)
 
 
 @require_POST
 def discard(request: MemberRequest, connection_id: UUID) -> HttpResponse:
     connection = _find(request, connection_id)
-    actions.discard_failed(connection=connection, actor=request.user)
+    actions.discard_failed(connection=connection, kind=_kind(request), actor=request.user)
     return redirect(connection)
 
 

@@ -1,24 +1,23 @@
 """Pulling calls a page at a time. Polls take turns, and a page counts only while its lease still stands."""
 
 import json
-from collections.abc import Iterable
 from datetime import datetime, timedelta
-from functools import partial
 
 from django.conf import settings
 from django.utils import timezone
 
-from cohorts.calls.models import Call
-from cohorts.calls.platforms.history import HistoryPage, PullError
+from cohorts.calls.platforms.api import PullError
+from cohorts.calls.platforms.history import CallRef, Fetched, Listing
 from cohorts.calls.platforms.sources import read_payload
 from cohorts.calls.transcript import InvalidCall, Transcript, storable
 from qaproject.common.leases import Setback, work_on_next
 from qaproject.workspaces.models import Notice
 from qaproject.workspaces.notices import tell_admins
-from scoring.intake.connections.arrivals import cause_of, keep, take_calls
-from scoring.intake.connections.client import as_setbacks, is_down, platform_client
-from scoring.intake.connections.models import SECRETS, Connection, Poll
-from scoring.intake.deleted_calls import deleted_ids
+from scoring.intake.connections import arrivals, calls
+from scoring.intake.connections.calls import Brought
+from scoring.intake.connections.client import as_setbacks, is_down, platform_api
+from scoring.intake.connections.models import FAILURES_BEFORE_TELLING, SECRETS, Connection, Poll, Waiting
+from scoring.intake.deleted_calls import call_key
 from scoring.intake.ingest import finish_history
 
 TASK = "scoring.intake.connections.tasks.poll_connections"
@@ -28,7 +27,8 @@ OVERLAP = timedelta(minutes=15)
 SETTLING = timedelta(minutes=5)
 # A call can stay unfinished for ever.
 LONGEST_HOLD = timedelta(hours=6)
-FAILURES_BEFORE_TELLING = 6
+# After a page none of whose calls could be fetched, so that an outage does not move all history to the inbox.
+PAUSE = timedelta(minutes=1)
 
 
 def poll_next() -> bool:
@@ -43,34 +43,43 @@ def notice_topic(connection: Connection) -> str:
 
 def _fetch(poll: Poll) -> None:
     began = poll.began_at = poll.began_at or timezone.now()
-    with as_setbacks(), platform_client(poll.connection) as client:
-        wanted = partial(_wanted, poll)
-        page = poll.connection.api.fetch_page(client, since=poll.since, cursor=poll.cursor, wanted=wanted)
+    connection, selection = poll.connection, poll.connection.selection
+    with as_setbacks(), platform_api(connection) as api:
+        page = connection.api.list_page(api, poll.since, poll.cursor)
+        wanted = _wanted(poll, page.calls)
+        fetched = connection.api.fetch(api, (ref for ref in wanted if not selection.rules_out(ref)))
     with poll.holding():
-        _finish(poll, page, began)
+        brought = [read for each in fetched if (read := _read(connection, each))]
+        calls.leave_out(connection, [ref.id for ref in wanted if selection.rules_out(ref)])
+        calls.take(connection, brought, history=poll.is_history)
+        _move_on(poll, page, brought, began)
 
 
-def _wanted(poll: Poll, listed: Iterable[str]) -> list[str]:
+def _wanted(poll: Poll, listed: list[CallRef]) -> list[CallRef]:
     """The overlap lists a call many times, and most platforms take a request to fetch it."""
-    workspace, ids = poll.connection.workspace, [storable(each) for each in listed]
-    unwanted = deleted_ids(workspace, ids) | set(poll.skipped)
+    connection, ids = poll.connection, {call_key(ref.id): storable(ref.id) for ref in listed}
+    unwanted = {ids[key] for key in connection.left_out.filter(key__in=ids).values_list("key", flat=True)}
     if poll.covered_until:
-        settled = Call.objects.filter(workspace=workspace, received_at__lt=poll.covered_until - SETTLING)
-        unwanted.update(settled.filter(external_id__in=ids).values_list("external_id", flat=True))
-    return [each for each in ids if each not in unwanted]
+        settled = poll.covered_until - SETTLING
+        stored = connection.origins.filter(platform_id__in=ids.values(), call__received_at__lt=settled)
+        held = connection.arrivals.filter(kind=Waiting.CLASH, external_id__in=ids.values(), received_at__lt=settled)
+        unwanted.update(stored.values_list("platform_id", flat=True), held.values_list("external_id", flat=True))
+    return [ref for ref in listed if storable(ref.id) not in unwanted]
 
 
-def _finish(poll: Poll, page: HistoryPage, began: datetime) -> None:
-    connection, calls = poll.connection, _read(poll.connection, page)
-    take_calls(connection, calls, history=poll.is_history)
+def _move_on(poll: Poll, page: Listing, brought: list[Brought], began: datetime) -> None:
+    connection = poll.connection
     if poll.failures:
         Notice.objects.filter(workspace=connection.workspace, topic=notice_topic(connection)).delete()
-    unsettled = [call.started_at for call in calls if _is_unsettled(call, began)]
+    if page.kept_days is not None:
+        _note_limit(poll, page.kept_days)
+    unsettled = [each.call.started_at for each in brought if each.call and _is_unsettled(each.call, began)]
     holds = [max(hold, began - LONGEST_HOLD) for hold in (page.oldest_unfinished, *unsettled) if hold]
     poll.next_since = min([poll.next_since or began, *holds])
     poll.cursor = page.next_cursor
     if poll.cursor is not None:
-        poll.release(due_in=timedelta())
+        is_failing = brought and all(each.fault and not each.call for each in brought)
+        poll.release(due_in=PAUSE if is_failing else timedelta())
     elif poll.is_history:
         poll.delete()
         finish_history(workspace=connection.workspace)
@@ -86,25 +95,35 @@ def _is_unsettled(call: Transcript, began: datetime) -> bool:
     return call.started_at is not None and call.started_at + length > began - SETTLING
 
 
-def _read(connection: Connection, page: HistoryPage) -> list[Transcript]:
+def _note_limit(poll: Poll, kept_days: int) -> None:
+    poll.since = max(poll.since, timezone.now() - timedelta(days=kept_days))
+    label = poll.connection.platform.label
+    note = f"{label} keeps calls for {kept_days} days on this account's plan, so older ones could not be fetched."
+    Connection.objects.filter(pk=poll.connection_id).update(history_note=note)
+
+
+def _read(connection: Connection, fetched: Fetched) -> Brought | None:
     """One unreadable call is kept for replay, and does not hold up the rest."""
-    calls = []
-    for payload in page.payloads:
-        try:
-            calls.append(read_payload(payload, connection.source))
-        except InvalidCall as error:
-            keep(connection, json.dumps(payload).encode(), error=cause_of(error))
-            connection.note_error(f"A call could not be read. {cause_of(error)}")
-    return [call for call in calls if call]
+    if fetched.payload is None:
+        return Brought(fetched.ref, None, fetched.fault)
+    try:
+        call = read_payload(fetched.payload, connection.source)
+    except InvalidCall as error:
+        cause = arrivals.cause_of(error)
+        if connection.selection:
+            # It may be another client's, so only its id is kept.
+            return Brought(fetched.ref, None, PullError(cause))
+        arrivals.keep(connection, json.dumps(fetched.payload).encode(), error=cause)
+        connection.note_error(f"A call could not be read. {cause}")
+        return None
+    return Brought(fetched.ref, call, fetched.fault or (None if call else PullError("The call is not finished yet.")))
 
 
 def _note_failure(poll: Poll, setback: Setback) -> None:
-    connection, cause = poll.connection, setback.__cause__
-    poll.stuck_on = storable(cause.call_id) if isinstance(cause, PullError) else ""
+    connection = poll.connection
     if poll.failures % 3 == 0 and not is_down(setback):
         # The cursor may have expired, so the pass starts again.
-        poll.cursor = None
-    poll.save(update_fields=["stuck_on", "cursor"])
+        Poll.objects.filter(pk=poll.pk).update(cursor=None)
     connection.note_error(str(setback))
     if poll.failures >= FAILURES_BEFORE_TELLING:
         tell_admins(

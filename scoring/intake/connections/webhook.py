@@ -5,15 +5,20 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
+from django.db import transaction
 from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from cohorts.calls.platforms import dograh
+from cohorts.calls.platforms.history import CallRef
+from cohorts.calls.platforms.payload import text
+from cohorts.calls.platforms.sources import read_payload
+from cohorts.calls.transcript import InvalidCall
 from qaproject.celery import wake
 from qaproject.common import rate_limits
-from scoring.intake.connections import inbox
+from qaproject.common.leases import Setback
+from scoring.intake.connections import calls, inbox
 from scoring.intake.connections.arrivals import keep
 from scoring.intake.connections.models import Connection, Method
 
@@ -34,16 +39,37 @@ def receive(request: HttpRequest, connection_id: UUID) -> JsonResponse:
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if len(body := _raw_body(request, limit + 1)) > limit:
         return _refuse(connection, 413, f"A delivery was refused, because it is larger than {limit // 2**20} MB.")
-    if not connection.platform.verify(body, request.headers, connection.webhook_secret, timezone.now()):
+    if not connection.webhook.verify(body, request.headers, connection.webhook_secret, timezone.now()):
         return _refuse(connection, 401, UNVERIFIED if connection.webhook_secret else NO_SECRET)
     if wait := rate_limits.spend(f"deliveries:{connection.pk}", limit=settings.INGEST_CALLS_PER_MINUTE):
         refusal = _refuse(connection, 429, "A delivery was refused, because too many came in one minute.")
         refusal["Retry-After"] = wait
         return refusal
-    run_id = request.headers.get(dograh.RUN_HEADER, "").strip()[:40]
-    keep(connection, body, run_id=run_id if run_id.isdecimal() else "")
-    wake(inbox.TASK)
+    if not _drop_if_left_out(connection, body):
+        named = request.headers.get(connection.webhook.id_header, "").strip()[:40] if connection.gets_notices else ""
+        keep(connection, body, external_id=named if named.isdecimal() else "")
+        wake(inbox.TASK)
     return JsonResponse({"detail": "Received."})
+
+
+def _drop_if_left_out(connection: Connection, body: bytes) -> bool:
+    """Another client's call never reaches the database, even for the moment that it would wait to be read."""
+    if not (selection := connection.selection) or connection.gets_notices:
+        return False
+    try:
+        call = read_payload(inbox.parsed(body), connection.source)
+    except (InvalidCall, Setback):
+        return False
+    ref = CallRef(call.external_id, call.agent, text(call.metadata, "agent_name")) if call else None
+    pull = connection.platform.pull
+    # What the key fetches may be the very name or variable that selects the call.
+    may_learn_more = ref and pull and pull.details and connection.api_key and not selection.rules_out(ref)
+    if call and (may_learn_more or selection.takes(call)):
+        return False
+    with transaction.atomic():
+        if connection.hold():
+            calls.take(connection, [calls.Brought(ref, call)] if ref else [])
+    return True
 
 
 def _raw_body(request: HttpRequest, most: int) -> bytes:

@@ -8,7 +8,7 @@ import json
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -23,6 +23,11 @@ class FakePlatform:
     # A part of a path, and the status and headers with which to answer it. "" matches every path.
     faults: dict = field(default_factory=dict)
     requests: list = field(default_factory=list)
+    # A path and its reply: JSON, or bytes as a file. These come before the platform's own routes.
+    replies: dict = field(default_factory=dict)
+    knows_ranges: bool = True
+    # The paths that were sent the key.
+    keyed: list = field(default_factory=list)
 
 
 def _find(calls, name, wanted):
@@ -42,7 +47,9 @@ def _retell(calls, path, query, body):
     match path:
         case ["v3", "list-calls"]:
             since = body["filter_criteria"]["start_timestamp"]["value"]
-            rows = [_only(call, "call_id", "call_status", "start_timestamp") for call in calls]
+            rows = [
+                _only(call, "call_id", "call_status", "start_timestamp", "agent_id", "agent_name") for call in calls
+            ]
             rows = sorted((row for row in rows if row["start_timestamp"] >= since), key=lambda r: r["start_timestamp"])
             items, token = _slice(rows, body.get("pagination_key"), body["limit"])
             return {"items": items, "has_more": bool(token), "pagination_key": token}
@@ -55,11 +62,15 @@ def _retell(calls, path, query, body):
     return None
 
 
-def _vapi(calls, path, query, body):
+def _vapi(calls, path, query, body, plan_days=None):
     def created(call):
         return datetime.fromisoformat(call["createdAt"])
 
+    if len(path) > 1:
+        return _find(calls, "id", path[1]) if len(path) == 2 else None
     since = datetime.fromisoformat(query["updatedAtGe"])
+    if plan_days and since < datetime.now(UTC) - timedelta(days=plan_days):
+        return 400, {"message": f"Your subscription plan only covers the last {plan_days} days of call history."}
     calls = [call for call in calls if datetime.fromisoformat(call.get("updatedAt", call["createdAt"])) >= since]
     bounds = {"createdAtLe": datetime.__le__, "createdAtLt": datetime.__lt__}
     for name in bounds.keys() & query.keys():
@@ -84,7 +95,7 @@ def _elevenlabs(calls, path, query, body):
 def _dograh(calls, path, query, body):
     match path:
         case ["api", "v1", "workflow", "fetch"]:
-            return [{"id": workflow} for workflow in sorted({call["workflow_id"] for call in calls})]
+            return [{"id": workflow, "name": "Shop"} for workflow in sorted({call["workflow_id"] for call in calls})]
         case ["api", "v1", "workflow", workflow, "runs"]:
             rows = [
                 _only(call, "id", "created_at", "is_completed")
@@ -115,7 +126,7 @@ APIS = {
 
 
 @contextmanager
-def serve(source, calls):
+def serve(source, calls, **account):
     platform = FakePlatform(list(calls))
     route, key_header, key_prefix = APIS[source]
 
@@ -125,12 +136,24 @@ def serve(source, calls):
             address = urlsplit(self.path)
             platform.requests.append(self.path)
             fault = next((fault for part, fault in platform.faults.items() if part in address.path), None)
-            if self.headers.get(key_header) != key_prefix + platform.key:
+            if self.headers.get(key_header):
+                platform.keyed.append(address.path)
+            if self.headers.get(key_header) != key_prefix + platform.key and not address.path.startswith("/public/"):
                 fault = (401, {})
             path = [unquote(part) for part in address.path.split("/")[1:]]
-            reply = None if fault else route(platform.calls, path, dict(parse_qsl(address.query)), body)
+            reply = None if fault else platform.replies.get(address.path)
+            if reply is None and not fault:
+                reply = route(platform.calls, path, dict(parse_qsl(address.query)), body, **account)
             status, headers = fault or (404 if reply is None else 200, {})
-            content = json.dumps(reply).encode()
+            if isinstance(reply, tuple):
+                status, reply = reply
+            content = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
+            if isinstance(reply, bytes) and platform.knows_ranges and self.headers.get("Range"):
+                first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
+                content = reply[first : last + 1]
+                status = 206 if content else 416
+                headers = {"Content-Range": f"bytes {first}-{first + len(content) - 1}/{len(reply)}"}
+                headers["Content-Type"] = "audio/wav"
             self.send_response(status)
             for name, value in {"Content-Length": str(len(content)), **headers}.items():
                 self.send_header(name, value)

@@ -1,11 +1,13 @@
 import contextlib
 import copy
+import json
 
 import pytest
 
 from cohorts.calls.platforms.sources import detect_source, end_kind, read_payload
 from cohorts.calls.transcript import InvalidCall
 from tests.cohorts.platforms import payloads
+from tests.cohorts.platforms.other_payloads import OTHER_CALLS
 from tests.cohorts.platforms.payloads import CALLS, GREETING, PROMPT, REPLY, REQUEST, START
 
 every_source = pytest.mark.parametrize("source", CALLS)
@@ -105,9 +107,9 @@ def places(value):
         yield from places(value[key])
 
 
-@every_source
+@pytest.mark.parametrize("source", CALLS | OTHER_CALLS)
 def test_a_wrong_type_anywhere_gives_a_call_or_a_named_error(source):
-    payload = copy.deepcopy(CALLS[source]())
+    payload = copy.deepcopy((CALLS | OTHER_CALLS)[source]())
     expected = read_payload(payload, source)
     for parent, key in list(places(payload)):
         original = parent[key]
@@ -156,10 +158,108 @@ def test_end_reasons_have_kinds(reason, kind):
     assert end_kind(reason) == kind
 
 
-def test_retell_believes_a_result_that_says_it_failed():
-    payload = payloads.retell_call()
-    payload["transcript_with_tool_calls"][5]["content"] = '{"success": false}'
-    assert read_payload(payload, "retell").turns[2].tool_calls[0].error is True
+@every_source
+def test_a_result_is_passed_on_and_its_words_set_no_error(source):
+    written = json.dumps(CALLS[source]()).replace('\\"ready\\": true', '\\"status\\": \\"failed\\"')
+    call = read_payload(json.loads(written.replace("'ready': True", "'status': 'failed'")), source)
+    [tool] = call.turns[2].tool_calls
+    assert (tool.result, bool(tool.error)) == ({"status": "failed"}, False)
+    assert call.tools_recorded is (None if source == "messages" else True)
+
+
+@pytest.mark.parametrize(
+    ("row", "result", "error"),
+    [
+        ({"result": "No result returned. If this is unexpected, see the docs."}, None, None),
+        ({"result": "Tool Result Still Pending But Proceed Further If Possible."}, None, None),
+        ({"result": None, "error": "Timed out"}, "Timed out", True),
+        ({"result": 0}, 0, None),
+    ],
+)
+def test_vapi_stores_no_result_for_its_own_notices(row, result, error):
+    payload = payloads.vapi_call()
+    payload["artifact"]["messages"][4] |= row
+    [tool] = read_payload(payload, "vapi").turns[2].tool_calls
+    assert (tool.result, tool.error) == (result, error)
+
+
+@pytest.mark.parametrize("content", ["COMPLETED", "IN_PROGRESS", '{"type": "async_tool", "status": "running"}'])
+def test_pipecats_placeholders_are_no_results(content):
+    payload = payloads.messages_call()
+    payload["messages"][4]["content"] = content
+    [tool] = read_payload(payload, "messages").turns[2].tool_calls
+    assert (tool.result, tool.error, tool.executed) == (None, None, True)
+
+
+def test_retell_keeps_what_reached_the_agent_without_being_said():
+    before = [
+        {"role": "tool_call_invocation", "tool_call_id": "p", "name": "crm"},
+        {"role": "tool_call_result", "tool_call_id": "p", "content": "VIP"},
+    ]
+    log = [
+        {"role": "agent", "content": "Hi."},
+        {"role": "sms", "content": "Tag 7"},
+        {"role": "injected", "content": "Paid"},
+    ]
+    call = read("retell", transcript_with_tool_calls=log, pre_session_transcript_with_tool_calls=before)
+    assert [turn.text for turn in call.turns] == ["Hi.", "[text message] Tag 7", "[context] Paid"]
+    assert call.turns[0].tool_calls[0].result == "VIP"
+    assert call.trace_url == "https://dashboard.retellai.com/call-history?history=call_1"
+    assert read("retell", transcript_with_tool_calls=None, transcript="Agent: Hi.").tools_recorded is False
+
+
+def test_a_vapi_squads_members_are_its_steps():
+    payload = payloads.vapi_call(assistantId=None, squadId="s1", squadVersion="v2")
+    log = payload["artifact"]["messages"]
+    log[1]["assistantName"], log[5]["assistantName"] = "Desk", "Desk"
+    assert {turn.node for turn in read_payload(payload, "vapi").turns} == {None}
+    log[5]["assistantName"] = "Workshop"
+    payload["artifact"]["variableValues"]["fee"] = "$20"
+    call = read_payload(payload, "vapi")
+    assert [turn.node for turn in call.turns if turn.text] == ["Desk", "Desk", "Workshop"]
+    assert (call.agent, call.agent_version, call.metadata["variables"]) == ("s1", "v2", {"fee": "$20"})
+
+
+@pytest.mark.parametrize("is_lite", [False, True])
+def test_elevenlabs_finds_the_tools_and_transfers_inside_a_workflows_result(is_lite):
+    payload = payloads.elevenlabs_call()
+    asked, answered = payload["transcript"][2]["tool_calls"][0], payload["transcript"][3]["tool_results"][0]
+    transfer = {
+        "request_id": "t2",
+        "tool_name": "transfer",
+        "result": {"result_type": "transfer_to_number_sip_success"},
+    }
+    steps = [
+        {"type": "edge", "target_node_id": "look"},
+        {"type": "nested_tools", "requests": [asked], "results": [answered, transfer]},
+    ]
+    outcome = {"result_value": json.dumps({"steps": steps})} if is_lite else {"result": {"steps": steps}}
+    payload["transcript"][2]["tool_calls"] = [{"type": "workflow", "request_id": "w", "tool_name": "notify"}]
+    payload["transcript"][3]["tool_results"] = [{"type": "workflow", "request_id": "w", **outcome}]
+    call = read_payload(payload, "elevenlabs")
+    assert [tool.name for turn in call.turns for tool in turn.tool_calls] == ["find_repair", "transfer"]
+    assert (call.turns[2].node, call.disconnection_kind, call.transfers[0].succeeded) == ("look", "transfer", True)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "expected"),
+    [
+        (21, 22, (21, 22, 4)),
+        (21, 4.5, (21, None, None)),
+        (3, 4.5, (None, None, None)),
+        (4.51, 7, (None, 7, 4)),
+        (5.5, 22, (None, 22, 4)),
+        # The caller really did begin just before the agent.
+        (5.5, 7, (5.5, 7, 4)),
+    ],
+)
+def test_livekits_times_from_an_earlier_turn_are_unknown(start, end, expected):
+    payload, origin = payloads.livekit_call(), START.timestamp()
+    for role, first, last, more in (("user", start, end, {}), ("assistant", 26, 27, {"e2e_latency": 4})):
+        metrics = {"started_speaking_at": origin + first, "stopped_speaking_at": origin + last, **more}
+        payload["chat_history"]["items"].append({"role": role, "content": ["Thank you."], "metrics": metrics})
+    *_, caller, agent = read_payload(payload, "livekit").turns
+    assert (caller.start, caller.end, agent.latency_seconds) == expected
 
 
 def test_retell_joins_a_sentence_that_overlap_split():
@@ -200,7 +300,7 @@ def test_vapi_reads_a_call_that_never_connected_and_a_greeting_that_nobody_answe
     assert read("vapi", endedReason="customer-did-not-answer").voicemail is True
 
 
-@pytest.mark.parametrize(("answer", "error"), [("Execution was abandoned", False), ("Tool not found", True)])
+@pytest.mark.parametrize(("answer", "error"), [("Execution was abandoned", None), ("Tool not found", True)])
 def test_elevenlabs_blames_a_missing_tool_but_not_one_that_the_caller_cut_off(answer, error):
     payload = payloads.elevenlabs_call()
     payload["transcript"][3]["tool_results"][0].update(result_value=answer, is_error=True, tool_has_been_called=False)
@@ -240,7 +340,6 @@ def test_dograh_reads_passages_and_a_failed_transfer_from_tool_results():
     answer.update(function_name="to_workshop", result="{'status': 'transfer_failed'}")
     call = read_payload(payload, "dograh")
     assert (call.transfers[0].requested_at, call.transfers[0].succeeded) == (5, False)
-    assert call.turns[2].tool_calls[0].error is True
 
 
 def test_elevenlabs_finds_a_transfer_in_a_lite_payload():

@@ -1,12 +1,12 @@
 import json
 import socket
-from datetime import timedelta
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 
 import httpx2
 import pytest
 
-from cohorts.calls.platforms import dograh
-from cohorts.calls.platforms.history import BadKey, Outage, PullError, RateLimited
+from cohorts.calls.platforms.api import BadKey, NotFound, Outage, PlatformApi, PullError, RateLimited
 from cohorts.calls.platforms.sources import SOURCES, read_payload
 from tests.cohorts.platforms.payloads import CALLS, PROMPT, START
 from tests.cohorts.platforms.servers import APIS, serve
@@ -15,17 +15,25 @@ every_api = pytest.mark.parametrize("source", APIS)
 LIVE = {"call_status": "ongoing", "status": "in-progress", "is_completed": False}
 
 
+@contextmanager
 def connect(source, url, key="test-key"):
-    return httpx2.Client(base_url=url, headers=SOURCES[source].pull.headers(key), trust_env=False, verify=False)
+    with httpx2.Client(base_url=url, trust_env=False, verify=False) as client:
+        yield PlatformApi(client, SOURCES[source].pull.headers(key))
 
 
-def pull_all(source, server, since=START, key="test-key"):
-    pages, cursor = [], None
-    with connect(source, server.url, key) as client:
+def fetch_all(source, server, since=START, key="test-key"):
+    pull, fetched, pages, cursor = SOURCES[source].pull, [], [], None
+    with connect(source, server.url, key) as api:
         while not pages or cursor:
-            pages.append(SOURCES[source].pull.fetch_page(client, since=since, cursor=cursor))
+            pages.append(pull.list_page(api, since, cursor))
+            fetched += pull.fetch(api, pages[-1].calls)
             cursor = json.loads(json.dumps(pages[-1].next_cursor))
-    return [read_payload(payload, source) for page in pages for payload in page.payloads], pages
+    return fetched, pages
+
+
+def pull_all(source, server, **options):
+    fetched, pages = fetch_all(source, server, **options)
+    return [read_payload(each.payload, source) for each in fetched], pages
 
 
 def minute(number):
@@ -55,8 +63,8 @@ def test_a_live_call_is_left_for_later_and_holds_the_next_poll_back(source):
 def test_the_prompt_is_asked_for_once_and_its_failure_loses_no_call(source, path):
     with serve(source, [CALLS[source](number) for number in (1, 2, 3)]) as server:
         server.faults[path] = (500, {})
-        calls, _ = pull_all(source, server)
-    assert [call.instructions for call in calls] == ["", "", ""]
+        fetched, _ = fetch_all(source, server)
+    assert [(bool(each.payload), type(each.fault)) for each in fetched] == [(True, Outage)] * 3
     assert sum(path in request for request in server.requests) == 1
 
 
@@ -75,20 +83,19 @@ def test_a_rate_limit_says_how_long_to_wait(header, seconds):
     assert raised.value.retry_after == seconds
 
 
-def test_a_failing_call_request_fails_the_page_but_a_deleted_call_does_not():
-    with serve("retell", [CALLS["retell"]("gone"), CALLS["retell"]("kept")]) as server:
-        server.faults["gone"] = (404, {})
-        assert [call.external_id for call in pull_all("retell", server)[0]] == ["kept"]
-        server.faults["gone"] = (503, {})
-        with pytest.raises(Outage):
-            pull_all("retell", server)
+def test_a_call_that_fails_is_named_and_an_outage_is_not_asked_about_every_call():
+    with serve("retell", [CALLS["retell"](name) for name in ("gone", "kept", *"123456")]) as server:
+        server.faults = {"gone": (404, {})} | {f"get-call/{number}": (503, {}) for number in range(1, 7)}
+        fetched, _ = fetch_all("retell", server)
+    assert [type(each.fault) for each in fetched if not each.payload] == [NotFound, *[Outage] * 6]
+    assert sum("get-call" in request for request in server.requests) == 5
 
 
 def test_no_connection_is_an_outage():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
-        with connect("vapi", f"http://127.0.0.1:{reserved.getsockname()[1]}") as client, pytest.raises(Outage):
-            SOURCES["vapi"].pull.fetch_page(client, since=START)
+        with connect("vapi", f"http://127.0.0.1:{reserved.getsockname()[1]}") as api, pytest.raises(Outage):
+            SOURCES["vapi"].pull.list_page(api, START)
 
 
 @every_api
@@ -110,9 +117,61 @@ def test_vapi_pages_past_a_campaign_created_in_one_instant():
     assert sorted(int(call.external_id) for call in calls) == list(range(70))
 
 
-def test_dograh_walks_every_workflow_and_fetches_an_announced_run():
+@pytest.mark.parametrize("days", [14, 7])
+def test_vapi_gives_what_its_plan_keeps(days):
+    now = datetime.now(UTC)
+    calls = [CALLS["vapi"](str(age), now - timedelta(days=age, hours=1)) for age in range(20)]
+    with serve("vapi", calls, plan_days=days) as server:
+        found, [page] = pull_all("vapi", server, since=now - timedelta(days=30))
+    assert (len(found), page.kept_days) == (days, days)
+
+
+def test_dograh_walks_every_workflow_and_names_it():
     with serve("dograh", [CALLS["dograh"](1), CALLS["dograh"](2, workflow_id=6)]) as server:
-        assert [call.agent for call in pull_all("dograh", server)[0]] == ["5", "6"]
-        with connect("dograh", server.url) as client:
-            run = dograh.fetch_run(client, dograh.Notice("6", "2"))
-    assert PROMPT in read_payload(run, "dograh").instructions
+        calls, _ = pull_all("dograh", server)
+    assert [(call.agent, call.metadata["agent_name"]) for call in calls] == [("5", "Shop"), ("6", "Shop")]
+
+
+def test_retell_adds_defaults_components_and_passages_and_sends_no_key_to_a_link():
+    def node(name, **more):
+        return {"name": name, "instruction": {"text": f"Do the {name} step."}, **more}
+
+    with serve("retell", []) as server:
+        links = {"knowledge_base_retrieved_contents_url": f"{server.url}/public/kb.txt"}
+        server.calls = [CALLS["retell"](retell_llm_dynamic_variables={"name": "Ines"}, **links)]
+        server.replies = {
+            "/get-agent/agent_shop": {"response_engine": {"conversation_flow_id": "f", "version": 2}},
+            "/get-conversation-flow/f": {
+                "global_prompt": PROMPT,
+                "default_dynamic_variables": {"name": "there", "fee": "$20"},
+                "nodes": [node("main"), {"component_type": "shared", "component_id": "s"}],
+                "components": [{"nodes": [node("local")]}],
+            },
+            "/get-conversation-flow-component/s": {"nodes": [node("shared")]},
+            "/public/kb.txt": b"Open at nine.\nOpen at nine.",
+        }
+        [call], _ = pull_all("retell", server)
+    assert call.metadata["variables"] == {"name": "Ines", "fee": "$20"}
+    assert all(f"Do the {name} step." in call.instructions for name in ("main", "local", "shared"))
+    assert call.instructions.count("Open at nine.") == 1 and "/public/kb.txt" not in server.keyed
+
+
+def test_elevenlabs_adds_node_prompts_procedures_documents_and_passages():
+    payload = CALLS["elevenlabs"](branch_id="b")
+    payload["transcript"][2]["rag_retrieval_info"] = {"chunks": [{"document_id": "d", "chunk_id": "c"}]}
+    payload["transcript"][4] |= {"used_static_kb_document_ids": ["s"], "agent_metadata": {"workflow_node_id": "n1"}}
+    with serve("elevenlabs", [payload]) as server:
+        server.replies = {
+            "/v1/convai/agents/agent_shop": {
+                "conversation_config": {"agent": {"prompt": {"prompt": PROMPT}}},
+                "workflow": {"nodes": {"n1": {"label": "Tell", "additional_prompt": "Give the news."}}},
+                "procedures": {"p": {"version_id": "v"}},
+            },
+            "/v1/convai/agents/agent_shop/branches/b/procedures/p": {"name": "Refund", "content": "Ask for proof."},
+            "/v1/convai/knowledge-base/s/content": b"<p>Tyres &amp; tubes</p>",
+            "/v1/convai/knowledge-base/d/chunk/c": {"content": "Repairs take a day."},
+        }
+        [call], _ = pull_all("elevenlabs", server)
+    assert (call.turns[-1].node, call.turns[-1].knowledge) == ("Tell", ("Repairs take a day.",))
+    for part in (PROMPT, "## Tell\nGive the news.", "## Refund\nAsk for proof.", "Tyres & tubes"):
+        assert part in call.instructions

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cohorts.calls.platforms.dograh import Notice, read_notice
+from cohorts.calls.platforms.dograh import read_notice
+from cohorts.calls.platforms.history import CallRef
 from cohorts.calls.platforms.sources import SOURCES
 from cohorts.calls.transcript import InvalidCall
 
@@ -38,27 +39,27 @@ TOKENS = [
 
 @pytest.mark.parametrize(("source", "headers"), SIGNED + TOKENS)
 def test_only_the_right_secret_verifies(source, headers):
-    assert SOURCES[source].verify(BODY, headers, KEY, NOW)
-    assert not SOURCES[source].verify(BODY, headers, "other-key", NOW)
-    assert not SOURCES[source].verify(BODY, {}, KEY, NOW)
+    assert SOURCES[source].webhook.verify(BODY, headers, KEY, NOW)
+    assert not SOURCES[source].webhook.verify(BODY, headers, "other-key", NOW)
+    assert not SOURCES[source].webhook.verify(BODY, {}, KEY, NOW)
 
 
 @pytest.mark.parametrize(("source", "headers"), SIGNED)
 def test_a_changed_body_or_a_distant_time_is_refused(source, headers):
-    assert not SOURCES[source].verify(BODY + b" ", headers, KEY, NOW)
-    assert not SOURCES[source].verify(BODY, headers, KEY, NOW + timedelta(hours=1))
-    assert not SOURCES[source].verify(BODY, headers, KEY, NOW - timedelta(hours=1))
+    assert not SOURCES[source].webhook.verify(BODY + b" ", headers, KEY, NOW)
+    assert not SOURCES[source].webhook.verify(BODY, headers, KEY, NOW + timedelta(hours=1))
+    assert not SOURCES[source].webhook.verify(BODY, headers, KEY, NOW - timedelta(hours=1))
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)
 @given(st.sampled_from(["", "Bearer ", "Basic ", "v=1700000000000,d=", "t="]), st.text(), st.sampled_from(["", KEY]))
 def test_odd_headers_and_an_empty_secret_verify_nothing(prefix, rest, secret):
     headers = {name: prefix + rest for _, example in SIGNED + TOKENS for name in example}
-    assert not any(source.verify(BODY, headers, secret, NOW) for source in SOURCES.values())
+    assert not any(each.webhook.verify(BODY, headers, secret, NOW) for each in SOURCES.values() if each.webhook)
 
 
 def test_a_dograh_notice_names_its_run():
-    assert read_notice({"workflow_id": "5", "workflow_run_id": "16"}, {}) == Notice("5", "16")
-    assert read_notice({}, {"X-Dograh-Workflow-Run-Id": "16"}, workflow_id="5") == Notice("5", "16")
+    assert read_notice({"workflow_id": "5", "workflow_run_id": "16"}, "") == CallRef("16", "5")
+    assert read_notice({"workflow_id": "5"}, "16") == CallRef("16", "5")
     with pytest.raises(InvalidCall, match=r"\{\{workflow_id\}\}"):
-        read_notice({"workflow_id": "../5", "workflow_run_id": 16}, {})
+        read_notice({"workflow_id": "../5", "workflow_run_id": 16}, "")

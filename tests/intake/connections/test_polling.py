@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from cohorts.calls.models import Call
 from qaproject.common import leases
-from qaproject.workspaces.models import Activity, Notice
+from qaproject.workspaces.models import Notice
 from scoring.intake.connections import polls
 from scoring.intake.connections.models import Arrival, Connection, Poll
 from scoring.intake.connections.tasks import poll_connections
@@ -99,7 +99,7 @@ def test_the_overlap_does_not_fetch_a_settled_call_again(connect):
 def test_failures_back_off_tell_the_admins_and_lose_nothing(connect):
     with serve("retell", [retell_call("c1", ago(minutes=1))]) as server:
         connection = connect("retell", server=server, history_days=0)
-        server.faults["get-call"], waits = (503, {}), []
+        server.faults["list-calls"], waits = (503, {}), []
         for _ in range(polls.FAILURES_BEFORE_TELLING):
             next_beat()
             waits.append(Poll.objects.get().due_at - timezone.now())
@@ -108,24 +108,6 @@ def test_failures_back_off_tell_the_admins_and_lose_nothing(connect):
         server.faults.clear()
         next_beat()
     assert (stored_ids(), connection.failing, Notice.objects.count()) == (["c1"], False, 0)
-
-
-def test_a_call_that_cannot_be_fetched_is_named_and_an_admin_can_skip_it(connect, pages, press):
-    calls = [retell_call(name, ago(minutes=2)) for name in ("before", "broken", "after")]
-    with serve("retell", calls) as server:
-        connection = connect("retell", server=server)
-        server.faults["get-call/broken"] = (500, {})
-        next_beat()
-        assert "Skip this call" not in pages.get(connection.get_absolute_url()).text
-        next_beat()
-        assert 'name="call" value="broken"' in pages.get(connection.get_absolute_url()).text
-        press("skip", connection, call="after")
-        next_beat()
-        assert stored_ids() == []
-        press("skip", connection, call="broken")
-        next_beat()
-    assert (stored_ids(), connection.failing) == (["after", "before"], False)
-    assert Activity.objects.filter(action__startswith="Skipped the call broken").count() == 1
 
 
 def test_a_rate_limit_is_waited_out(connect):

@@ -154,9 +154,9 @@ def test_deleting_a_call_removes_its_deliveries_and_keeps_late_ones_out(connect,
 def test_a_deleted_call_that_is_sent_again_on_purpose_takes_updates(connect, workspace):
     delete_calls(workspace=workspace, call_ids=[add_calls(workspace, a_call())[0].pk])
     add_calls(workspace, a_call())
-    deliver(connect("messages"), history(words="Updated."))
+    deliver(connect("messages"), {"external_id": "c1", "messages": [], "agent": "updated"})
     read_inbox()
-    assert Call.objects.get().turns[0]["text"] == "Updated."
+    assert Call.objects.get().agent == "updated"
 
 
 def test_unreadable_deliveries_go_with_retention_or_after_thirty_days(connect, workspace):
