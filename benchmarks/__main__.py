@@ -11,7 +11,7 @@ import django
 
 from benchmarks.figures import HEADER, Options
 
-BENCHMARKS = ("throughput", "cost", "offline", "ingest", "backfill", "memory", "workers", "drill", "reading")
+BENCHMARKS = ("throughput", "cost", "offline", "ingest", "masking", "backfill", "memory", "workers", "drill", "reading")
 
 
 def main() -> None:
