@@ -225,11 +225,16 @@ SECRETS: dict[str, tuple[Callable[[Maker], Case], int]] = {
     "card, corrected": (corrected, 4),
     "card, with asides": (with_asides, 4),
     "card, homophones": (
-        lambda m: m.asked(CARD_QUESTIONS, " ".join(MISSPELT.get(word, word) for word in singly("".join(m.card())).split())),
+        lambda m: m.asked(
+            CARD_QUESTIONS, " ".join(MISSPELT.get(word, word) for word in singly("".join(m.card())).split())
+        ),
         4,
     ),
     "card, as amounts": (
-        lambda m: m.asked(CARD_QUESTIONS, " ".join(m.choice(["{}{}:{}{}", "${}{}.{}{}", "{},{}{}{}"]).format(*g) + g[4:] for g in m.card())),
+        lambda m: m.asked(
+            CARD_QUESTIONS,
+            " ".join(m.choice(["{}{}:{}{}", "${}{}.{}{}", "{},{}{}{}"]).format(*g) + g[4:] for g in m.card()),
+        ),
         4,
     ),
     "card, a group a turn": (lambda m: group_by_group(m, echoed=False), 4),
@@ -246,9 +251,12 @@ SECRETS: dict[str, tuple[Callable[[Maker], Case], int]] = {
     "expiry, told": (lambda m: m.told(["My card expires {}.", "The Visa is valid until {}."], m.expiry()), 0),
     "social security, asked": (lambda m: m.asked(SOCIAL_QUESTIONS, ", ".join(map(m.aloud, m.social()))), 0),
     "social security, a group a turn": (lambda m: m.asked(SOCIAL_QUESTIONS, *map(m.aloud, m.social())), 0),
-    "social security, told": (lambda m: m.told(["My social is {}.", "SSN {}", "It's under {}."], "-".join(m.social())), 0),
+    "social security, told": (
+        lambda m: m.told(["My social is {}.", "SSN {}", "It's under {}."], "-".join(m.social())),
+        0,
+    ),
     "social security, in data": (social_in_data, 0),
-}  # fmt: skip
+}
 PLAIN = ["It's {}.", "I have {} here.", "{}"]
 LOOK_ALIKES: dict[str, Callable[[Maker], Case]] = {
     "IBAN": lambda m: m.told([*PLAIN, "Refund it to {} instead of my card."], iban(m)),
@@ -265,21 +273,26 @@ LOOK_ALIKES: dict[str, Callable[[Maker], Case]] = {
     "16-digit id, unnamed": lambda m: m.told(PLAIN, sixteen(m)),
     "IMEI": lambda m: m.asked(["What is the phone's IMEI?"], "35" + m.digits(13)),
     "ids in a tool's result": lambda m: tool(
-        "find", result={m.choice(["order_id", "trackingNumber", "created_at", "sku"]): f"«{m.choice('1456')}{m.digits(15)}»"}
+        "find",
+        result={m.choice(["order_id", "trackingNumber", "created_at", "sku"]): f"«{m.choice('1456')}{m.digits(15)}»"},
     ),
     "last four of a card": lambda m: m.asked(["What are the last four digits of the card?"], m.aloud(m.digits(4))),
     "amount, when a card is asked for": lambda m: [
-        agent(m.choice(CARD_QUESTIONS)), caller(f"Wait, is the total still «${m.randint(20, 900)}.{m.digits(2)}»?")
+        agent(m.choice(CARD_QUESTIONS)),
+        caller(f"Wait, is the total still «${m.randint(20, 900)}.{m.digits(2)}»?"),
     ],
     "postcode after paying": lambda m: m.after_payment("And the billing zip?", m.aloud(m.digits(5))),
     "phone number after paying": lambda m: m.after_payment("Where shall I text the receipt?", m.digits(10)),
     "one-time code": lambda m: m.asked(["I've texted you a security code. What is it?"], m.aloud(m.digits(6))),
     "other things that expire": lambda m: m.asked(
-        ["When does your passport expire?", "What's the policy's expiration date?", "When does the lease expire?"], date(m)
+        ["When does your passport expire?", "What's the policy's expiration date?", "When does the lease expire?"],
+        date(m),
     ),
     "9-digit id": lambda m: m.asked(["What's the routing number?", "And the claim number?"], m.aloud(m.digits(9))),
     "talk of social security": lambda m: m.told(
         ["My social security pays {} a month.", "I've been on Social Security since {}."], str(m.randint(1990, 2024))
     ),
-    "date of birth": lambda m: m.asked(["And your date of birth?"], f"{m.randint(1, 12)}/{m.randint(1, 28)}/19{m.digits(2)}"),
-}  # fmt: skip
+    "date of birth": lambda m: m.asked(
+        ["And your date of birth?"], f"{m.randint(1, 12)}/{m.randint(1, 28)}/19{m.digits(2)}"
+    ),
+}

@@ -47,5 +47,10 @@ def live_call(external_id: str) -> dict[str, Any]:
 
 
 def twenty_turn_calls(count: int, prefix: str) -> Iterator[dict[str, Any]]:
+    """A shorter call is said over again, later on its clock."""
     for call in calls(count, prefix):
-        yield call | {"turns": list(islice(cycle(call["turns"]), 20))}
+        length, turns = call["duration_seconds"], []
+        for number, turn in enumerate(islice(cycle(call["turns"]), 20)):
+            delay = number // len(call["turns"]) * length
+            turns.append(turn | {edge: round(turn[edge] + delay, 2) for edge in ("start", "end") if edge in turn})
+        yield call | {"turns": turns, "duration_seconds": round(delay + length, 1)}

@@ -2,21 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cohorts.calls.masking import CARD, EMAIL, PHONE, mask_call, mask_text
+from cohorts.calls.masking import mask_call, mask_text
+from cohorts.calls.masking.contacts import EMAIL, PHONE
 from cohorts.calls.transcript import read_call
+from tests.cohorts.masking.dialogue import dialogue, masked
 
+CARD = "[card number]"
 VISA = "4012888888881881"
 WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
-
-
-def dialogue(*lines, **fields):
-    """Lines that start with ">" are the agent's."""
-    turns = [{"role": "agent" if line.startswith(">") else "caller", "text": line.lstrip(">")} for line in lines]
-    return read_call({"external_id": "c", "turns": turns} | fields)
-
-
-def masked(*lines):
-    return [turn.text for turn in mask_call(dialogue(*lines)).turns]
 
 
 @pytest.mark.parametrize(
@@ -48,11 +41,11 @@ def test_a_card_is_masked_however_it_is_given(number):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("4012 8888 8888 1881 12/29 123", f"{CARD} 12/29 123"),
-        (f"12 29 {VISA} 123", f"12 29 {CARD} 123"),
-        (f"pan={VISA}&cvv=123", f"pan={CARD}&cvv=123"),
+        ("4012 8888 8888 1881 12/29 123", f"{CARD} [expiry date]"),
+        (f"12 29 {VISA} 123", f"12 29 {CARD} [security code]"),
+        (f"pan={VISA}&cvv=123", f"pan={CARD}&cvv=[security code]"),
         (f"{VISA}1229", CARD),
-        ("4 0 1 2 8 8 8 8 8 8 8 8 1 8 8 1 1 2 2 9", f"{CARD} 1 2 2 9"),
+        ("4 0 1 2 8 8 8 8 8 8 8 8 1 8 8 1 1 2 2 9", f"{CARD} [expiry date]"),
         ("User: 4012 8888\nAgent: go on\nUser: 8888 1881", f"User: {CARD}\nAgent: go on\nUser: {CARD}"),
     ],
 )
@@ -102,7 +95,7 @@ def test_groups_are_followed_across_turns_and_read_backs():
         f"Was that {CARD}?",
         f"and the last four are {CARD}",
         f"{CARD}, thanks. Expiry?",
-        "12 29",
+        "[expiry date]",
     ]
 
 
@@ -117,7 +110,7 @@ def test_groups_are_followed_across_turns_and_read_backs():
 )
 def test_a_repeated_or_corrected_group_hides_nothing(groups):
     lines = masked(*(line for group in groups for line in (group, ">Go on.")))
-    assert not any(character.isdigit() for character in "".join(lines).replace("12 29", ""))
+    assert not any(character.isdigit() for character in "".join(lines))
 
 
 def test_a_misheard_copy_goes_with_the_true_one():
@@ -142,7 +135,6 @@ def test_every_field_is_masked_but_the_id_and_recording():
     result = mask_call(call)
     assert (result.external_id, result.recording_url) == (VISA, call.recording_url)
     assert "8888" not in result.model_dump_json(exclude={"external_id", "recording_url"})
-    assert mask_call(call, cards=False) is call
 
 
 @pytest.mark.parametrize(
