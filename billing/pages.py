@@ -8,10 +8,11 @@ from django.shortcuts import redirect, render
 from billing.ledger import set_spend_limit
 from billing.statement import statement_response
 from billing.usage import in_detail, month_or_404, months_of, summary, usage_of
+from qaproject.common.edit_forms import EditForm
 from qaproject.workspaces.access import MemberRequest
 
 
-class LimitForm(forms.Form):
+class LimitForm(EditForm, forms.Form):
     limit = forms.DecimalField(
         label="Monthly spend limit ($)",
         required=False,

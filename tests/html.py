@@ -23,3 +23,9 @@ def links(response, containing):
 
 def listed(response):
     return [result.call.external_id for result, _ in response.context["rows"]]
+
+
+def hidden_fields(response):
+    """Of several forms with a field of one name, the last one's."""
+    inputs = (dict(re.findall(r'([\w-]+)="([^"]*)"', tag)) for tag in re.findall(r"<input[^>]*>", response.text))
+    return {each["name"]: html.unescape(each.get("value", "")) for each in inputs if each.get("type") == "hidden"}

@@ -151,6 +151,6 @@ def test_an_admin_of_a_workspace_is_no_operator(pages):
 
 
 def test_every_table_of_the_product_names_its_workspace():
-    shared = {"user", "workspace", "ratewindow", "heartbeat", "groupingfault"}
+    shared = {"user", "workspace", "ratewindow", "submission", "heartbeat", "groupingfault"}
     ours = [model for model in apps.get_models() if model.__module__.split(".")[0] in PACKAGES]
     assert {model._meta.model_name for model in ours if not hasattr(model, "workspace_id")} == shared

@@ -10,3 +10,12 @@ class RateWindow(models.Model):
 
     class Meta:
         db_table = "workspaces_ratewindow"
+
+
+class Submission(models.Model):
+    """A form that a browser has sent. It names no user and no workspace, and the server cannot read its answer."""
+
+    id = models.CharField(primary_key=True, max_length=64)
+    sent_at = models.DateTimeField(db_index=True)
+    finished = models.BooleanField(default=False)
+    answer = models.BinaryField(null=True)

@@ -116,13 +116,17 @@ class MembershipAdmin(admin.ModelAdmin[Membership]):
     def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
         role, actor = Role(obj.role), Operator(request.user)
         if change:
-            members.change_role(membership=obj, role=role, actor=actor)
+            self._report(request, members.change_role(membership=obj, role=role, actor=actor))
         else:
             obj.workspace = form.cleaned_data["joins"]
             obj.pk = members.add_member(workspace=obj.workspace, user=obj.user, role=role, actor=actor).pk
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
-        members.remove_member(membership=obj, actor=Operator(request.user))
+        self._report(request, members.remove_member(membership=obj, actor=Operator(request.user)))
+
+    def _report(self, request: HttpRequest, withdrawn: list[str]) -> None:
+        if withdrawn:
+            self.message_user(request, members.withdrawal_warning(withdrawn), messages.WARNING)
 
 
 @admin.register(Invitation, site=operator_site)

@@ -12,6 +12,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver, reverse
 from django.utils.decorators import method_decorator
 
+from qaproject.common.edit_forms import EditAdmin
 from qaproject.workspaces.access import memberships_of
 from qaproject.workspaces.models import Membership, Role
 
@@ -24,6 +25,10 @@ class Site(AdminSite):
     site_title = "CallQA"
     refusal: str
     own_routes: tuple[str, ...]
+
+    def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
+        guarded = type(admin_class.__name__, (EditAdmin, admin_class), {"__module__": admin_class.__module__})
+        super().register(model_or_iterable, guarded, **options)
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
         """Django's other routes change passwords, or look up objects of any model with no regard to the workspace."""

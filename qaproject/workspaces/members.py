@@ -43,23 +43,36 @@ def add_member(*, workspace: Workspace, user: User, role: Role, actor: Actor) ->
 
 
 @transaction.atomic
-def change_role(*, membership: Membership, role: Role, actor: Actor) -> None:
-    if role != Role.ADMIN:
-        _step_down(membership)
+def change_role(*, membership: Membership, role: Role, actor: Actor) -> list[str]:
+    """Returns the addresses whose invitations it withdrew."""
+    withdrawn = [] if role == Role.ADMIN else _step_down(membership, actor)
     if Membership.objects.filter(pk=membership.pk).exclude(role=role).update(role=role):
         action = f"Changed the role of {membership.user} to {role}"
         Activity.record(workspace=membership.workspace, actor=actor, action=action)
+    return withdrawn
 
 
 @transaction.atomic
-def remove_member(*, membership: Membership, actor: Actor) -> None:
-    _step_down(membership)
+def remove_member(*, membership: Membership, actor: Actor) -> list[str]:
+    """Returns the addresses whose invitations it withdrew."""
+    withdrawn = _step_down(membership, actor)
     Membership.objects.filter(pk=membership.pk).delete()
     action = "Left the workspace" if actor == membership.user else f"Removed {membership.user}"
     Activity.record(workspace=membership.workspace, actor=actor, action=action)
+    return withdrawn
 
 
-def _step_down(membership: Membership) -> None:
+def withdrawal_warning(addresses: list[str]) -> str:
+    return f"Their open invitations no longer work. An admin can invite again: {', '.join(addresses)}."
+
+
+def _step_down(membership: Membership, actor: Actor) -> list[str]:
     require_another_admin(membership)
     # A former admin could otherwise come back through an invitation to another address of theirs.
-    Invitation.objects.filter(workspace=membership.workspace_id, invited_by=membership.user_id).delete()
+    sent = Invitation.objects.filter(workspace=membership.workspace_id, invited_by=membership.user_id)
+    addresses = sorted(invitation.email for invitation in sent if not invitation.has_expired)
+    sent.delete()
+    for address in addresses:
+        action = f"Withdrew the invitation of {address}, since {membership.user} is no longer an admin"
+        Activity.record(workspace=membership.workspace, actor=actor, action=action)
+    return addresses

@@ -6,9 +6,11 @@ from django.core.exceptions import ValidationError
 from django.db import connection
 from django.urls import reverse
 
+from qaproject.workspaces.invitations import invite
 from qaproject.workspaces.members import change_role
 from qaproject.workspaces.models import Activity, Membership, Role, User
 from tests.clients import signed_in
+from tests.html import url_of, words
 
 
 def about(user, route):
@@ -66,3 +68,12 @@ def test_two_admins_who_step_down_at_once_leave_one(teammate):
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(step_down, Membership.objects.select_related("workspace", "user")))
         assert Membership.objects.filter(role=Role.ADMIN).count() == 1
+
+
+@pytest.mark.parametrize(("route", "sent"), [("member-role", {"role": "viewer"}), ("member-remove", {})])
+def test_invitations_that_go_with_an_admin_are_named_and_logged(pages, workspace, teammate, route, sent):
+    teammate.memberships.update(role=Role.ADMIN)
+    invite(workspace=workspace, email="new@example.com", role=Role.VIEWER, actor=teammate)
+    page = pages.post(url_of(route, teammate.memberships.get()), sent, follow=True)
+    assert "no longer work. An admin can invite again: new@example.com." in words(page)
+    assert workspace.activity_set.filter(action__startswith="Withdrew the invitation of new@example.com").exists()

@@ -41,6 +41,13 @@
     if (target.closest("[data-copy]")) copy(target.closest("[data-copy]"));
   });
 
+  // The server does a submitted form once, but cannot tell a second htmx request from one that is meant.
+  document.addEventListener("click", (event) => {
+    if (event.detail < 2 || !event.target.closest("button")?.closest("[hx-post]")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+
   document.addEventListener("keydown", ({ key }) => {
     const menu = key === "Escape" && document.querySelector("details.menu[open]");
     if (!menu) return;

@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from qaproject.common.edit_forms import CONFLICT, EditForm
 from qaproject.workspaces import invitations, members
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Invitation, Membership, Role
@@ -20,6 +21,10 @@ NO_MAIL = (
 
 class RoleForm(forms.Form):
     role = forms.TypedChoiceField(choices=Role.choices, coerce=Role, initial=Role.REVIEWER)
+
+
+class RoleChangeForm(EditForm, RoleForm):
+    pass
 
 
 class InvitationForm(RoleForm):
@@ -39,11 +44,12 @@ def index(request: MemberRequest) -> HttpResponse:
         else:
             messages.warning(request, NO_MAIL)
         return redirect("members", request.workspace.slug)
+    listed = request.workspace.membership_set.select_related("user").order_by("user__email")
     context = {
         "form": InvitationForm() if link else form,
         "link": link,
         "invited": link and form.cleaned_data["email"],
-        "members": request.workspace.membership_set.select_related("user").order_by("user__email"),
+        "members": [(each, RoleChangeForm(initial={"role": each.role})) for each in listed],
         "invitations": request.workspace.invitation_set.order_by("email"),
         "roles": Role.choices,
         "role_help": members.ROLE_HELP,
@@ -54,10 +60,14 @@ def index(request: MemberRequest) -> HttpResponse:
 @require_POST
 def change_role(request: MemberRequest, membership_id: UUID) -> HttpResponse:
     membership = get_object_or_404(Membership, workspace=request.workspace, pk=membership_id)
+    form = RoleChangeForm(request.POST, initial={"role": membership.role})
     try:
-        role = RoleForm.base_fields["role"].clean(request.POST.get("role"))
-        members.change_role(membership=membership, role=role, actor=request.user)
+        if not form.is_valid():
+            raise ValidationError(CONFLICT if form.is_stale() else "Choose a role.")
+        role = form.cleaned_data["role"]
+        withdrawn = members.change_role(membership=membership, role=role, actor=request.user)
         messages.success(request, f"{membership.user} now has the {role} role.")
+        _report_withdrawn(request, withdrawn)
     except ValidationError as error:
         messages.error(request, error.messages[0])
     return redirect("members", request.workspace.slug)
@@ -76,14 +86,20 @@ def leave(request: MemberRequest) -> HttpResponse:
 
 def _remove(request: MemberRequest, membership: Membership) -> HttpResponse:
     try:
-        members.remove_member(membership=membership, actor=request.user)
+        withdrawn = members.remove_member(membership=membership, actor=request.user)
     except ValidationError as error:
         messages.error(request, error.messages[0])
     else:
         messages.success(request, f"{membership.user} is no longer a member of {request.workspace}.")
+        _report_withdrawn(request, withdrawn)
         if membership == request.membership:
             return redirect("home")
     return redirect("members", request.workspace.slug)
+
+
+def _report_withdrawn(request: MemberRequest, addresses: list[str]) -> None:
+    if addresses:
+        messages.warning(request, members.withdrawal_warning(addresses))
 
 
 @require_POST

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from cohorts.models import Cohort
+from qaproject.common.edit_forms import EditForm
 from scoring.judge.steps import TAGS
 from scoring.notifications.alerts.actions import MAX_EMAILS, destinations_of
 from scoring.notifications.alerts.metrics import KINDS, RULE_FIELDS, Comparator, Metric, Shape, span
@@ -36,7 +37,7 @@ class EmailsField(forms.CharField):
         return emails
 
 
-class AlertForm(forms.Form):
+class AlertForm(EditForm, forms.Form):
     """Holds only the fields that the chosen metric reads. `chosen` carries the choices made so far."""
 
     name = forms.CharField(max_length=100, widget=forms.TextInput({"placeholder": "Bookings are failing"}))
@@ -73,6 +74,7 @@ class AlertForm(forms.Form):
 
     def __init__(self, data: Any, *, alert: Alert, chosen: Mapping[str, Any]) -> None:
         super().__init__(data)
+        self.saved = {**self._saved(alert, alert.metric), "cohort": alert.cohort_id, "metric": alert.metric}
         cohorts = alert.workspace.cohort_set.order_by("name")
         by_id = {str(cohort.pk): cohort for cohort in cohorts}
         cohort = by_id.get(chosen.get("cohort", str(alert.cohort_id))) or next(iter(by_id.values()), None)
@@ -99,6 +101,10 @@ class AlertForm(forms.Form):
             del fields["remove_slack"]
         else:
             fields["slack_url"].widget.attrs["placeholder"] = "Saved. Enter another URL to replace it."
+
+    def stored_values(self) -> object:
+        """Unlike `initial`, these do not follow the choices made on the page."""
+        return self.saved
 
     def changes(self) -> dict[str, Any]:
         """For `save_alert`. An empty Slack field keeps the URL that is saved."""

@@ -6,10 +6,11 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from qaproject.common.edit_forms import EditForm
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.notifications.deliveries import destinations, outbox
@@ -36,10 +37,15 @@ class EndpointForm(forms.Form):
     )
 
 
-class EndpointChangeForm(EndpointForm):
+class EndpointChangeForm(EditForm, EndpointForm):
     enabled = forms.BooleanField(
         label="On", required=False, help_text="Calls that are scored while it is off are not sent later."
     )
+
+    def __init__(self, data: QueryDict | None, *, endpoint: Destination) -> None:
+        super().__init__(
+            data, initial={"url": endpoint.address, "events": endpoint.events, "enabled": endpoint.enabled}
+        )
 
 
 class LogPage(LogFilter):
@@ -65,7 +71,7 @@ def index(request: MemberRequest) -> HttpResponse:
 @roles(read=Role.ADMIN)
 def endpoint(request: MemberRequest, destination_id: UUID) -> HttpResponse:
     found = _endpoint(request, destination_id)
-    form = EndpointChangeForm(request.POST) if request.method == "POST" else None
+    form = EndpointChangeForm(request.POST, endpoint=found) if request.method == "POST" else None
     if form and form.is_valid():
         try:
             destinations.change_endpoint(endpoint=found, changes=form.cleaned_data, actor=request.user)
@@ -150,6 +156,6 @@ def _endpoint(request: MemberRequest, destination_id: UUID) -> Destination:
 def _endpoint_page(
     request: MemberRequest, found: Destination, *, form: EndpointChangeForm | None = None, secret: str = ""
 ) -> HttpResponse:
-    form = form or EndpointChangeForm(initial={"url": found.address, "events": found.events, "enabled": found.enabled})
+    form = form or EndpointChangeForm(None, endpoint=found)
     context = {"endpoint": found, "form": form, "secret": secret, **log_context(request, webhook=found.pk)}
     return render(request, "notifications/deliveries/endpoint.html", context)

@@ -3,11 +3,12 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from qaproject.common.edit_forms import EditForm
 from qaproject.workspaces.access import MemberRequest
 from scoring.operations.retention.expiry import older_than, set_retention
 
 
-class RetentionForm(forms.Form):
+class RetentionForm(EditForm, forms.Form):
     days = forms.IntegerField(
         label="Keep calls for (days)",
         required=False,

@@ -5,11 +5,12 @@ from uuid import UUID
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from qaproject.common.edit_forms import CONFLICT, EditForm
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.judge.verdicts import Judgement
@@ -22,9 +23,12 @@ EVALUATIONS_SHOWN = 30
 FAILURES_FIRST = {"fail": 0, False: 0, "pass": 1, True: 1}
 
 
-class OverrideForm(forms.Form):
+class OverrideForm(EditForm, forms.Form):
     verdict = forms.ChoiceField(choices=[(name, name) for name in ("pass", "fail", "clear")])
     note = forms.CharField(max_length=2000, required=False)
+
+    def __init__(self, data: QueryDict | None, *, result: Result) -> None:
+        super().__init__(data, initial={"verdict": result.override, "note": result.override_note})
 
 
 class CorrectionForm(forms.Form):
@@ -51,6 +55,7 @@ def sheet(request: MemberRequest, result_id: UUID) -> HttpResponse:
         "sections": sections_of(result.call, judgement.steps if judgement else ()),
         "queued": Job.objects.filter(result=result).exists(),
         "may_review": request.membership.may(Role.REVIEWER),
+        "override_form": OverrideForm(None, result=result),
         "longest_correction": MAX_CORRECTION_LENGTH,
     }
     if evaluation and judgement:
@@ -61,7 +66,10 @@ def sheet(request: MemberRequest, result_id: UUID) -> HttpResponse:
 @roles(write=Role.REVIEWER)
 @require_POST
 def override(request: MemberRequest, result_id: UUID) -> HttpResponse:
-    result, form = _find(request, result_id), OverrideForm(request.POST)
+    result = _find(request, result_id)
+    form = OverrideForm(request.POST, result=result)
+    if form.is_stale():
+        return _refuse([CONFLICT, "Reload the page to see their verdict."])
     if not form.is_valid():
         return _refuse_form(form)
     verdict, note = form.cleaned_data["verdict"], form.cleaned_data["note"]

@@ -1,0 +1,7 @@
+from qaproject.celery import app
+from qaproject.common import submissions
+
+
+@app.task
+def forget_submissions() -> None:
+    submissions.forget_old()
