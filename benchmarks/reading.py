@@ -23,6 +23,7 @@ PAGES = {
     "Overview page": "",
     "Calls page, failed on one criterion": "calls/?verdict=fail&criterion=Verifies",
     "Calls page, one tag on one version": "calls/?tag=DEAD_AIR&agent_version=2",
+    "Calls page, two filters that match many": "calls/?verdict=fail&resolved=true",
     "Top questions page": "questions/",
 }
 SEARCHES = {
@@ -30,6 +31,8 @@ SEARCHES = {
     "Search for a word in 1% of calls": "calls/?q=lisbon",
     "Search for a word in a third of calls": "calls/?q=oslo",
     "Search for two such words that never meet": "calls/?q=oslo+quito",
+    "Search for a phrase in most calls": 'calls/?q="this call is recorded"',
+    "Search for common words that never stand together": 'calls/?q="is the you"',
 }
 SWEEP = "Every scheduled task, with nothing to do"
 INDEX_SCANS = "SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname = 'call_search'"

@@ -1,26 +1,21 @@
 from typing import Any
 
+from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
-from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 from django.utils import timezone
 
+from cohorts.calls.search_terms import spaced, terms_of, words_in
 from cohorts.calls.transcript import Transcript
 from qaproject.common.encryption import EncryptedTextField
 from qaproject.workspaces.models import Owned
 
-SEARCH_LANGUAGE = "english"
-# A tsvector holds at most 1 MB. Escapes such as \n would otherwise stick to the next word.
-SEARCH_TEMPLATE = (
-    f"to_tsvector('{SEARCH_LANGUAGE}', regexp_replace("
-    r"left(jsonb_path_query_array(%(expressions)s, '$[*].text')::text, 200000), '\\.', ' ', 'g'))"
-)
 NESTED_FIELDS = {"turns", "transfers"}
 
 
 class CallManager(models.Manager["Call"]):
     def get_queryset(self) -> models.QuerySet["Call"]:
-        return super().get_queryset().defer("search")
+        return super().get_queryset().defer("words", "search")
 
 
 class Call(Owned):
@@ -44,11 +39,8 @@ class Call(Owned):
     has_speech = models.BooleanField()
     digest = models.CharField(max_length=32, help_text="Of the last version received, to tell a resend at once.")
     received_at = models.DateTimeField(default=timezone.now)
-    search = models.GeneratedField(
-        expression=models.Func("turns", template=SEARCH_TEMPLATE, output_field=SearchVectorField()),
-        output_field=SearchVectorField(),
-        db_persist=True,
-    )
+    words = models.TextField(default="", help_text="The transcript as search reads it, for exact phrases.")
+    search = ArrayField(models.BigIntegerField(), default=list, help_text="The terms of its words.")
 
     objects = CallManager()
 
@@ -72,7 +64,9 @@ class Call(Owned):
     def columns(transcript: Transcript) -> dict[str, Any]:
         nested = transcript.model_dump(mode="json", include=NESTED_FIELDS, exclude_defaults=True)
         flat = {name: value for name, value in transcript if name not in NESTED_FIELDS}
-        return {**flat, "transfers": [], **nested, "has_speech": transcript.has_speech}
+        words = words_in([turn.text for turn in transcript.turns if turn.text])
+        derived = {"has_speech": transcript.has_speech, "words": spaced(words), "search": terms_of(words)}
+        return {**flat, "transfers": [], **nested, **derived}
 
 
 class AgentName(Owned):

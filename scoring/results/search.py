@@ -1,13 +1,18 @@
 """Finding calls by the words in their transcript, or by their id."""
 
+import re
+from functools import reduce
+from operator import and_, or_
 from uuid import UUID
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.contrib.postgres.search import SearchQuery
 from django.db.models import BooleanField, ExpressionWrapper, F, Func, Q
 
-from cohorts.calls.models import SEARCH_LANGUAGE, Call
+from cohorts.calls.models import Call
+from cohorts.calls.search_terms import spaced, terms_of, words_in
 
+QUOTES = '"“”„«»「」\uff02'
+PART = re.compile(rf"(?P<minus>(?<!\S)-)?(?:[{QUOTES}](?P<quoted>[^{QUOTES}]*)[{QUOTES}]?|(?P<bare>[^\s{QUOTES}]+))")
 LATEST_CALLS, COMMON_FROM = 1000, 25
 
 
@@ -22,13 +27,33 @@ def call_search(workspace_id: UUID, text: str, *, through: str = "") -> Q:
 
     PostgreSQL would take two common words that seldom meet for common too, so the latest calls decide.
     """
-    words = SearchQuery(text, config=SEARCH_LANGUAGE, search_type="websearch")
 
     def matching(prefix: str = "") -> Q:
-        return Q(**{f"{prefix}search": words}) | Q(**{f"{prefix}external_id": text})
+        return reduce(or_, _alternatives(text, prefix), Q(**{f"{prefix}external_id": text}))
 
     calls = Call.objects.filter(workspace=workspace_id)
     latest = calls.order_by("-started_at").values_list(ExpressionWrapper(matching(), BooleanField()), flat=True)
     if sum(latest[:LATEST_CALLS]) >= COMMON_FROM:
         return matching(through)
     return Q(AnyOf(F(f"{through}id"), ArraySubquery(calls.filter(matching()).values("pk"))))
+
+
+def _alternatives(text: str, prefix: str) -> list[Q]:
+    """Parts must all hold, and `or` starts another set of them."""
+    sets: list[list[Q]] = [[]]
+    parts = list(PART.finditer(text))
+    for part in parts:
+        if part[0].lower() == "or" and sets[-1] and part is not parts[-1]:
+            sets.append([])
+        elif words := words_in([part["bare"] or part["quoted"]]):
+            said = _says(words, prefix, is_quoted=not part["bare"])
+            sets[-1].append(~said if part["minus"] else said)
+    return [reduce(and_, conditions) for conditions in sets if conditions]
+
+
+def _says(words: list[str], prefix: str, *, is_quoted: bool) -> Q:
+    """A bare word matches its other forms. Several, as in "walk-in" or a script without spaces, are a phrase."""
+    has_terms = Q(**{f"{prefix}search__contains": terms_of(words)})
+    # Two words are one term. The pairs of a longer phrase may each be in another place.
+    is_settled = len(words) == 2 or (len(words) == 1 and not is_quoted)
+    return has_terms if is_settled else has_terms & Q(**{f"{prefix}words__contains": spaced(words)})

@@ -147,3 +147,10 @@ def test_a_call_that_was_waiting_is_scored(record):
     settle()
     after = api.get(overview)["counts"]
     assert (before["pending"], after["pending"], after["scored"]) == (1, 0, before["scored"] + 1)
+
+
+def test_stored_calls_are_searched_by_every_word(record):
+    api = Api(record["workspaces"]["shop"])
+    results = api.cohort("Orders") + "/results?q="
+    assert len(api.get(results + '"when do you"')["results"]) == 20
+    assert api.get(results + '"do you when"')["results"] == []
