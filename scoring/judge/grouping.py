@@ -1,14 +1,32 @@
 """Groups questions by meaning as they arrive. A group is only the sum of its members' vectors and their number."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
+from scoring.judge.text import spoken_words
 
 # The mean cosine similarity at which a question joins a group, or two groups become one.
 SAME_MEANING = 0.55
 # Early groups are often two halves of one. A group this large is never merged away, so its id is for good.
 ESTABLISHED = 25
+COURTESY = re.compile(
+    r"\b(?:please|pls|kindly|thank you(?: (?:so|very) much)?|thanks|um+|uh+|erm?|por favor|bitte|s'il vous plaît)\b"
+    r"|^(?:(?:hi|hello|hey|yes|yeah|ok|okay|oh|so|well)(?: there)? )+"
+)
+CONTRACTIONS = {
+    "i'd": "i would", "i'm": "i am", "im": "i am", "what's": "what is", "whats": "what is",
+    "where's": "where is", "when's": "when is", "can't": "cannot", "cant": "cannot", "don't": "do not",
+    "dont": "do not", "wanna": "want to",
+}  # fmt: skip
+
+
+def plain_wording(question: str) -> str:
+    """Without the case, punctuation and courtesies in which two askings of one request differ."""
+    said = " ".join(CONTRACTIONS.get(word, word) for word in spoken_words(question))
+    return " ".join(COURTESY.sub("", COURTESY.sub("", said).strip()).split()) or said or question
 
 
 @dataclass(frozen=True)
@@ -25,22 +43,40 @@ class Grouping:
     sizes: np.ndarray
 
 
-def group_questions(sums: np.ndarray, sizes: Sequence[int] | np.ndarray, vectors: np.ndarray) -> Grouping:
-    """Each question costs two passes over the groups. How questions are batched does not change the outcome."""
+def group_questions(
+    sums: np.ndarray,
+    sizes: Sequence[int] | np.ndarray,
+    vectors: np.ndarray,
+    known: Mapping[bytes, int] | None = None,
+) -> Grouping:
+    """Each question costs two passes over the groups. How questions are batched does not change the outcome.
+
+    A group drifts as it grows, so the nearest one changes. A question that was asked before goes where it went then:
+    `known` gives that row for earlier batches, by the bytes of the question's vector.
+    """
     existing = used = len(sizes)
     totals = np.zeros((existing + len(vectors), vectors.shape[1]), dtype=np.float32)
     counts = np.zeros(len(totals), dtype=np.int64)
     if existing:
         totals[:existing], counts[:existing] = sums, sizes
     taken_over: dict[int, int] = {}
+    asked = dict(known or {})
+
+    def survivor(row: int) -> int:
+        while row in taken_over:
+            row = taken_over[row]
+        return row
+
     rows = []
     for vector in vectors:
-        row = _nearest(totals[:used], counts[:used], vector)
+        before = asked.get(vector.tobytes())
+        row = _nearest(totals[:used], counts[:used], vector) if before is None else survivor(before)
         if row is None:
             row, used = used, used + 1
         totals[row] += vector
         counts[row] += 1
         rows.append(row)
+        asked[vector.tobytes()] = row
         while counts[row] > 1:
             barred = (counts[:used] >= ESTABLISHED) & (counts[row] >= ESTABLISHED)
             barred[row] = True
@@ -52,11 +88,6 @@ def group_questions(sums: np.ndarray, sizes: Sequence[int] | np.ndarray, vectors
             totals[row] += totals[gone]
             counts[row] += counts[gone]
             totals[gone], counts[gone], taken_over[gone] = 0, 0, row
-
-    def survivor(row: int) -> int:
-        while row in taken_over:
-            row = taken_over[row]
-        return row
 
     kept = [row for row in range(used) if row < existing or row not in taken_over]
     position = {row: index for index, row in enumerate(kept)}

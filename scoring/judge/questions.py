@@ -11,8 +11,17 @@ from scoring.judge.vocabulary import terms
 MAX_QUESTIONS = 20
 QUESTION_LENGTH = 300
 
+# Greetings and exclamations, however they are drawn out. They ask for nothing.
+SMALL_TALK = (
+    r"hi+(?:ya)?|h[aeu]ll?o+|he+y+a?|(?:a?y)o+|oi+|howdy|greetings|g'?day|ahoy|aloha|hola|ciao|bonjour|salut|namaste"
+    r"|shalom|salaam|buen[oa]s?(?: d[ií]as| tardes| noches)?|guten (?:tag|morgen|abend)|(?:wh?a[sz]+|s)up"
+    r"|good (?:morning|afternoon|evening|day)|ye+s+|y[ae]+h*|y[eu]p|no+|nope|nah|o+k+(?:ay|ey)?|o+h+|a+h+a?|u+[hm]+|hm+"
+    r"|e+[hr]+m?|w[oh]+(?:w|ah?)|(?:wh)?oo+ps|ugh+|argh+|gosh|geez|jeez|damn|shit|fuck|(?:h[ae]){2,}h?|h[ae]h|lol|cheers"
+)
+ADDRESS = r"dude|man|bro|mate|buddy|guys|folks|sir|ma'?am|madam"
+IS_SMALL_TALK = re.compile(f"{SMALL_TALK}|{ADDRESS}")
 PREAMBLE = re.compile(
-    r"(?:(?:hi|hello|hey|good (?:morning|afternoon|evening|day)|yes|yeah|yep|no|nope|ok|okay|oh|um+|uh+|er|well|so|and"
+    rf"(?:(?:(?:{SMALL_TALK})(?![\w'-])|(?:{ADDRESS})(?=[,.!]|$| (?:i|can)\b)|well|so|and"
     r"|but|also|actually|alright|all right|great|perfect|sure|sorry|thanks|thank you|excuse me)(?: there)?"
     r"\b[\s,.!:;\u2014-]*"
     r"|(?:my name(?: is|'s)?|this is) \w+(?: \w+)??(?: here| speaking)?"
@@ -40,7 +49,8 @@ NO_REQUEST = re.compile(
     r"\b(?:that(?:'?s| is| will be|'ll be| was) (?:all|it|everything)\b"
     r"|(?:that'?s|that is) (?:just |exactly )?what i|(?:all|everything) i (?:needed|wanted)"
     r"|never ?mind\W*$|how are you|(?:can|do) you hear|are you (?:still )?there|repeat that|say that again"
-    r"|what do you mean"
+    r"|what do you mean|what(?:'?s| is) (?:up|good)\W*$|how(?:'?s| is) (?:it going|your day|everything)|how you doing"
+    r"|any(?:one|body) (?:there|here|home)|is this (?:thing )?(?:on|working)\W*$|^\W*(?:test(?:ing)?\W*)+[\d\W]*$"
     r"|are you (?:kidding|serious)|have a (?:good|great|nice) (?:day|one|night|evening|weekend)"
     r"|(?:want|wanted|like) to (?:thank|say thank))"
 )
@@ -124,7 +134,8 @@ def _is_remark(sentence: Sentence) -> bool:
 
 
 def _meaning(sentence: Sentence) -> frozenset[str]:
-    return terms(word for word in spoken_words(_without_preamble(sentence.plain)) if word[:2].isalpha()) - EMPTY_TERMS
+    words = spoken_words(_without_preamble(sentence.plain))
+    return terms(word for word in words if word[:2].isalpha() and not IS_SMALL_TALK.fullmatch(word)) - EMPTY_TERMS
 
 
 def _without_preamble(text: str) -> str:

@@ -69,7 +69,11 @@ class GroupedQuestion(Owned):
     group = models.ForeignKey(QuestionGroup, models.CASCADE, related_name="questions", db_index=False)
     result = models.ForeignKey(Result, models.CASCADE, related_name="+")
     text = models.TextField()
+    wording = models.UUIDField(null=True, help_text="A hash of its plain wording, its cohort and the embedding model.")
 
     class Meta:
         db_table = "insights_groupedquestion"
-        indexes = [models.Index(fields=["group", "-id"], name="question_by_group")]
+        indexes = [
+            models.Index(fields=["group", "-id"], name="question_by_group"),
+            models.Index(fields=["wording"], name="question_by_wording"),
+        ]

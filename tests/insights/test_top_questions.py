@@ -14,7 +14,7 @@ from tests.factories import a_call, add_calls, add_cohort, result_of, settle
 from tests.fake_llm import Behaviour
 
 # The stand-in model knows a question by one word, as a direction in a plane.
-DEGREES = {"parking": 0, "garage": 60, "valet": 28, "refund": 180, "hours": 270}
+DEGREES = {"parking": 0, "garage": 60, "valet": 28, "lot": -30, "refund": 180, "hours": 270}
 
 
 @pytest.fixture
@@ -106,14 +106,14 @@ def test_a_question_is_compared_with_a_bounded_number_of_groups(embedded, ask, t
     top()
     compared, group_questions = [], groups.group_questions
 
-    def spy(sums, sizes, vectors):
+    def spy(sums, sizes, *questions):
         compared.append(len(sizes))
-        return group_questions(sums, sizes, vectors)
+        return group_questions(sums, sizes, *questions)
 
     monkeypatch.setattr(groups, "group_questions", spy)
     monkeypatch.setattr(groups, "LARGEST_GROUPS", 1)
     monkeypatch.setattr(groups, "RECENT_GROUPS", 1)
-    ask("is there parking")
+    ask("where is the parking")
     assert top()["results"][0]["count"] == 3
     assert compared[0] <= 2
 
@@ -157,3 +157,13 @@ def test_scoring_goes_on_while_the_model_cannot_load_and_groups_catch_up(cohort,
     GroupingFault.objects.update(at=GroupingFault.objects.get().at - groups.RETRY_LOADING_AFTER)
     caught_up = top()
     assert (caught_up["results"][0]["count"], caught_up["waiting"]) == (1, None)
+
+
+def test_a_request_stays_in_its_group_when_another_has_come_nearer(embedded, ask, top):
+    ask(*["is there parking"] * 25, *["is there a garage"] * 25, "Is there a valet?")
+    top()
+    # The parking group drifts away from "valet", which is now nearer to the garage group.
+    ask(*["is there a lot"] * 25)
+    top()
+    ask("um, is there a VALET please")
+    assert [group["count"] for group in top()["results"]] == [52, 25]

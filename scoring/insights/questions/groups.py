@@ -1,13 +1,13 @@
 """Putting the questions of newly scored calls into their cohort's groups."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from itertools import islice
-from uuid import UUID
+from uuid import UUID, uuid5
 
 import numpy as np
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, F, Func, OuterRef, UUIDField, Value
 from django.utils import timezone
 
@@ -16,7 +16,7 @@ from qaproject.common import bulk, locks
 from qaproject.common.outbound import release_database
 from scoring.insights.models import GroupingFault
 from scoring.judge.embedding import Embed, ModelUnavailable, load_embedder
-from scoring.judge.grouping import group_questions
+from scoring.judge.grouping import group_questions, plain_wording
 from scoring.models import Result, ResultQuerySet
 from scoring.results.models import GroupedQuestion, QuestionGroup
 
@@ -24,6 +24,10 @@ BATCH = 200
 # A question is compared with this many groups at most, so its cost does not grow with the cohort.
 LARGEST_GROUPS, RECENT_GROUPS = 1500, 500
 RETRY_LOADING_AFTER = timedelta(minutes=1)
+GROUPS_OF_WORDINGS = """
+    SELECT wanted, group_id FROM unnest(%s::uuid[]) wanted,
+    LATERAL (SELECT group_id FROM insights_groupedquestion WHERE wording = wanted LIMIT 1) asked
+"""
 
 
 def ungrouped() -> ResultQuerySet:
@@ -61,12 +65,14 @@ def _group_batch(cohort: Cohort, embed: Embed) -> int:
     asked: dict[UUID | None, list[str]] = {
         evaluation: [question["text"] for question in questions] for evaluation, questions in rows
     }
-    distinct = list({text for texts in asked.values() for text in texts})
-    vectors = dict(zip(distinct, embed(distinct), strict=True))
+    plain = {text: plain_wording(text) for texts in asked.values() for text in texts}
+    wordings = {text: uuid5(cohort.pk, f"{settings.EMBEDDING_MODEL} {each}") for text, each in plain.items()}
+    distinct = {wordings[text]: each for text, each in plain.items()}
+    vectors = dict(zip(distinct, embed(list(distinct.values())), strict=True))
     # Locked only now, after the slow part. A result that was re-scored meanwhile waits for the next batch.
     results = list(waiting.filter(evaluation__in=asked).locked().only("evaluation"))
     texts = [text for result in results for text in asked[result.evaluation_id]]
-    group_ids = iter(_assign(cohort, np.array([vectors[text] for text in texts])) if texts else ())
+    group_ids = iter(_assign(cohort, [wordings[text] for text in texts], vectors) if texts else ())
 
     before = GroupedQuestion.objects.filter(result__in=results)
     left = set(before.values_list("group", flat=True))
@@ -75,7 +81,9 @@ def _group_batch(cohort: Cohort, embed: Embed) -> int:
     for result in results:
         result.question_groups = its_groups = list(islice(group_ids, len(asked[result.evaluation_id])))
         questions += [
-            GroupedQuestion(workspace_id=cohort.workspace_id, group_id=group_id, result=result, text=text)
+            GroupedQuestion(
+                workspace_id=cohort.workspace_id, group_id=group_id, result=result, text=text, wording=wordings[text]
+            )
             for text, group_id in zip(asked[result.evaluation_id], its_groups, strict=True)
         ]
     bulk.insert(questions)
@@ -84,12 +92,19 @@ def _group_batch(cohort: Cohort, embed: Embed) -> int:
     return len(results)
 
 
-def _assign(cohort: Cohort, vectors: np.ndarray) -> list[UUID]:
+def _assign(cohort: Cohort, wordings: list[UUID], vector_of: Mapping[UUID, np.ndarray]) -> list[UUID]:
+    with connection.cursor() as cursor:
+        cursor.execute(GROUPS_OF_WORDINGS, [list(set(wordings))])
+        group_of = dict(cursor.fetchall())
     stored = QuestionGroup.objects.filter(cohort=cohort, embedding_model=settings.EMBEDDING_MODEL)
     candidates = {*stored.order_by("-size")[:LARGEST_GROUPS], *stored.order_by("-grown_at")[:RECENT_GROUPS]}
-    groups = sorted(candidates, key=lambda group: group.pk)
+    groups = sorted({*candidates, *stored.filter(pk__in=group_of.values())}, key=lambda group: group.pk)
+    row_of = {group.pk: row for row, group in enumerate(groups)}
+    known = {vector_of[wording].tobytes(): row_of[pk] for wording, pk in group_of.items() if pk in row_of}
+    vectors = np.array([vector_of[wording] for wording in wordings])
     sums = np.array([np.frombuffer(group.vector_sum, dtype=np.float32) for group in groups])
-    grouping = group_questions(sums.reshape(len(groups), vectors.shape[1]), [group.size for group in groups], vectors)
+    sizes = [group.size for group in groups]
+    grouping = group_questions(sums.reshape(len(groups), vectors.shape[1]), sizes, vectors, known)
 
     identity = {"workspace_id": cohort.workspace_id, "cohort": cohort, "embedding_model": settings.EMBEDDING_MODEL}
     groups += [QuestionGroup(size=0, **identity) for _ in grouping.sizes[len(groups) :]]

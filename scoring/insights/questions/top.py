@@ -12,6 +12,7 @@ from qaproject.common import rate_limits
 from qaproject.common.outbound import release_database
 from scoring.insights.models import GroupingFault
 from scoring.insights.questions.groups import ungrouped
+from scoring.judge.grouping import plain_wording
 from scoring.judge.llm.group_names import GROUPS_PER_REQUEST, build_naming_request, read_names
 from scoring.judge.llm.schema import InvalidReply, needs_llm
 from scoring.models import Result
@@ -46,7 +47,8 @@ class TopQuestion(BaseModel):
 
     @property
     def other_wordings(self) -> list[Example]:
-        return list({each.text: each for each in self.examples if each.text != self.label}.values())
+        by_wording = {plain_wording(each.text): each for each in self.examples}
+        return [each for wording, each in by_wording.items() if wording != plain_wording(self.label)]
 
 
 class TopQuestions(BaseModel):
