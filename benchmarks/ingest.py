@@ -42,6 +42,6 @@ def measure(rig: Rig, options: Options) -> Iterator[Figure]:
         "Batch ingest of 20-turn calls, matched to a cohort",
         f"{ours:,.0f} calls/s: {ours / copied:.2f} of it",
         f"COPY, {copied:,.0f} calls/s",
-        "0.20",
-        ours >= 0.2 * copied,
+        "0.35",
+        ours >= 0.35 * copied,
     )

@@ -1,7 +1,7 @@
 """Storing calls so that sending one twice, late or at the same moment leaves one whole call."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -10,11 +10,11 @@ from django.utils import timezone
 
 from cohorts.calls.agents import note_names
 from cohorts.calls.identity import is_same_call
-from cohorts.calls.masking import mask_call
+from cohorts.calls.masking import mask_call, mask_text
 from cohorts.calls.models import AgentVersion, Call
 from cohorts.calls.plausibility import REPAIRS, checked
 from cohorts.calls.sides import swapped
-from cohorts.calls.transcript import ENDED, Transcript
+from cohorts.calls.transcript import ENDED, Transcript, storable
 from qaproject.common import bulk
 from qaproject.workspaces.models import Workspace
 
@@ -27,7 +27,12 @@ class Stored:
 
 
 def masked(workspace: Workspace, transcript: Transcript) -> Transcript:
-    return mask_call(transcript, phones=workspace.mask_phones, emails=workspace.mask_emails)
+    return mask_call(transcript, **workspace.masking)
+
+
+def masked_text(workspace: Workspace, text: str) -> str:
+    """For anything that a person types and CallQA stores, such as a note or a comment."""
+    return mask_text(storable(text), **workspace.masking)
 
 
 def as_stored(workspace: Workspace, transcript: Transcript) -> Transcript:
@@ -49,23 +54,26 @@ def other_calls(workspace: Workspace, arrivals: Sequence[Transcript]) -> list[Ca
 def store_calls(*, workspace: Workspace, transcripts: Sequence[Transcript]) -> Stored:
     calls = Call.objects.filter(workspace=workspace)
     # Parallel batches take their locks in one order, so they cannot deadlock.
-    arrivals = sorted((as_stored(workspace, each) for each in transcripts), key=lambda each: each.external_id)
-    sent_ids = {each.external_id for each in arrivals}
+    in_order = sorted(transcripts, key=lambda each: each.external_id)
+    sent_ids = {each.external_id for each in in_order}
     digests = dict(calls.filter(external_id__in=sent_ids).values_list("external_id", "digest"))
-
     stored, new, repeats = Stored(), {}, []
-    for arrival in arrivals:
-        digest = hashlib.sha256(arrival.model_dump_json().encode()).hexdigest()[:32]
-        if digests.get(arrival.external_id) == digest:
-            stored.unchanged += 1
-        elif arrival.external_id in digests:
-            repeats.append((arrival, digest))
-        else:
-            call = _new_call(workspace, arrival, digest)
-            new[call.pk] = call, arrival
-        digests[arrival.external_id] = digest
 
-    inserted = bulk.insert([call for call, _ in new.values()], skip_existing=True)
+    def new_calls() -> Iterator[Call]:
+        for transcript in in_order:
+            arrival = as_stored(workspace, transcript)
+            digest = hashlib.sha256(arrival.model_dump_json().encode()).hexdigest()[:32]
+            if digests.get(arrival.external_id) == digest:
+                stored.unchanged += 1
+            elif arrival.external_id in digests:
+                repeats.append((arrival, digest))
+            else:
+                call = _new_call(workspace, arrival, digest)
+                new[call.pk] = call, arrival
+                yield call
+            digests[arrival.external_id] = digest
+
+    inserted = bulk.insert(new_calls(), skip_existing=True)
     stored.created = [call for call, _ in new.values() if call.pk in inserted]
     lost_races = [(arrival, call.digest) for call, arrival in new.values() if call.pk not in inserted]
     _merge_repeats(workspace, lost_races + repeats, stored)

@@ -1,19 +1,27 @@
 """Writing many rows as one JSON parameter. Django's bulk methods spend their time building SQL for each value."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
+import psycopg
 from django.db import connection, models
 from pydantic_core import to_json
 
 from qaproject.common.encryption import EncryptedTextField
 
+CHUNK = 100
 
-def insert(rows: Sequence[models.Model], *, skip_existing: bool = False) -> set[Any]:
-    """Returns the primary keys of the rows that were inserted."""
-    if not rows:
+
+def insert(rows: Iterable[models.Model], *, skip_existing: bool = False) -> set[Any]:
+    """Returns the primary keys of the rows that were inserted. Call in a transaction.
+
+    Rows are sent a chunk at a time with no wait for an answer, so PostgreSQL stores one while the next is being made.
+    """
+    rows = iter(rows)
+    if not (chunk := list(islice(rows, CHUNK))):
         return set()
-    meta = rows[0]._meta
+    meta = chunk[0]._meta
     fields = [field for field in meta.concrete_fields if not field.generated]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     statement = f"""
@@ -21,12 +29,15 @@ def insert(rows: Sequence[models.Model], *, skip_existing: bool = False) -> set[
         SELECT {columns} FROM json_populate_recordset(NULL::{meta.db_table}, %s)
         {"ON CONFLICT DO NOTHING" if skip_existing else ""} RETURNING {meta.pk.column}
     """
-    with connection.cursor() as cursor:
-        cursor.execute(statement, [_as_json(rows, fields)])
-        inserted = {key for (key,) in cursor.fetchall()}
-    for row in rows:
-        row._state.adding, row._state.db = False, connection.alias
-    return inserted
+    sent = []
+    connection.ensure_connection()
+    with connection.wrap_database_errors, connection.connection.pipeline():
+        while chunk:
+            sent.append(psycopg.Cursor(connection.connection).execute(statement, [_as_json(chunk, fields)]))
+            for row in chunk:
+                row._state.adding, row._state.db = False, connection.alias
+            chunk = list(islice(rows, CHUNK))
+    return {key for cursor in sent for (key,) in cursor}
 
 
 def update(rows: Sequence[models.Model], names: Collection[str]) -> None:

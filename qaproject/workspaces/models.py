@@ -89,6 +89,7 @@ class Workspace(models.Model):
         help_text="Cohort dates and the weekly maximum follow this zone.",
     )
     is_demo = models.BooleanField(default=False, help_text="Holds synthetic calls and never uses the operator's key.")
+    mask_birth_dates = models.BooleanField("mask dates of birth", default=False)
     mask_phones = models.BooleanField("mask phone numbers", default=False)
     mask_emails = models.BooleanField("mask email addresses", default=False)
     retention_days = models.PositiveSmallIntegerField(
@@ -108,6 +109,11 @@ class Workspace(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    @property
+    def masking(self) -> dict[str, bool]:
+        """What it masks beyond the secrets that always are."""
+        return {"birth_dates": self.mask_birth_dates, "phones": self.mask_phones, "emails": self.mask_emails}
 
 
 class Owned(models.Model):

@@ -8,7 +8,7 @@ from cohorts.calls.masking.cards import SOCIAL_AS_WRITTEN
 from cohorts.calls.masking.cues import Topic
 from cohorts.calls.masking.numbers import Line
 from cohorts.calls.masking.requests import SIZES, TURNS_TO_WAIT
-from cohorts.calls.masking.words import count_digits
+from cohorts.calls.masking.words import count_digits, other_words
 
 # Every cue in `cues.py` for a secret, and every name of a field that holds one, has one of these in it.
 CARD_STEMS = (
@@ -63,18 +63,29 @@ def speech_needs_a_look(turns: Sequence[tuple[str, str]], *, birth_dates: bool) 
     has_card = _has(whole, CARD_STEMS)
     if _names_a_short_secret(whole, has_card=has_card, birth_dates=birth_dates):
         return True
-    digits, fewest = count_digits(whole), SIZES[Topic.CARD].fewest if has_card else FEWEST_DIGITS_UNASKED
-    if digits >= 9 and SOCIAL_AS_WRITTEN.search(whole):
+    if "-" in whole and SOCIAL_AS_WRITTEN.search(whole):
         return True
-    if digits < fewest:
-        return False
-    # A card comes from one speaker, with no long pause between its groups.
-    streaks: dict[str, tuple[int, int]] = defaultdict(lambda: (0, 0))
+    by_speaker = defaultdict(list)
     for turn, (speaker, text) in enumerate(turns):
-        if count := count_digits((text if has_card or ":" not in text else TIME_OF_DAY.sub("x", text)).lower()):
-            so_far, last = streaks[speaker]
-            streaks[speaker] = count + (so_far if turn - last <= TURNS_TO_WAIT else 0), turn
-            if streaks[speaker][0] >= fewest:
+        by_speaker[speaker].append((turn, text))
+    return any(_may_dictate_a_card(said, has_card=has_card) for said in by_speaker.values())
+
+
+def _may_dictate_a_card(said: list[tuple[int, str]], *, has_card: bool) -> bool:
+    """Whether one speaker gives enough digits, with no long pause between them."""
+
+    def digits_in(text: str) -> int:
+        return count_digits((text if has_card or ":" not in text else TIME_OF_DAY.sub("x", text)).lower())
+
+    fewest = SIZES[Topic.CARD].fewest if has_card else FEWEST_DIGITS_UNASKED
+    if digits_in("\n".join([text for _, text in said])) < fewest:
+        return False
+    streak = last = 0
+    for turn, text in said:
+        # A digit or two in a sentence is no part of a card that nobody spoke of.
+        if (digits := digits_in(text)) and (digits >= 3 or has_card or other_words(text.lower()) <= 1):
+            streak, last = digits + (streak if turn - last <= TURNS_TO_WAIT else 0), turn
+            if streak >= fewest:
                 return True
     return False
 

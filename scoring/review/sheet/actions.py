@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from cohorts.calls.models import Call
-from cohorts.calls.store import masked
+from cohorts.calls.store import masked, masked_text
 from cohorts.calls.transcript import storable
 from qaproject.workspaces.models import Activity, Actor
 from scoring.judge.corrections import corrected
@@ -27,7 +27,7 @@ def set_override(*, result: Result, verdict: str | None, note: str = "", actor: 
         raise ValidationError({"override": "This call has not been judged yet."})
     Result.objects.filter(pk=result.pk).update(
         override=verdict,
-        override_note=note if verdict else "",
+        override_note=masked_text(result.cohort.workspace, note) if verdict else "",
         override_by=str(actor) if verdict else "",
         override_at=timezone.now() if verdict else None,
     )
