@@ -1,14 +1,18 @@
 import re
+import socket
+import threading
 import time
 
 import pytest
 from allauth.mfa.models import Authenticator
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from django.core.mail import EmailMessage
 from django.test import Client
 from django.urls import reverse
 
 from qaproject.workspaces.first_user import create_first_user
 from qaproject.workspaces.models import User
+from qaproject.workspaces.sign_in import mail_thread
 
 NEW_PASSWORD = "a long new password"
 
@@ -21,8 +25,13 @@ def is_signed_in(client):
     return "_auth_user_id" in client.session
 
 
-def link_in(mail):
-    return re.search(r"http://\S+", mail.body)[0]
+def wait_for_mail():
+    mail_thread.submit(int).result()
+
+
+def link_in(outbox):
+    wait_for_mail()
+    return re.search(r"http://\S+", outbox[0].body)[0]
 
 
 def test_the_first_user_signs_in_with_what_was_printed(db, client):
@@ -46,9 +55,10 @@ def test_a_deactivated_user_stays_out(owner, client):
 
 def test_a_reset_link_names_the_public_address_and_works_once(owner, client, mailoutbox, settings):
     client.post(reverse("account_reset_password"), {"email": owner.email}, headers={"host": "localhost:9"})
-    link = link_in(mailoutbox[0])
+    link = link_in(mailoutbox)
     assert link.startswith(settings.PUBLIC_URL + "/")
-    client.post(client.get(link).url, {"password1": NEW_PASSWORD, "password2": NEW_PASSWORD})
+    done = client.post(client.get(link).url, {"password1": NEW_PASSWORD, "password2": NEW_PASSWORD}, follow=True)
+    assert 'href="/accounts/login/">Sign in</a>' in done.text
     sign_in(client, password=NEW_PASSWORD)
     assert is_signed_in(client)
     assert Client().get(link, follow=True).context["token_fail"]
@@ -56,7 +66,28 @@ def test_a_reset_link_names_the_public_address_and_works_once(owner, client, mai
 
 def test_a_reset_for_an_unknown_address_looks_the_same_and_mails_nobody(db, client, mailoutbox):
     response = client.post(reverse("account_reset_password"), {"email": "nobody@example.com"})
+    wait_for_mail()
     assert (response.url, mailoutbox) == (reverse("account_reset_password_done"), [])
+
+
+def test_a_reset_looks_the_same_when_the_mail_server_refuses(owner, client, settings, caplog):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT = not_listening.getsockname()
+        response = client.post(reverse("account_reset_password"), {"email": owner.email})
+        wait_for_mail()
+    assert response.url == reverse("account_reset_password_done")
+    assert "The mail server did not take" in caplog.text and "ConnectionRefusedError" in caplog.text
+
+
+def test_a_reset_does_not_wait_for_the_mail_server(owner, client, monkeypatch):
+    answered, sent = threading.Event(), []
+    monkeypatch.setattr(EmailMessage, "send", lambda _: sent.append(answered.wait(10)))
+    client.post(reverse("account_reset_password"), {"email": owner.email})
+    answered.set()
+    wait_for_mail()
+    assert sent == [True]
 
 
 def test_changing_the_password_signs_out_other_browsers(pages, client):
@@ -104,7 +135,7 @@ def test_open_sign_up_needs_the_address_confirmed(db, client, settings, mailoutb
     client.post(reverse("account_signup"), {"email": "new@example.com", "password1": NEW_PASSWORD})
     sign_in(client, "new@example.com", NEW_PASSWORD)
     assert not is_signed_in(client)
-    client.post(link_in(mailoutbox[0]))
+    client.post(link_in(mailoutbox))
     sign_in(client, "new@example.com", NEW_PASSWORD)
     assert client.post(reverse("workspace-create"), {"name": "Bank", "time_zone": "Asia/Tokyo"}).url == "/w/bank/"
     assert User.objects.get().memberships.get().is_admin
