@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 
+from billing.ledger import review_warnings
 from billing.models import Plan
 from qaproject.workspaces.admin_sites import operator_site
 from qaproject.workspaces.models import Activity, Operator, Workspace
@@ -52,3 +53,4 @@ class WorkspaceAdmin(admin.ModelAdmin[Workspace]):
         for plan in formset.save():
             action = f"Set the terms to {self.price(plan.workspace)}"
             Activity.record(workspace=plan.workspace, actor=Operator(request.user), action=action)
+            review_warnings(plan.workspace)

@@ -55,17 +55,21 @@ def charge(*, workspace: Workspace, entries: Sequence[UsageEntry]) -> set[UUID]:
 
 @transaction.atomic
 def set_spend_limit(*, workspace: Workspace, limit: Decimal | None, actor: Actor) -> None:
-    plan, _ = Plan.objects.update_or_create(workspace=workspace, defaults={"spend_limit": limit})
+    Plan.objects.update_or_create(workspace=workspace, defaults={"spend_limit": limit})
     action = "Removed the spend limit" if limit is None else f"Set the monthly spend limit to ${limit:.2f}"
     Activity.record(workspace=workspace, actor=actor, action=action)
-    old_warnings = workspace.notice_set.filter(topic__startswith="spend:").exclude(topic__startswith=_topic(plan))
-    old_warnings.delete()
+    review_warnings(workspace)
+
+
+def review_warnings(workspace: Workspace) -> None:
+    """Call when the month, the limit or the terms may have changed."""
+    plan = Plan.of(workspace)
+    _clear_outdated(plan)
     _warn_if_near(plan, seconds_this_month(workspace))
 
 
-def clear_past_warnings(workspace: Workspace) -> None:
-    warnings = workspace.notice_set.filter(topic__startswith="spend:")
-    warnings.exclude(topic__startswith=f"spend:{month_of(timezone.now())}:").delete()
+def _clear_outdated(plan: Plan) -> None:
+    plan.workspace.notice_set.filter(topic__startswith="spend:").exclude(topic__startswith=_topic(plan)).delete()
 
 
 def _locked_month(workspace: Workspace, moment: datetime) -> MonthlyUsage:
@@ -96,6 +100,7 @@ def _warn_if_near(plan: Plan, seconds: Decimal) -> None:
 
 def _warn(plan: Plan, percent: int) -> None:
     limit = f"The ${plan.spend_limit:,.2f} spend limit for {timezone.now():%B}"
+    _clear_outdated(plan)
     if percent == 100:
         outdated = plan.workspace.notice_set.filter(topic=f"{_topic(plan)}80", dismissed_at=None)
         outdated.update(dismissed_at=timezone.now())
@@ -110,5 +115,7 @@ def _warn(plan: Plan, percent: int) -> None:
 
 
 def _topic(plan: Plan) -> str:
-    limit = "none" if plan.spend_limit is None else f"{plan.spend_limit:.2f}"
-    return f"spend:{month_of(timezone.now())}:{limit}:"
+    """A warning is about one month under one limit, allowance and price."""
+    amounts = (plan.spend_limit, plan.price.free_minutes, plan.price.per_minute)
+    terms = ":".join("none" if amount is None else f"{amount.normalize():f}" for amount in amounts)
+    return f"spend:{month_of(timezone.now())}:{terms}:"

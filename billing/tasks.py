@@ -1,4 +1,4 @@
-from billing.ledger import clear_past_warnings
+from billing.ledger import review_warnings
 from billing.rollups import roll_up
 from qaproject.celery import app
 from qaproject.workspaces.models import Workspace
@@ -8,4 +8,4 @@ from qaproject.workspaces.models import Workspace
 def roll_up_months() -> None:
     for workspace in Workspace.objects.all():
         roll_up(workspace)
-        clear_past_warnings(workspace)
+        review_warnings(workspace)

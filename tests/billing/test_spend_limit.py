@@ -3,8 +3,9 @@ from functools import partial
 
 import pytest
 
-from billing.models import UsageEntry
+from billing.models import Plan, UsageEntry
 from billing.tasks import roll_up_months
+from qaproject.workspaces.models import User
 from qaproject.workspaces.tasks import mail_notices
 from scoring.models import Result, Skip
 from scoring.pipeline.claims import claim
@@ -12,7 +13,9 @@ from scoring.pipeline.completion import finish
 from scoring.pipeline.run_now import start_run
 from scoring.pipeline.work import conclude
 from tests.billing.charges import charge, set_terms
+from tests.clients import signed_in
 from tests.factories import a_call, add_calls, add_cohort, backfill, settle
+from tests.html import hidden_fields
 from tests.parallel import in_parallel
 
 
@@ -75,6 +78,28 @@ def test_a_new_limit_or_month_starts_afresh(api, workspace, clock):
     clock(4, 1)
     roll_up_months()
     assert (charge(workspace, 60), workspace.notice_set.count()) == (0, 0)
+
+
+def test_more_free_minutes_clear_the_notice_and_the_next_stop_is_told(workspace, mailoutbox):
+    assert charge(workspace, 300, 60) == 1
+    mail_notices()
+    operator = signed_in(User.objects.create_superuser("operator@example.com"))
+    url = f"/operator/workspaces/workspace/{workspace.pk}/change/"
+    terms = {"name": "Clinic", "plan-0-price_per_minute": 1, "plan-0-free_minutes": 10}
+    operator.post(url, hidden_fields(operator.get(url)) | terms)
+    assert not workspace.notice_set.exists()
+    assert charge(workspace, 1200) == 1
+    mail_notices()
+    assert [mail.subject.endswith("is reached") for mail in mailoutbox] == [True, True]
+
+
+def test_a_new_allowance_for_the_whole_service_clears_the_notice(workspace, settings):
+    Plan.objects.update(free_minutes=None)
+    settings.FREE_MINUTES = Decimal(0)
+    assert charge(workspace, 300, 60) == 1
+    settings.FREE_MINUTES = Decimal(100)
+    roll_up_months()
+    assert not workspace.notice_set.exists()
 
 
 def test_a_limit_of_zero_allows_the_free_minutes(api, workspace):
