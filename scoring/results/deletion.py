@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from cohorts.calls.models import Call
+from cohorts.calls.models import AgentVersion, Call
 from cohorts.models import Cohort
 from cohorts.save import hold_cohorts
 from qaproject.celery import wake
@@ -25,10 +25,22 @@ def delete_calls(*, workspace: Workspace, call_ids: Collection[UUID]) -> None:
     groups = set(GroupedQuestion.objects.filter(result__in=results).values_list("group", flat=True))
     calls = Call.objects.filter(workspace=workspace, pk__in=call_ids)
     calls_deleting.send(Call, workspace=workspace, calls=list(calls.only("external_id", "started_at")))
+    versions = set(calls.values_list("agent", "agent_version"))
     calls.only("pk").delete()
+    _forget_unused(workspace, versions)
     QuestionGroup.objects.filter(pk__in=groups, questions=None).delete()
     # An LLM's name for a group may quote a question that has just gone.
     QuestionGroup.objects.filter(pk__in=groups).exclude(name="").update(name="", named_at_size=0)
+
+
+def _forget_unused(workspace: Workspace, versions: set[tuple[str, str]]) -> None:
+    """Filters and pickers offer every agent and version that has a row."""
+    for agent, version in versions:
+        for seen in AgentVersion.objects.filter(workspace=workspace, agent=agent, version=version):
+            left = Call.objects.filter(workspace=workspace, agent=agent, agent_version=version)
+            # In the order of the agent's index, from where this version's calls begin.
+            if not left.filter(started_at__gte=seen.first_call_at).order_by("started_at").values("pk").first():
+                seen.delete()
 
 
 @transaction.atomic
