@@ -41,12 +41,12 @@ def take(connection: Connection, brought: Collection[Brought], *, history: bool 
     deleted = deleted_ids(workspace, (each.ref.id for each in brought if each.fault))
     calls, left_out, done = [], [], []
     for each in brought:
-        expired = each.call and is_expired(workspace, each.call.started_at)
-        call = each.call if each.call and not expired and selection.takes(each.call) else None
+        is_out = each.call and (is_expired(workspace, each.call.started_at) or selection.never_takes(each.call))
+        call = each.call if each.call and not is_out and selection.takes(each.call) else None
         if call:
             calls.append(swapped(call) if connection.swap_sides else call)
         # The missing details may hold the very name or variable that selects the call.
-        if each.fault and not expired and each.ref.id not in deleted:
+        if each.fault and not is_out and each.ref.id not in deleted:
             arrivals.fetch_again(connection, each.ref, Waiting.DETAILS if call else Waiting.CALL, str(each.fault))
             continue
         done.append(each.ref.id)

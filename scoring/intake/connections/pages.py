@@ -21,7 +21,7 @@ from scoring.intake.connections.models import Connection, Method, Waiting
 from scoring.results.documents import HEAVY_CALL_FIELDS
 
 TESTS_PER_MINUTE = 10
-FAILURES_SHOWN = 10
+FAILURES_SHOWN = 5
 CONNECTABLE = {name: source for name, source in SOURCES.items() if source.webhook}
 
 

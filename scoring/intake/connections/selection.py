@@ -36,6 +36,11 @@ class CallSelection:
         """Whether the platform's list already shows that a call need not be fetched."""
         return bool(listed.agent and listed.agent_name) and not self._has_agent(listed.agent, listed.agent_name)
 
+    def never_takes(self, call: Transcript) -> bool:
+        """Whether it is left out whatever its details say. They can add only an agent's name and variables."""
+        listed = CallRef(call.external_id, call.agent, text(call.metadata, "agent_name"))
+        return self.rules_out(listed) or not self._has_number(call)
+
     def takes(self, call: Transcript) -> bool:
         has_agent = self._has_agent(call.agent, text(call.metadata, "agent_name"))
         return has_agent and self._has_number(call) and self._has_variables(call)

@@ -12,7 +12,6 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from cohorts.calls.platforms.history import CallRef
-from cohorts.calls.platforms.payload import text
 from cohorts.calls.platforms.sources import read_payload
 from cohorts.calls.transcript import InvalidCall
 from qaproject.celery import wake
@@ -60,15 +59,14 @@ def _drop_if_left_out(connection: Connection, body: bytes) -> bool:
         call = read_payload(inbox.parsed(body), connection.source)
     except (InvalidCall, Setback):
         return False
-    ref = CallRef(call.external_id, call.agent, text(call.metadata, "agent_name")) if call else None
     pull = connection.platform.pull
     # What the key fetches may be the very name or variable that selects the call.
-    may_learn_more = ref and pull and pull.details and connection.api_key and not selection.rules_out(ref)
-    if call and (may_learn_more or selection.takes(call)):
+    has_details = pull and pull.details and connection.api_key
+    if call and (selection.takes(call) or (has_details and not selection.never_takes(call))):
         return False
     with transaction.atomic():
         if connection.hold():
-            calls.take(connection, [calls.Brought(ref, call)] if ref else [])
+            calls.take(connection, [calls.Brought(CallRef(call.external_id), call)] if call else [])
     return True
 
 
