@@ -20,6 +20,7 @@ MAX_RETRY_AFTER_SECONDS = 24 * 3600
 MAX_REDIRECTS = 3
 # After this many in a row, asking on would only add timeouts.
 OUTAGES_BEFORE_STOPPING = 3
+UNREACHABLE = "The platform could not be reached"
 
 
 class PullError(Exception):
@@ -100,7 +101,7 @@ class PlatformApi:
                         return
                     address, params = str(response.url.join(response.headers["location"])), None
         except httpx2.HTTPError as error:
-            raise Outage(f"The platform could not be reached ({type(error).__name__}).") from error
+            raise Outage(f"{UNREACHABLE} ({type(error).__name__}).") from error
         except httpx2.InvalidURL:
             raise PullError("The platform gave an id, cursor or link that fits in no address.") from None
         raise PullError("The platform redirects too often.")

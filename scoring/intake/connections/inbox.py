@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from cohorts.calls.platforms.api import Outage, PullError, RateLimited
+from cohorts.calls.platforms.api import UNREACHABLE, Outage, PullError, RateLimited
 from cohorts.calls.platforms.history import CallRef
-from cohorts.calls.platforms.payload import Json, text
+from cohorts.calls.platforms.payload import Json
 from cohorts.calls.platforms.sources import read_payload
 from cohorts.calls.transcript import InvalidCall, Transcript
 from qaproject.celery import wake
@@ -123,10 +123,10 @@ def _with_details(connection: Connection, payload: Json) -> Brought | None:
     ref, pull = CallRef(call.external_id, call.agent), connection.platform.pull
     if not (pull and pull.details and call.has_speech and connection.api_key):
         return Brought(ref, call)
-    # While details are failing, a delivery does not wait for their timeouts.
-    failing = connection.arrivals.filter(kind=Waiting.DETAILS, tries__gt=0).exclude(due_at=None).values("error").first()
-    if failing:
-        return Brought(ref, call, PullError(text(failing, "error")))
+    # While the platform does not answer, each delivery would keep every workspace's inbox waiting for its timeouts.
+    unanswered = connection.arrivals.filter(kind=Waiting.DETAILS, error__startswith=UNREACHABLE).exclude(due_at=None)
+    if error := unanswered.values_list("error", flat=True).first():
+        return Brought(ref, call, Outage(error))
     with platform_api(connection) as api:
         fetched = pull.with_details(api, ref, payload)
     return Brought(ref, read_payload(fetched.payload, connection.source), fetched.fault)
