@@ -6,7 +6,7 @@ from typing import IO, Any, Generic, TypeVar
 
 from django import forms
 from django.conf import settings
-from drf_spectacular.utils import OpenApiParameter
+from drf_spectacular.utils import OpenApiParameter, inline_serializer
 from pydantic import BaseModel
 from rest_framework import serializers
 from rest_framework.exceptions import APIException, ParseError, ValidationError
@@ -63,6 +63,11 @@ class Page(BaseModel, Generic[Item]):
     @classmethod
     def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
         return f"{params[0].__name__}Page"
+
+
+def page_of(name: str, item: type[serializers.Serializer]) -> serializers.Serializer:
+    """Describes a `Page` of a serializer's items in the OpenAPI schema."""
+    return inline_serializer(name, {"results": item(many=True), "next": serializers.URLField(allow_null=True)})
 
 
 class NoUnknownFields(serializers.Serializer):

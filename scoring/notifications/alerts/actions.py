@@ -1,8 +1,7 @@
 """Saving, testing and deleting alerts, with their destinations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from copy import copy
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -11,6 +10,7 @@ from django.utils import timezone
 from qaproject.celery import wake
 from qaproject.workspaces.models import Activity, Actor
 from scoring.notifications.alerts import incidents
+from scoring.notifications.alerts.changes import SETTINGS, AlertChanges
 from scoring.notifications.alerts.messages import trial_message
 from scoring.notifications.alerts.metrics import RULE_FIELDS
 from scoring.notifications.alerts.models import Alert
@@ -24,10 +24,9 @@ WATCHED = ("enabled", "cohort_id", "metric", "criterion", "tag")
 
 
 @transaction.atomic
-def save_alert(*, alert: Alert, changes: Mapping[str, Any], actor: Actor) -> str | None:
-    """Takes its fields, `webhook_url`, `slack_url` and `emails`. Returns a new webhook's secret, to be shown once."""
-    fields, adding = dict(changes), alert._state.adding
-    addresses = {name: fields.pop(name) for name in ("webhook_url", "slack_url", "emails") if name in fields}
+def save_alert(*, alert: Alert, changes: AlertChanges, actor: Actor) -> str | None:
+    """Returns a new webhook's secret, to be shown once."""
+    fields, adding = {name: value for name, value in changes.items() if name in SETTINGS}, alert._state.adding
     if not adding:
         alert.refresh_from_db(from_queryset=Alert.objects.select_for_update(no_key=True))
     elif Alert.objects.of(alert.workspace).count() >= MAX_ALERTS:
@@ -47,12 +46,12 @@ def save_alert(*, alert: Alert, changes: Mapping[str, Any], actor: Actor) -> str
     alert.save()
 
     secret = None
-    if "emails" in addresses:
-        _set_emails(alert, addresses["emails"])
-    if "slack_url" in addresses:
-        _set_url(alert, Channel.SLACK, addresses["slack_url"])
-    if "webhook_url" in addresses:
-        secret = _set_url(alert, Channel.WEBHOOK, addresses["webhook_url"])
+    if "emails" in changes:
+        _set_emails(alert, changes["emails"])
+    if "slack_url" in changes:
+        _set_url(alert, Channel.SLACK, changes["slack_url"])
+    if "webhook_url" in changes:
+        secret = _set_url(alert, Channel.WEBHOOK, changes["webhook_url"])
     verb = "Created" if adding else "Changed" if alert.enabled else "Turned off"
     Activity.record(workspace=alert.workspace, actor=actor, action=f"{verb} the alert “{alert}”: {alert.rule}")
     wake("scoring.notifications.alerts.tasks.evaluate_alerts")

@@ -1,75 +1,21 @@
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Self
 from uuid import UUID
 
 from django.conf import settings
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel, Field
-from rest_framework import serializers
-from rest_framework.exceptions import ValidationError
+from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from qaproject.common.api import PAGING, NoUnknownFields, Page, respond
+from qaproject.common.api import PAGING, Page, page_of, respond
 from qaproject.workspaces.api_views import WorkspaceView
-from qaproject.workspaces.models import Role
 from scoring.notifications.alerts import actions
-from scoring.notifications.alerts.metrics import RULE_FIELDS, Comparator
 from scoring.notifications.alerts.models import Alert, Incident
-from scoring.notifications.alerts.overview import alerts_of, incidents_of, state_of
+from scoring.notifications.alerts.overview import alerts_of, incidents_of
+from scoring.notifications.alerts.serializers import AlertSerializer, SavedAlertSerializer
 from scoring.notifications.deliveries.api import LoggedDelivery, SigningSecret
-from scoring.notifications.deliveries.destinations import MAX_URL_LENGTH, validate_address, validate_webhook_url
-from scoring.notifications.deliveries.models import Channel
-
-OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True, "allow_blank": True}
-
-
-class AlertSettingsSerializer(NoUnknownFields, serializers.ModelSerializer):
-    cohort = serializers.UUIDField()
-    criterion = serializers.CharField(max_length=255, help_text="A criterion's name.", **OPTIONAL)
-    tag = serializers.CharField(max_length=255, **OPTIONAL)
-    comparator = serializers.ChoiceField(Comparator.choices, required=False, allow_null=True)
-    webhook_url = serializers.CharField(max_length=MAX_URL_LENGTH, validators=[validate_webhook_url], **OPTIONAL)
-    slack_url = serializers.CharField(
-        max_length=MAX_URL_LENGTH, validators=[validate_address], help_text="Never shown again.", **OPTIONAL
-    )
-    emails = serializers.ListField(
-        child=serializers.EmailField(max_length=254), max_length=actions.MAX_EMAILS, required=False
-    )
-
-    class Meta:
-        model = Alert
-        fields = ["name", "enabled", "cohort", "metric", "window_minutes", *RULE_FIELDS]
-        fields += ["webhook_url", "slack_url", "emails"]
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        return attrs | {name: attrs[name] or "" for name in ("criterion", "tag", "comparator") if name in attrs}
-
-
-class AlertDocument(BaseModel):
-    id: UUID
-    name: str
-    enabled: bool
-    cohort: UUID
-    metric: str
-    criterion: str | None
-    tag: str | None
-    comparator: str | None
-    threshold: float | None
-    window_minutes: int
-    min_calls: int
-    webhook_url: str | None = Field(description="Only an admin key sees more than the host.")
-    has_slack: bool
-    emails: list[str]
-    state: Literal["ok", "firing", "waiting", "off"]
-    reading: str = Field(description="What the last check found.")
-    checked_at: datetime | None
-    created_at: datetime
-
-
-class SavedAlert(AlertDocument):
-    secret: str | None = Field(description="Signs the webhook. It is shown only by the request that adds the webhook.")
 
 
 class AlertIncident(BaseModel):
@@ -95,49 +41,39 @@ class AlertPartView(WorkspaceView):
     def alert(self, alert_id: UUID) -> Alert:
         return get_object_or_404(alerts_of(self.workspace), pk=alert_id)
 
-    def document(self, alert: Alert) -> AlertDocument:
-        is_admin, webhooks = self.key.role == Role.ADMIN, actions.destinations_of(alert, Channel.WEBHOOK)
-        return AlertDocument.model_validate(
-            vars(alert)
-            | {name: getattr(alert, name) or None for name in ("tag", "comparator")}
-            | {
-                "criterion": alert.criterion_name or None,
-                "cohort": alert.cohort_id,
-                "state": state_of(alert),
-                "webhook_url": next((each.address if is_admin else str(each) for each in webhooks), None),
-                "has_slack": bool(actions.destinations_of(alert, Channel.SLACK)),
-                "emails": [each.address for each in actions.destinations_of(alert, Channel.EMAIL)],
-            }
-        )
+    def document(self, alert: Alert) -> dict[str, Any]:
+        return AlertSerializer(alert, context={"key": self.key}).data
 
-    def save(self, alert: Alert, *, partial: bool) -> SavedAlert:
-        changes = self.body(AlertSettingsSerializer, partial=partial)
-        if "cohort" in changes:
-            changes["cohort"] = self.workspace.cohort_set.filter(pk=changes["cohort"]).first()
-            if changes["cohort"] is None:
-                raise ValidationError({"cohort": ["This workspace has no such cohort."]})
-        secret = actions.save_alert(alert=alert, changes=changes, actor=self.key)
-        return SavedAlert(secret=secret, **dict(self.document(self.alert(alert.pk))))
+    def save(self, alert: Alert, *, partial: bool) -> dict[str, Any]:
+        given = AlertSerializer(data=self.request.data, partial=partial, context={"key": self.key})
+        given.is_valid(raise_exception=True)
+        secret = actions.save_alert(alert=alert, changes=given.validated_data, actor=self.key)
+        return self.document(self.alert(alert.pk)) | {"secret": secret}
 
 
 class AlertsView(AlertPartView):
-    @extend_schema(operation_id="alerts_list", summary="List alerts", parameters=PAGING, responses=Page[AlertDocument])
+    @extend_schema(
+        operation_id="alerts_list",
+        summary="List alerts",
+        parameters=PAGING,
+        responses=page_of("AlertPage", AlertSerializer),
+    )
     def get(self, request: Request) -> Response:
         return self.page(alerts_of(self.workspace), lambda found: map(self.document, found))
 
-    @extend_schema(summary="Create an alert", request=AlertSettingsSerializer, responses={201: SavedAlert})
+    @extend_schema(summary="Create an alert", request=AlertSerializer, responses={201: SavedAlertSerializer})
     def post(self, request: Request) -> Response:
-        return respond(self.save(Alert(workspace=self.workspace), partial=False), 201)
+        return Response(self.save(Alert(workspace=self.workspace), partial=False), 201)
 
 
 class AlertView(AlertPartView):
-    @extend_schema(summary="An alert", responses=AlertDocument)
+    @extend_schema(summary="An alert", responses=AlertSerializer)
     def get(self, request: Request, alert_id: UUID) -> Response:
-        return respond(self.document(self.alert(alert_id)))
+        return Response(self.document(self.alert(alert_id)))
 
-    @extend_schema(summary="Change an alert", request=AlertSettingsSerializer, responses=SavedAlert)
+    @extend_schema(summary="Change an alert", request=AlertSerializer, responses=SavedAlertSerializer)
     def patch(self, request: Request, alert_id: UUID) -> Response:
-        return respond(self.save(self.alert(alert_id), partial=True))
+        return Response(self.save(self.alert(alert_id), partial=True))
 
     @extend_schema(summary="Delete an alert and its history", responses={204: None})
     def delete(self, request: Request, alert_id: UUID) -> Response:

@@ -1,18 +1,18 @@
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
-from cohorts.models import Cohort
 from qaproject.common.edit_forms import EditForm
 from scoring.judge.steps import TAGS
 from scoring.notifications.alerts.actions import MAX_EMAILS, destinations_of
+from scoring.notifications.alerts.changes import AlertChanges
 from scoring.notifications.alerts.metrics import KINDS, RULE_FIELDS, Comparator, Metric, Shape, span
 from scoring.notifications.alerts.models import Alert
-from scoring.notifications.deliveries.destinations import MAX_URL_LENGTH, validate_address, validate_webhook_url
+from scoring.notifications.deliveries.destinations import validate_address, validate_webhook_url
 from scoring.notifications.deliveries.models import Channel
 
 WINDOWS = (15, 30, 60, 180, 360, 720, 1440, 3 * 1440, 7 * 1440)
@@ -37,26 +37,34 @@ class EmailsField(forms.CharField):
         return emails
 
 
+def from_model(name: str, **options: Any) -> Any:
+    """The form field of one of an alert's settings, with the model's choices and limits."""
+    column: Any = Alert._meta.get_field(name)
+    choices = {"choices": column.choices} if column.choices else {}
+    field = column.formfield(**{"required": True, "help_text": ""} | choices | options)
+    field.validators += [each for each in column.validators if each not in field.validators]
+    return field
+
+
 class AlertForm(EditForm, forms.Form):
     """Holds only the fields that the chosen metric reads. `chosen` carries the choices made so far."""
 
-    name = forms.CharField(max_length=100, widget=forms.TextInput({"placeholder": "Bookings are failing"}))
-    enabled = forms.BooleanField(label="On", required=False, initial=True)
-    cohort = forms.ModelChoiceField(Cohort.objects.none(), empty_label=None)
-    metric = forms.ChoiceField(label="Watch", choices=Metric.choices)
+    name = from_model("name", widget=forms.TextInput({"placeholder": "Bookings are failing"}))
+    enabled = from_model("enabled", label="On", required=False)
+    cohort = from_model("cohort", empty_label=None)
+    metric = from_model("metric", label="Watch")
     criterion = forms.ChoiceField()
-    tag = forms.CharField(max_length=255, widget=forms.TextInput({"list": "tags"}))
-    comparator = forms.ChoiceField(label="Fire when it is", choices=Comparator.choices)
-    threshold = forms.FloatField(min_value=0)
+    tag = from_model("tag", widget=forms.TextInput({"list": "tags"}))
+    comparator = from_model("comparator", label="Fire when it is")
+    threshold = from_model("threshold", min_value=0)
     window_minutes = forms.TypedChoiceField(label="In the last", coerce=int)
-    min_calls = forms.IntegerField(label="Minimum calls", min_value=0, max_value=10**9)
+    min_calls = from_model("min_calls", label="Minimum calls")
     emails = EmailsField(
         label="Email addresses", required=False, max_length=255 * MAX_EMAILS, help_text="Separate them with commas."
     )
     slack_url = forms.CharField(
         label="Slack URL",
         required=False,
-        max_length=MAX_URL_LENGTH,
         validators=[validate_address],
         widget=forms.URLInput({"placeholder": "https://hooks.slack.com/services/…", "autocomplete": "off"}),
         help_text="An incoming webhook of a Slack app. It is not shown again.",
@@ -65,7 +73,6 @@ class AlertForm(EditForm, forms.Form):
     webhook_url = forms.CharField(
         label="Webhook URL",
         required=False,
-        max_length=MAX_URL_LENGTH,
         validators=[validate_webhook_url],
         widget=forms.URLInput({"placeholder": "https://example.com/alerts"}),
         help_text="Gets signed JSON. The signing secret is shown once, when you save.",
@@ -106,12 +113,12 @@ class AlertForm(EditForm, forms.Form):
         """Unlike `initial`, these do not follow the choices made on the page."""
         return self.saved
 
-    def changes(self) -> dict[str, Any]:
-        """For `save_alert`. An empty Slack field keeps the URL that is saved."""
+    def changes(self) -> AlertChanges:
+        """An empty Slack field keeps the URL that is saved."""
         changes = dict(self.cleaned_data)
         if not changes.pop("remove_slack", False) and not changes["slack_url"]:
             del changes["slack_url"]
-        return changes
+        return cast(AlertChanges, changes)
 
     @staticmethod
     def _saved(alert: Alert, metric: str) -> dict[str, Any]:

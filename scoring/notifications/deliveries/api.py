@@ -10,44 +10,31 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from qaproject.common.api import PAGING, NoUnknownFields, Page, query_parameters, respond
+from qaproject.common.api import PAGING, NoUnknownFields, Page, page_of, query_parameters, respond
 from qaproject.workspaces.api_views import WorkspaceView
 from qaproject.workspaces.models import Role
 from scoring.notifications.deliveries import destinations, outbox
 from scoring.notifications.deliveries.after_call import endpoints_of
 from scoring.notifications.deliveries.log_filter import LogFilter
-from scoring.notifications.deliveries.models import Attempt, CallEvent, Delivery, Destination, State
+from scoring.notifications.deliveries.models import Attempt, Delivery, Destination, State
 
 
-class NewWebhookSerializer(NoUnknownFields):
-    url = serializers.CharField(max_length=destinations.MAX_URL_LENGTH, validators=[destinations.validate_webhook_url])
-    events = serializers.ListField(
-        child=serializers.ChoiceField(CallEvent.choices),
-        required=False,
-        allow_empty=False,
-        help_text="`call.scored` by default.",
-    )
+class WebhookSerializer(NoUnknownFields, serializers.ModelSerializer):
+    url = serializers.CharField(validators=[destinations.validate_webhook_url])
+
+    class Meta:
+        model = Destination
+        fields = ["id", "url", "events", "enabled", "failures_in_a_row", "created_at"]
+        read_only_fields = ["failures_in_a_row", "created_at", "secret"]
+        extra_kwargs = {
+            "events": {"allow_empty": False, "help_text": "`call.scored` by default."},
+            "secret": {"help_text": "Signs the deliveries. It is shown only here."},
+        }
 
 
-class WebhookChangeSerializer(NewWebhookSerializer):
-    enabled = serializers.BooleanField(required=False)
-
-
-class Webhook(BaseModel):
-    id: UUID
-    url: str
-    events: list[str]
-    enabled: bool
-    failures_in_a_row: int
-    created_at: datetime
-
-    @classmethod
-    def of(cls, endpoint: Destination) -> Self:
-        return cls.model_validate({**vars(endpoint), "url": endpoint.address})
-
-
-class CreatedWebhook(Webhook):
-    secret: str = Field(description="Signs the deliveries. It is shown only here.")
+class CreatedWebhookSerializer(WebhookSerializer):
+    class Meta(WebhookSerializer.Meta):
+        fields = [*WebhookSerializer.Meta.fields, "secret"]
 
 
 class SigningSecret(BaseModel):
@@ -104,27 +91,34 @@ class AdminView(WorkspaceView):
 
 
 class WebhooksView(AdminView):
-    @extend_schema(operation_id="webhooks_list", summary="List endpoints", parameters=PAGING, responses=Page[Webhook])
+    @extend_schema(
+        operation_id="webhooks_list",
+        summary="List endpoints",
+        parameters=PAGING,
+        responses=page_of("WebhookPage", WebhookSerializer),
+    )
     def get(self, request: Request) -> Response:
-        return self.page(endpoints_of(self.workspace.pk), lambda found: map(Webhook.of, found))
+        return self.page(endpoints_of(self.workspace.pk), lambda found: WebhookSerializer(found, many=True).data)
 
-    @extend_schema(summary="Add an after-call webhook", request=NewWebhookSerializer, responses={201: CreatedWebhook})
+    @extend_schema(
+        summary="Add an after-call webhook", request=WebhookSerializer, responses={201: CreatedWebhookSerializer}
+    )
     def post(self, request: Request) -> Response:
-        given = self.body(NewWebhookSerializer)
+        given = self.body(WebhookSerializer)
         endpoint = destinations.add_endpoint(workspace=self.workspace, actor=self.key, **given)
-        return respond(CreatedWebhook.of(endpoint), 201)
+        return Response(CreatedWebhookSerializer(endpoint).data, 201)
 
 
 class WebhookView(AdminView):
-    @extend_schema(summary="An endpoint", responses=Webhook)
+    @extend_schema(summary="An endpoint", responses=WebhookSerializer)
     def get(self, request: Request, destination_id: UUID) -> Response:
-        return respond(Webhook.of(self.endpoint(destination_id)))
+        return Response(WebhookSerializer(self.endpoint(destination_id)).data)
 
-    @extend_schema(summary="Change an endpoint", request=WebhookChangeSerializer, responses=Webhook)
+    @extend_schema(summary="Change an endpoint", request=WebhookSerializer, responses=WebhookSerializer)
     def patch(self, request: Request, destination_id: UUID) -> Response:
-        endpoint, changes = self.endpoint(destination_id), self.body(WebhookChangeSerializer, partial=True)
-        destinations.change_endpoint(endpoint=endpoint, changes=changes, actor=self.key)
-        return respond(Webhook.of(endpoint))
+        endpoint, changes = self.endpoint(destination_id), self.body(WebhookSerializer, partial=True)
+        destinations.change_endpoint(endpoint=endpoint, actor=self.key, **changes)
+        return Response(WebhookSerializer(endpoint).data)
 
     @extend_schema(summary="Remove an endpoint and its deliveries", responses={204: None})
     def delete(self, request: Request, destination_id: UUID) -> Response:

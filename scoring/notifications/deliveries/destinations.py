@@ -1,10 +1,10 @@
 """Adding, changing and removing destinations."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxLengthValidator
 from django.db import transaction
 from pydantic import BaseModel
 
@@ -27,6 +27,7 @@ class Ping(BaseModel):
 
 
 def validate_address(url: str) -> None:
+    MaxLengthValidator(MAX_URL_LENGTH)(url)
     validate_url(url)
     try:
         parts = urlsplit(url)
@@ -45,7 +46,14 @@ def validate_webhook_url(url: str) -> None:
 
 
 @transaction.atomic
-def add_endpoint(*, workspace: Workspace, url: str, events: list[str] | None = None, actor: Actor) -> Destination:
+def add_endpoint(
+    *,
+    workspace: Workspace,
+    url: str,
+    events: Sequence[str] = (CallEvent.SCORED.value,),
+    enabled: bool = True,
+    actor: Actor,
+) -> Destination:
     """Show its `secret` now; nothing shows it later."""
     hold_endpoints(workspace.pk, changing=True)
     if endpoints_of(workspace.pk).count() >= MAX_ENDPOINTS:
@@ -56,22 +64,30 @@ def add_endpoint(*, workspace: Workspace, url: str, events: list[str] | None = N
         channel=Channel.WEBHOOK,
         address=url,
         secret=new_secret(),
-        events=sorted(set(events or [CallEvent.SCORED.value])),
+        events=sorted(set(events)),
+        enabled=enabled,
     )
     Activity.record(workspace=workspace, actor=actor, action=f"Added a webhook to {endpoint}")
     return endpoint
 
 
 @transaction.atomic
-def change_endpoint(*, endpoint: Destination, changes: Mapping[str, Any], actor: Actor) -> None:
-    """Takes `url`, `events` and `enabled`. Messages that are waiting go to the new URL."""
+def change_endpoint(
+    *,
+    endpoint: Destination,
+    url: str | None = None,
+    events: Sequence[str] | None = None,
+    enabled: bool | None = None,
+    actor: Actor,
+) -> None:
+    """What is left out stays as it is. Messages that are waiting go to the new URL."""
     hold_endpoints(endpoint.workspace_id, changing=True)
     endpoint.refresh_from_db()
-    if changes.get("url", endpoint.address) != endpoint.address:
-        _refuse_duplicate(endpoint.workspace, changes["url"])
-        move(endpoint, changes["url"])
-    endpoint.events = sorted(set(changes.get("events", endpoint.events)))
-    endpoint.enabled = changes.get("enabled", endpoint.enabled)
+    if url and url != endpoint.address:
+        _refuse_duplicate(endpoint.workspace, url)
+        move(endpoint, url)
+    endpoint.events = sorted(set(events or endpoint.events))
+    endpoint.enabled = endpoint.enabled if enabled is None else enabled
     endpoint.save(update_fields=["events", "enabled"])
     action = f"{'Changed' if endpoint.enabled else 'Turned off'} the webhook to {endpoint}"
     Activity.record(workspace=endpoint.workspace, actor=actor, action=action)

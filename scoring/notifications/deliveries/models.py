@@ -60,6 +60,10 @@ class Destination(Owned):
     class Meta:
         ordering = ["id"]
 
+    @property
+    def url(self) -> str:
+        return self.address
+
     def __str__(self) -> str:
         """Safe to show and log: a URL's path may be a secret."""
         if self.channel == Channel.WEBHOOK:

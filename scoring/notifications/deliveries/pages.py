@@ -24,7 +24,6 @@ PAGE_SIZE = 25
 class EndpointForm(forms.Form):
     url = forms.CharField(
         label="URL",
-        max_length=destinations.MAX_URL_LENGTH,
         validators=[destinations.validate_webhook_url],
         widget=forms.URLInput({"placeholder": "https://example.com/callqa"}),
     )
@@ -74,7 +73,7 @@ def endpoint(request: MemberRequest, destination_id: UUID) -> HttpResponse:
     form = EndpointChangeForm(request.POST, endpoint=found) if request.method == "POST" else None
     if form and form.is_valid():
         try:
-            destinations.change_endpoint(endpoint=found, changes=form.cleaned_data, actor=request.user)
+            destinations.change_endpoint(endpoint=found, actor=request.user, **form.cleaned_data)
         except ValidationError as error:
             form.add_error(None, error)
         else:
