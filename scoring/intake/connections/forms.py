@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from qaproject.common.edit_forms import EditForm
 from qaproject.common.secret_fields import KEY_STORED, TYPE_IT_AGAIN, BaseUrlField, secret_field
 from scoring.intake.connections.actions import SELECTION
 from scoring.intake.connections.models import Connection
@@ -29,7 +30,7 @@ class LinesField(forms.CharField):
         return lines
 
 
-class ConnectionForm(forms.Form):
+class ConnectionForm(EditForm, forms.Form):
     """Has only the fields that the connection's platform and method need."""
 
     name = forms.CharField(max_length=100)

@@ -1,5 +1,7 @@
 """Which calls a connection takes, from which side, and under which id."""
 
+import re
+
 import pytest
 from django.urls import reverse
 
@@ -120,3 +122,11 @@ def test_a_call_past_retention_is_refused_by_the_api_and_left_out_by_a_connectio
     deliver(connect("retell", "webhook"), {"event": "call_ended", "call": old})
     read_inbox()
     assert (stored_ids(), Connection.objects.get().calls_left_out) == (["new"], 1)
+
+
+def test_a_page_opened_earlier_cannot_wipe_the_selection(connect, pages):
+    connection = connect("messages")
+    stamp = re.search(r'name="opened_on" value="(\w+)"', pages.get(connection.get_absolute_url()).text)[1]
+    save(pages, connection, opened_on=stamp, only_agents="alder")
+    assert "Someone changed this" in save(pages, connection, opened_on=stamp).text
+    assert Connection.objects.get().only_agents == ["alder"]
