@@ -63,6 +63,9 @@ class UserAdmin(auth_admin.UserAdmin[User]):
         obj.save()
         if "email" in form.changed_data:
             obj.confirm_email()
+        if "is_active" in form.changed_data and not obj.is_active:
+            for membership in obj.memberships.all():
+                members.note_departure(membership=membership, actor=Operator(request.user))
 
     @admin.action(description="Turn off two-factor sign-in")
     def turn_off_two_factor(self, request: HttpRequest, users: QuerySet[User]) -> None:

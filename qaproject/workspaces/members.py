@@ -3,10 +3,12 @@
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from qaproject.celery import wake
 from qaproject.common import locks
 from qaproject.workspaces.models import (
     Activity,
     Actor,
+    Departure,
     Invitation,
     Membership,
     Role,
@@ -57,9 +59,15 @@ def remove_member(*, membership: Membership, actor: Actor) -> list[str]:
     """Returns the addresses whose invitations it withdrew."""
     withdrawn = _step_down(membership, actor)
     Membership.objects.filter(pk=membership.pk).delete()
+    note_departure(membership=membership, actor=actor)
     action = "Left the workspace" if actor == membership.user else f"Removed {membership.user}"
     Activity.record(workspace=membership.workspace, actor=actor, action=action)
     return withdrawn
+
+
+def note_departure(*, membership: Membership, actor: Actor) -> None:
+    Departure.objects.create(workspace=membership.workspace, email=membership.user.email.lower(), actor=str(actor))
+    wake("scoring.notifications.alerts.tasks.evaluate_alerts")
 
 
 def withdrawal_warning(addresses: list[str]) -> str:

@@ -144,6 +144,14 @@ class Membership(Owned):
         return self.may(Role.ADMIN)
 
 
+class Departure(Owned):
+    """Someone has lost their access. It is deleted once the workspace's alerts no longer mail them."""
+
+    email = models.EmailField()
+    actor = models.CharField(max_length=255)
+    at = models.DateTimeField(default=timezone.now)
+
+
 class Invitation(Owned):
     """Deleted when it is accepted. Only the hash of its link's token is stored."""
 

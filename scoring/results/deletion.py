@@ -4,6 +4,7 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import RestrictedError
 
 from cohorts.calls.models import AgentVersion, Call
 from cohorts.models import Cohort
@@ -49,6 +50,7 @@ def delete_cohort(*, cohort: Cohort, actor: Actor) -> None:
     hold_cohorts(cohort.workspace, changing=True)
     Cohort.objects.filter(pk=cohort.pk).update(deleting=True, enabled=False)
     Activity.record(workspace=cohort.workspace, actor=actor, action=f"Deleted the cohort “{cohort}”")
+    wake("scoring.notifications.alerts.tasks.evaluate_alerts")
     wake("scoring.results.tasks.purge_cohorts")
 
 
@@ -63,5 +65,9 @@ def purge_some() -> bool:
         if ids := list(rows.filter(cohort=cohort).select_for_update().values_list("pk", flat=True)[:CHUNK]):
             rows.filter(pk__in=ids).only("pk").delete()
             return True
-    cohort.delete()
+    try:
+        cohort.delete()
+    except RestrictedError:
+        # Its alerts have yet to tell their recipients. They wake this again.
+        return False
     return True

@@ -61,11 +61,16 @@ def save_alert(*, alert: Alert, changes: AlertChanges, actor: Actor) -> str | No
 @transaction.atomic
 def delete_alert(*, alert: Alert, actor: Actor) -> None:
     for locked in Alert.objects.filter(pk=alert.pk).select_for_update():
-        for destination in locked.destinations.all():
-            destinations.remove(destination)
-        incidents.clear_notice(locked)
         Activity.record(workspace=locked.workspace, actor=actor, action=f"Deleted the alert “{locked}”")
-        locked.delete()
+        discard(locked, why="The alert was deleted.")
+
+
+def discard(alert: Alert, *, why: str) -> None:
+    """Call with the alert locked."""
+    _close_incidents(alert, why)
+    for destination in alert.destinations.all():
+        destinations.retire(destination)
+    alert.delete()
 
 
 def try_alert(alert: Alert) -> list[Delivery]:
@@ -83,12 +88,15 @@ def destinations_of(alert: Alert, channel: Channel) -> list[Destination]:
 
 
 def _start_afresh(alert: Alert, before: Alert) -> None:
+    _close_incidents(before, "The alert now watches something else." if alert.enabled else "The alert was turned off.")
+    alert.watching_since, alert.checked_at, alert.reading, alert.undecided = timezone.now(), None, "", True
+
+
+def _close_incidents(alert: Alert, why: str) -> None:
     """Whoever heard of an incident also hears that nothing watches it any more."""
-    why = "The alert now watches something else." if alert.enabled else "The alert was turned off."
-    for incident in before.incidents.filter(resolved_at=None):
+    for incident in alert.incidents.filter(resolved_at=None):
         incidents.resolve(incident, WindowValue(None, why))
     incidents.clear_notice(alert)
-    alert.watching_since, alert.checked_at, alert.reading, alert.undecided = timezone.now(), None, "", True
 
 
 def _set_emails(alert: Alert, emails: Sequence[str]) -> None:

@@ -30,7 +30,7 @@ class AnnotatedCall(CallSummary):
 
 
 def endpoints_of(workspace_id: UUID) -> QuerySet[Destination]:
-    return Destination.objects.filter(workspace=workspace_id, alert=None)
+    return Destination.objects.filter(workspace=workspace_id, alert=None, retired=False)
 
 
 def hold_endpoints(workspace_id: UUID, *, changing: bool) -> None:

@@ -16,7 +16,7 @@ from qaproject.workspaces.models import Role
 from scoring.notifications.deliveries import destinations, outbox
 from scoring.notifications.deliveries.after_call import endpoints_of
 from scoring.notifications.deliveries.log_filter import LogFilter
-from scoring.notifications.deliveries.models import Attempt, Delivery, Destination, State
+from scoring.notifications.deliveries.models import Attempt, Delivery, Destination
 
 
 class WebhookSerializer(NoUnknownFields, serializers.ModelSerializer):
@@ -65,7 +65,7 @@ class LoggedDelivery(BaseModel):
         return cls(
             channel=destination.channel,
             to=str(destination),
-            webhook=None if destination.alert_id else destination.pk,
+            webhook=destination.pk if destination.is_endpoint else None,
             alert=destination.alert_id,
             call=delivery.call_id,
             created_at=delivery.created_at,
@@ -142,8 +142,7 @@ class WebhookSecretView(AdminView):
 class ResendFailedView(AdminView):
     @extend_schema(summary="Resend an endpoint's failed deliveries", request=None, responses=Resent)
     def post(self, request: Request, destination_id: UUID) -> Response:
-        failed = self.endpoint(destination_id).deliveries.filter(state=State.FAILED)
-        return respond(Resent(queued=outbox.resend(failed)))
+        return respond(Resent(queued=outbox.resend_failed(self.endpoint(destination_id))))
 
 
 class DeliveriesView(AdminView):

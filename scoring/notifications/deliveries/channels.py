@@ -116,8 +116,6 @@ def _read(response: httpx2.Response) -> Reply:
 
 
 def _mail(delivery: Delivery) -> Reply:
-    if settings.EMAIL_BACKEND.endswith(".filebased.EmailBackend"):
-        return Reply(error="No mail server is set up. The operator must set CALLQA_SMTP_HOST.", final=True)
     mail = json.loads(delivery.body)
     sender_domain = settings.DEFAULT_FROM_EMAIL.rpartition("@")[2].strip("> ")
     headers = {"Message-ID": f"<{delivery.pk}@{sender_domain}>", "Auto-Submitted": "auto-generated"}

@@ -14,7 +14,7 @@ from qaproject.workspaces.models import Activity, Actor, Workspace
 from scoring.notifications.deliveries import outbox
 from scoring.notifications.deliveries.after_call import endpoints_of, hold_endpoints
 from scoring.notifications.deliveries.messages import Message, page_url
-from scoring.notifications.deliveries.models import CallEvent, Channel, Delivery, Destination, new_secret
+from scoring.notifications.deliveries.models import CallEvent, Channel, Delivery, Destination, State, new_secret
 from scoring.notifications.deliveries.test_messages import send_test
 
 MAX_ENDPOINTS = 10
@@ -127,6 +127,15 @@ def remove(destination: Destination) -> None:
     outbox.clear_notice(destination)
     for locked in Destination.objects.filter(pk=destination.pk).select_for_update():
         locked.delete()
+
+
+def retire(destination: Destination) -> None:
+    """Removes it once its waiting messages are sent, or given up."""
+    if destination.deliveries.filter(state=State.PENDING).exists():
+        outbox.clear_notice(destination)
+        Destination.objects.filter(pk=destination.pk).update(alert=None, retired=True)
+    else:
+        remove(destination)
 
 
 def _refuse_duplicate(workspace: Workspace, url: str) -> None:

@@ -72,7 +72,7 @@ def _claim(in_flight: Collection[Delivery]) -> list[Delivery] | None:
 def _lease(destination: Destination, room: int) -> list[Delivery]:
     """Those that come back without a lease were put off."""
     pending = destination.deliveries.filter(state=State.PENDING)
-    if destination.alert_id:
+    if not destination.is_endpoint:
         # An all-clear must not overtake the message that it clears.
         pending = pending.filter(pk=pending.order_by("pk").values("pk")[:1])
     taken = lock_due(pending, room)

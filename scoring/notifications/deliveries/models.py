@@ -47,7 +47,9 @@ def new_secret() -> str:
 class Destination(Owned):
     """Where messages go: one of an alert's recipients or, with no alert, an endpoint for after-call webhooks."""
 
-    alert = models.ForeignKey("alerts.Alert", models.CASCADE, null=True, related_name="destinations")
+    # Restricted, so that a deleted cohort cannot take an alert's recipients with it before they have their all-clear.
+    alert = models.ForeignKey("alerts.Alert", models.RESTRICT, null=True, related_name="destinations")
+    retired = models.BooleanField(default=False, help_text="Its alert is deleted. It goes once nothing waits for it.")
     channel = models.CharField(max_length=10, choices=Channel)
     address = EncryptedTextField()
     secret = EncryptedTextField(blank=True)
@@ -59,6 +61,10 @@ class Destination(Owned):
 
     class Meta:
         ordering = ["id"]
+
+    @property
+    def is_endpoint(self) -> bool:
+        return not (self.alert_id or self.retired)
 
     @property
     def url(self) -> str:

@@ -87,6 +87,11 @@ def resend(deliveries: QuerySet[Delivery]) -> int:
     return queued
 
 
+def resend_failed(destination: Destination) -> int:
+    """Those that were given up, and those whose last attempt failed and that wait for the next."""
+    return resend(destination.deliveries.filter(Q(state=State.FAILED) | Q(state=State.PENDING, tries__gt=0)))
+
+
 def log_of(workspace: Workspace) -> QuerySet[Delivery]:
     """Loads what a line of the log shows, and no body or transcript."""
     deliveries = Delivery.objects.filter(workspace=workspace).annotate(call_external_id=F("call__external_id"))
@@ -104,10 +109,13 @@ def tidy_some() -> bool:
         for destination in Destination.objects.filter(pk__in=set(given_up.values()), enabled=True):
             _report_failure(destination, f"It could not be delivered within {LONGEST_WAIT.days} days.")
     forgotten, _ = Delivery.objects.filter(pk__in=old.values("pk")[:CHUNK]).delete()
+    Destination.objects.filter(retired=True).exclude(deliveries__state=State.PENDING).delete()
     return bool(given_up or forgotten)
 
 
 def _report_failure(destination: Destination, cause: str) -> None:
+    if destination.retired:
+        return
     tell_admins(
         workspace=destination.workspace,
         topic=_topic(destination),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from uuid import UUID
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse, QueryDict
@@ -16,9 +17,10 @@ from qaproject.workspaces.models import Role
 from scoring.notifications.deliveries import destinations, outbox
 from scoring.notifications.deliveries.after_call import endpoints_of
 from scoring.notifications.deliveries.log_filter import LogFilter
-from scoring.notifications.deliveries.models import CallEvent, Delivery, Destination, State
+from scoring.notifications.deliveries.models import CallEvent, Channel, Delivery, Destination, State
 
 PAGE_SIZE = 25
+IN_A_FOLDER = "was written to the mail folder, where only the operator can read it."
 
 
 class EndpointForm(forms.Form):
@@ -97,7 +99,7 @@ def renew_secret(request: MemberRequest, destination_id: UUID) -> HttpResponse:
 
 @require_POST
 def resend_failed(request: MemberRequest, destination_id: UUID) -> HttpResponse:
-    queued = outbox.resend(_endpoint(request, destination_id).deliveries.filter(state=State.FAILED))
+    queued = outbox.resend_failed(_endpoint(request, destination_id))
     messages.success(request, f"Queued {queued:,} to be sent again." if queued else "No delivery has failed.")
     return redirect("webhook", request.workspace.slug, destination_id)
 
@@ -128,7 +130,10 @@ def report_test(request: MemberRequest, run: Callable[[], Iterable[Delivery]]) -
         return
     by_error = defaultdict(list)
     for each in sent:
-        by_error[each.attempts[-1].error].append(str(each.destination))
+        if each.destination.channel == Channel.EMAIL and each.state == State.DELIVERED and not settings.EMAIL_HOST:
+            messages.warning(request, f"There is no mail server, so the test to {each.destination} {IN_A_FOLDER}")
+        else:
+            by_error[each.attempts[-1].error].append(str(each.destination))
     for error, names in by_error.items():
         if error:
             messages.error(request, f"The test did not reach {', '.join(names)}. {error}")

@@ -109,12 +109,15 @@ def test_mail_waits_for_its_server_without_holding_up_the_webhook(settings, work
     assert receiver.events == ["alert.triggered"]
 
 
-def test_without_a_mail_server_an_email_is_not_called_delivered(api, settings, add_alert):
-    settings.EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+def test_without_a_mail_server_mail_is_written_to_the_folder(pages, workspace, settings, tmp_path, add_alert):
+    settings.EMAIL_BACKEND, settings.EMAIL_FILE_PATH = "django.core.mail.backends.filebased.EmailBackend", tmp_path
     alert = add_alert(emails=["a@example.com"])
-    tried = api.post(f"/qa/alerts/{alert['id']}/test").json()["deliveries"]
-    assert {each["channel"]: each["state"] for each in tried} == {"email": "failed", "webhook": "delivered"}
-    assert Incident.objects.count() == 0
+    tried = pages.post(f"/w/clinic/alerts/{alert['id']}/test/", follow=True).text
+    assert "the test to a@example.com was written to the mail folder" in tried and Incident.objects.count() == 0
+    score(workspace, BAD, BAD)
+    sweep()
+    assert "Subject: [Clinic] Alert: Watch" in "".join(file.read_text() for file in tmp_path.iterdir())
+    assert not workspace.notice_set.exists()
 
 
 def test_turning_an_alert_off_closes_its_incident_but_a_new_threshold_does_not(api, workspace, receiver, add_alert):

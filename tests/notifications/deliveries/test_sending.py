@@ -143,3 +143,16 @@ def test_old_deliveries_are_given_up_on_and_then_forgotten(receiver, endpoint):
     Delivery.objects.update(queued_at=timezone.now() - timedelta(days=31))
     send_deliveries()
     assert Delivery.objects.count() == 0
+
+
+def test_resending_all_failed_takes_those_that_wait_for_a_retry(pages, receiver, endpoint):
+    receiver.script.extend([500, 500])
+    queue(2)
+    send_deliveries()
+    queue()
+    assert (
+        "Queued 2 to be sent again."
+        in pages.post(f"/w/clinic/settings/webhooks/{endpoint['id']}/resend/", follow=True).text
+    )
+    send_deliveries()
+    assert {delivery.state for delivery in Delivery.objects.all()} == {"delivered"}
