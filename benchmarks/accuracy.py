@@ -2,11 +2,12 @@
 
 import argparse
 import csv
+import hashlib
 import json
 import os
 import sys
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import comb, log
 from pathlib import Path
@@ -31,6 +32,7 @@ Figure = tuple[str, int, str]
 
 # Groups depend on the order in which calls arrive.
 ORDERS = 5
+RESOLVED = {True: "pass", False: "fail", None: "unsure"}
 # No STAR task touches these, so any pass is a false one.
 OFF_TOPIC = (
     "The agent replaced the broken router",
@@ -69,6 +71,27 @@ def verdicts(task: str, pairs: Iterable[tuple[bool, bool]]) -> Figure:
     return task, found.labels, f"kappa {kappa}; {faults}"
 
 
+def shares(task: str, pairs: Sequence[tuple[bool, str]]) -> Figure:
+    """Each pair is whether the label passes, and the verdict. Not applicable on a labelled failure is wrong."""
+    decided = sum(verdict in ("pass", "fail") for _, verdict in pairs)
+    wrong = sum(verdict == "fail" if good else verdict in ("pass", "not_applicable") for good, verdict in pairs)
+    return task, len(pairs), f"decided {decided / len(pairs):.0%}, wrong {wrong / len(pairs):.1%} of all"
+
+
+def sgd(folder: Path) -> Iterator[Figure]:
+    """The half of the wordings with the lower SHA-256 was used to choose the thresholds."""
+    answers: dict[str, list[tuple[bool, str]]] = defaultdict(list)
+    for row in _rows(folder / "sgd_criteria.jsonl"):
+        labels = row["labels"]["criteria"]
+        judged = assess(read_call(row), rubric(criteria=[each["description"] for each in labels])).criteria
+        for label, found in zip(labels, judged, strict=True):
+            answers[label["description"]].append((label["verdict"] == "pass", found.verdict))
+    wordings = sorted(answers, key=lambda wording: hashlib.sha256(wording.encode()).hexdigest())
+    half = len(wordings) // 2
+    for name, chosen in (("set aside", wordings[half:]), ("seen in development", wordings[:half])):
+        yield shares(f"SGD: criteria, wordings {name}", [pair for wording in chosen for pair in answers[wording]])
+
+
 def scores(task: str, pairs: Sequence[tuple[bool, Sequence[MetricResult]]]) -> Figure:
     """A call passes when all its metrics do, and is ranked by the lowest. One that does not apply raises no alarm."""
     ranked = [(good, min((m.score for m in metrics if m.score is not None), default=100)) for good, metrics in pairs]
@@ -91,17 +114,17 @@ def star(folder: Path) -> Iterator[Figure]:
         judgement = assess(
             call.model_copy(update={"turns": turns}), rubric(criteria=[*asked, *OFF_TOPIC], metrics=["sentiment"])
         )
-        passed = [each.verdict == "pass" for each in judgement.criteria]
-        criteria += zip((each["answer"] for each in label["criteria"]), passed, strict=False)
-        strays += passed[len(asked) :]
+        found = [each.verdict for each in judgement.criteria]
+        criteria += zip((each["answer"] for each in label["criteria"]), found, strict=False)
+        strays += [verdict == "pass" for verdict in found[len(asked) :]]
         if label["task_done"] is not None:
-            resolved.append((label["task_done"], bool(judgement.resolved)))
+            resolved.append((label["task_done"], RESOLVED[judgement.resolved]))
         if label["user_annoyed"] is not None:
             tones.append((not label["user_annoyed"], judgement.metrics))
             tagged.append((not label["user_annoyed"], "USER_FRUSTRATED" not in judgement.tags))
-    yield verdicts("STAR: criteria", criteria)
+    yield shares("STAR: criteria", criteria)
     yield "STAR: off-topic criteria", len(strays), f"{sum(strays)} passed"
-    yield verdicts("STAR: resolved, against task done", resolved)
+    yield shares("STAR: resolved, against task done", resolved)
     yield scores("STAR: sentiment, against annoyed", tones)
     yield verdicts("STAR: USER_FRUSTRATED, against annoyed", tagged)
 
@@ -129,7 +152,9 @@ def tau(folder: Path) -> Iterator[Figure]:
     writing = [(call, label) for call, label in runs if not label["no_write_expected"]]
     for name, chosen in (("tau, all", runs), ("tau, a write expected", writing)):
         outcomes = [(call, label["success"]) for call, label in chosen]
-        yield verdicts(f"{name}: resolved", [(good, bool(assess(call, rubric()).resolved)) for call, good in outcomes])
+        yield shares(
+            f"{name}: resolved", [(good, RESOLVED[assess(call, rubric()).resolved]) for call, good in outcomes]
+        )
         yield _metrics(f"{name}: hallucination and tool call accuracy", outcomes, "hallucination", "tool_call_accuracy")
 
 
@@ -184,7 +209,7 @@ def overlap(intents: Sequence[str], groups: Sequence[int]) -> tuple[float, float
 
 
 BENCHMARKS: dict[str, Callable[[Path], Iterator[Figure]]] = {
-    each.__name__: each for each in (star, begin, eva, tau, harper_valley, questions)
+    each.__name__: each for each in (sgd, star, begin, eva, tau, harper_valley, questions)
 }
 
 

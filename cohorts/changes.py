@@ -11,12 +11,14 @@ class CriterionFields(TypedDict, total=False):
     weight: float
     critical: bool
     rule: dict[str, Any] | None
+    examples: dict[str, list[str]]
 
 
 class MetricFields(TypedDict, total=False):
     name: Required[str]
     weight: float
     threshold: float | None
+    critical: bool
 
 
 class Matching(TypedDict, total=False):
@@ -44,6 +46,8 @@ class CohortChanges(Matching, total=False):
     pass_threshold: float
     step_review_enabled: bool
     step_prompt: str
+    context: str
+    critical_tags: list[str]
     judge_model: str
     rescore_window_days: int
     criteria: list[CriterionFields]

@@ -23,6 +23,7 @@ OPERATOR_WORDS = {
     "not_exists": "has no value",
 }
 ORDERINGS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
+YES_AND_NO = {"yes": "true", "no": "false"}
 PRESENCE_TESTS = ("exists", "not_exists")
 
 
@@ -72,12 +73,12 @@ class Condition(BaseModel):
 
 
 def _comparable(value: Any) -> Decimal | str:
-    """Platforms send 5 as "5" and true as "True", so facts compare by what they spell."""
+    """Platforms send 5 as "5" and true as "True" or "yes", so facts compare by what they spell."""
     text = str(value).strip().casefold()
     try:
         number = Decimal(text)
     except InvalidOperation:
-        return text
+        return YES_AND_NO.get(text, text)
     return number if number.is_finite() else text
 
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from cohorts.calls.transcript import field_errors
 from cohorts.conditions import Condition
-from cohorts.rubric import METRICS, RULE, Rubric
+from cohorts.rubric import CRITICAL_TAGS, METRICS, RULE, Examples, Rubric
 from qaproject.workspaces.models import Owned
 
 CONDITIONS = pydantic.TypeAdapter(list[Condition])
@@ -45,6 +45,18 @@ def validate_filters(filters: Any) -> None:
 
 def validate_rule(rule: object) -> None:
     _validate(RULE, rule)
+
+
+def validate_examples(examples: object) -> None:
+    _validate(pydantic.TypeAdapter(Examples), examples)
+
+
+def no_examples() -> dict[str, list[str]]:
+    return {"pass": [], "fail": []}
+
+
+def default_critical_tags() -> list[str]:
+    return list(CRITICAL_TAGS)
 
 
 def new_sample_key() -> str:
@@ -93,6 +105,19 @@ class Cohort(Owned):
     step_review_enabled = models.BooleanField("review each step", default=True)
     step_prompt = models.TextField(
         max_length=20_000, blank=True, help_text="Your own tags and fields. Leave empty for the default tags."
+    )
+    context = models.TextField(
+        "facts about the business",
+        max_length=20_000,
+        blank=True,
+        help_text="Hours, prices and policies. The judge checks the agent against them.",
+    )
+    critical_tags = ArrayField(
+        models.CharField(max_length=100),
+        size=50,
+        default=default_critical_tags,
+        blank=True,
+        help_text="Any of these tags fails a call, whatever its score.",
     )
     judge_model = models.CharField(
         max_length=255, blank=True, help_text="Replaces the model of the workspace's own judge for this cohort."
@@ -163,6 +188,7 @@ class Criterion(CohortPart):
     weight = models.FloatField(default=1, validators=WEIGHT)
     critical = models.BooleanField(default=False, help_text="Failing it fails the call, whatever the score.")
     rule = models.JSONField(null=True, blank=True, validators=[validate_rule])
+    examples = models.JSONField(default=no_examples, blank=True, validators=[validate_examples])
 
     class Meta:
         ordering = ["id"]
@@ -187,6 +213,7 @@ class MetricSetting(CohortPart):
     name = models.CharField("metric", max_length=50, choices=metric_choices)
     weight = models.FloatField(default=1, validators=WEIGHT)
     threshold = models.FloatField(blank=True, validators=PERCENT, help_text="Leave empty for the metric's default.")
+    critical = models.BooleanField(default=False, help_text="Failing it fails the call, whatever the score.")
 
     class Meta:
         ordering = ["id"]

@@ -6,8 +6,11 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter
 
 from cohorts.conditions import Condition
+from cohorts.tags import SAID_NOT_DONE
 
 MAX_CRITERIA = 100
+MAX_EXAMPLES = 30
+CRITICAL_TAGS = (SAID_NOT_DONE,)
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,21 @@ Rule = PhraseRule | ToolRule | FactRule
 RULE: TypeAdapter[Rule] = TypeAdapter(Annotated[Rule, Field(discriminator="type")])
 
 
+Sentences = Annotated[tuple[Annotated[Words, AfterValidator(_has_a_word)], ...], Field(max_length=MAX_EXAMPLES)]
+
+
+class Examples(Part):
+    """Sentences that, when said, show a criterion met or broken."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    met: Sentences = Field(default=(), alias="pass")
+    broken: Sentences = Field(default=(), alias="fail")
+
+    def __bool__(self) -> bool:
+        return bool(self.met or self.broken)
+
+
 class CriterionSpec(Part):
     name: str
     key: str = Field(default_factory=lambda given: given["name"], description="Outlives the name.")
@@ -75,6 +93,7 @@ class CriterionSpec(Part):
     weight: float = 1
     critical: bool = False
     rule: Rule | None = None
+    examples: Examples = Examples()
 
     @property
     def wording(self) -> str:
@@ -86,6 +105,7 @@ class MetricSpec(Part):
     name: str
     weight: float = 1
     threshold: float
+    critical: bool = False
 
 
 class Rubric(Part):
@@ -93,6 +113,12 @@ class Rubric(Part):
     metrics: tuple[MetricSpec, ...] = ()
     step_review: bool = True
     step_prompt: str = ""
+    context: str = ""
+    critical_tags: tuple[str, ...] = CRITICAL_TAGS
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.criteria or self.metrics or self.step_review)
 
     def criterion(self, name_or_key: str) -> CriterionSpec | None:
         by_key = next((each for each in self.criteria if each.key == name_or_key), None)

@@ -16,6 +16,8 @@ from qaproject.celery import wake
 from qaproject.common import locks
 from qaproject.workspaces.models import Activity, Actor, Workspace
 
+NOTHING_TO_JUDGE = "There is nothing to judge. Add a criterion or a metric, or turn on step review."
+
 
 def hold_cohorts(workspace: Workspace, *, changing: bool) -> None:
     """Ingest shares this lock and an edit takes it alone, before either locks a cohort's row.
@@ -32,12 +34,15 @@ def draft_rubric(cohort: Cohort, criteria: Iterable[Criterion], metrics: Iterabl
             MetricSpec(
                 name=each.name,
                 weight=each.weight,
+                critical=each.critical,
                 threshold=METRICS[each.name].default_threshold if each.threshold is None else each.threshold,
             )
             for each in metrics
         ),
         step_review=cohort.step_review_enabled,
         step_prompt=cohort.step_prompt,
+        context=cohort.context,
+        critical_tags=tuple(sorted(set(cohort.critical_tags))),
     )
 
 
@@ -90,6 +95,8 @@ def _with_key(row: CriterionFields, key: str | None, taken: set[str]) -> Criteri
 
 def _publish_rubric(cohort: Cohort, actor: Actor) -> None:
     rubric = draft_rubric(cohort, Criterion.objects.filter(cohort=cohort), MetricSetting.objects.filter(cohort=cohort))
+    if rubric.is_empty and cohort.enabled:
+        raise ValidationError({"criteria": NOTHING_TO_JUDGE})
     latest, content = cohort.versions.order_by("number").last(), rubric.model_dump(mode="json")
     for old in latest.rubric.criteria if latest else ():
         if (name := rubric.name_of(old.key, old.name)) != old.name:

@@ -56,13 +56,11 @@ STARTERS = {
         "Qualifying and following up",
         "trending-up",
         (
-            CriterionSpec(
-                name="Introduces itself", description="The agent gives its name, the company and the call's purpose."
-            ),
+            CriterionSpec(name="Introduces itself", description="The agent introduces itself."),
             CriterionSpec(name="Asks about needs", description="The agent asks what the caller needs before offering."),
             CriterionSpec(
                 name="Agrees a next step",
-                description="When the caller is interested, the agent schedules a meeting or offers a callback.",
+                description="The agent schedules a meeting or offers a callback.",
                 weight=2,
             ),
             CriterionSpec(

@@ -8,6 +8,7 @@ from cohorts.admin.fields import ConditionFields, NamePicker, NamesField, Prose,
 from cohorts.admin.suggestions import Suggestions
 from cohorts.changes import MATCHING_FIELDS, CohortChanges
 from cohorts.models import MAX_FILTERS, Cohort
+from cohorts.tags import TAGS
 
 DAY = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
@@ -33,6 +34,9 @@ class CohortForm(forms.ModelForm[Cohort]):
         prompt="Another reason",
         help_text="With none chosen, any ending. The capitalised ones mean the same on every platform.",
     )
+    critical_tags = NamesField(
+        label="Critical tags", prompt="Another tag", help_text="Any of these fails a call, whatever its score."
+    )
     # A new cohort keeps the key that its preview drew with, so the preview counts the very calls it will sample.
     draft_key = forms.RegexField(r"\A[0-9a-f]{32}\Z", required=False, widget=forms.HiddenInput)
 
@@ -44,10 +48,12 @@ class CohortForm(forms.ModelForm[Cohort]):
             "pass_threshold",
             "step_review_enabled",
             "step_prompt",
+            "context",
+            "critical_tags",
             "judge_model",
             "rescore_window_days",
         ]
-        field_classes = {"step_prompt": Prose}
+        field_classes = {"step_prompt": Prose, "context": Prose}
         labels = {
             "enabled": "Score calls",
             "start_date": "From",
@@ -65,12 +71,14 @@ class CohortForm(forms.ModelForm[Cohort]):
             "max_duration_seconds": forms.NumberInput({"placeholder": "No limit"}),
             "weekly_max": forms.NumberInput({"placeholder": "No limit"}),
             "step_prompt": growing(),
+            "context": growing(),
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.suggestions = seen = Suggestions(self.instance.workspace)
         sources = {"agents": seen.agents, "agent_versions": seen.versions, "disconnection_reasons": seen.end_reasons}
+        sources["critical_tags"] = lambda: {tag: tag.replace("_", " ").capitalize() for tag in TAGS}
         for name, source in sources.items():
             cast(NamePicker, self.fields[name].widget).suggest = source
         # Out-of-range lengths must not reach the model, whose own check compares them.
@@ -94,7 +102,7 @@ class CohortForm(forms.ModelForm[Cohort]):
     def clean(self) -> dict[str, Any]:
         if self.instance._state.adding and self.cleaned_data.get("draft_key"):
             self.instance.sample_key = self.cleaned_data["draft_key"]
-        for name in ("agents", "agent_versions", "disconnection_reasons", "step_prompt"):
+        for name in ("agents", "agent_versions", "disconnection_reasons", "step_prompt", "context", "critical_tags"):
             if name not in self.changed_data:
                 self.cleaned_data[name] = getattr(self.instance, name)
         if not self.filters.is_valid():

@@ -10,7 +10,8 @@ from django.core.exceptions import ValidationError
 from cohorts.admin.fields import ConditionFields, Prose, checked, growing, lines
 from cohorts.changes import CriterionFields, MetricFields
 from cohorts.models import Cohort, Criterion, MetricSetting
-from cohorts.rubric import MAX_CRITERIA, METRICS, RULE, MetricKind
+from cohorts.rubric import MAX_CRITERIA, METRICS, RULE, Examples, MetricKind
+from cohorts.save import NOTHING_TO_JUDGE
 
 RULE_TYPES = {
     "": "The judge",
@@ -44,6 +45,8 @@ class CriterionForm(forms.ModelForm[Criterion], ConditionFields):
     tool = forms.CharField(
         max_length=500, required=False, widget=forms.TextInput({"list": "tools", "autocomplete": "off"})
     )
+    met = Prose(label="Said when it is met", required=False, widget=growing(), help_text="One sentence a line.")
+    broken = Prose(label="Said when it is broken", required=False, widget=growing())
 
     class Meta:
         model = Criterion
@@ -56,10 +59,18 @@ class CriterionForm(forms.ModelForm[Criterion], ConditionFields):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial = {**self.initial, **shown_rule(self.instance.rule)}
+        examples = Examples.model_validate(self.instance.examples)
+        self.initial |= {"met": "\n".join(examples.met), "broken": "\n".join(examples.broken)}
 
     def clean(self) -> dict[str, Any]:
         if not self.instance._state.adding and "description" not in self.changed_data:
             self.cleaned_data["description"] = self.instance.description
+        if {"met", "broken"} & set(self.changed_data):
+            typed = {
+                "pass": lines(self.cleaned_data.get("met", "")),
+                "fail": lines(self.cleaned_data.get("broken", "")),
+            }
+            self.instance.examples = checked(Examples.model_validate, typed)
         if RULE_FIELDS & set(self.changed_data) and not RULE_FIELDS & set(self.errors):
             self.instance.rule = self._typed_rule()
         return self.cleaned_data
@@ -81,9 +92,9 @@ class MetricForm(forms.ModelForm[MetricSetting]):
 
     class Meta:
         model = MetricSetting
-        fields = ["name", "weight", "threshold"]
+        fields = ["name", "weight", "threshold", "critical"]
         labels = {"threshold": "Passes at"}
-        help_texts = {"threshold": ""}
+        help_texts = {"threshold": "", "critical": ""}
         widgets = {"name": forms.HiddenInput}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -147,6 +158,13 @@ class MetricRows(Rows):
             saved = {row.name for row in self.get_queryset()}
             self.initial_extra = [{"name": name, "use": name in ticked} for name in METRICS if name not in saved]
             self.extra = len(self.initial_extra)
+
+    def clean(self) -> None:
+        super().clean()
+        if self.instance.enabled and not self.instance.step_review_enabled and not self.kept():
+            criteria = CriterionFormSet(self.data, instance=self.instance)
+            if criteria.is_valid() and not criteria.kept():
+                raise ValidationError(NOTHING_TO_JUDGE)
 
     def _should_delete_form(self, form: forms.BaseForm) -> bool:
         return not form.cleaned_data.get("use")

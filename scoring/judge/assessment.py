@@ -4,12 +4,12 @@ from cohorts.rubric import CriterionSpec, MetricSpec, Rubric
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.metric import metric_named
 from scoring.judge.rules import decide_rule
-from scoring.judge.tags import add_tags, computed_tags
+from scoring.judge.tags import tagged_steps
 from scoring.judge.verdicts import CriterionVerdict, Decision, Judgement, MetricResult, Opinion
 from scoring.judge.weighting import scored
 
 # Part of every judge's version. Raise it with any change in this package that can alter a judgement.
-REVISION = 1
+REVISION = 2
 
 
 def assess(evidence: Evidence, rubric: Rubric, opinion: Opinion) -> Judgement:
@@ -21,7 +21,7 @@ def assess(evidence: Evidence, rubric: Rubric, opinion: Opinion) -> Judgement:
             _verdict(each, decide_rule(each.rule, evidence) if each.rule else next(judged)) for each in rubric.criteria
         ),
         metrics=tuple(_result(each, evidence, opinion) for each in rubric.metrics),
-        steps=add_tags(opinion.steps, computed_tags(evidence)) if rubric.step_review else (),
+        steps=tagged_steps(evidence, rubric, opinion.steps),
         questions=opinion.questions,
     )
     return scored(findings)
@@ -56,6 +56,7 @@ def _result(spec: MetricSpec, evidence: Evidence, opinion: Opinion | None) -> Me
         value=found.value,
         reason=found.reason,
         turns=found.turns,
-        weight=spec.weight,
+        weight=spec.weight if found.counts else 0,
         threshold=spec.threshold,
+        critical=spec.critical and found.counts,
     )

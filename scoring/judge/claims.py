@@ -1,12 +1,19 @@
 """Said versus done: claims that something is done when its tool failed or was never called."""
 
+import calendar
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
+from functools import lru_cache
 
-from scoring.judge.dialogue import Dialogue, Sentence
+from scoring.judge.dialogue import Dialogue, Sentence, sentence
+from scoring.judge.figures import numbers
+from scoring.judge.questions import caller_questions
 from scoring.judge.statements import Says, Statement
-from scoring.judge.text import quoted
+from scoring.judge.text import folded, quoted, sentences
 from scoring.judge.tools import ToolUse
 from scoring.judge.vocabulary import ACTION_TERMS, name_words, terms
 
@@ -16,6 +23,9 @@ CHANGES_A_RECORD = ("book", "cancel", "change", "refund", "pay", "order")
 RECORDS = {"book": terms(["appointment"]), "send": terms(["order", "parcel", "delivery", "tracking"])}
 # A lookup of these shows what could be booked, not what is.
 OPENINGS = terms(["availability", "slots", "options"])
+DAYS_AND_MONTHS = frozenset(name.lower() for name in (*calendar.day_name, *calendar.month_name)) - {"", "may"}
+ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+AFTERNOON = re.compile(r"(?<![\d:])(1[3-9]|2[0-3]):\d\d")
 
 
 @dataclass(frozen=True)
@@ -67,7 +77,7 @@ class _Record:
         return not self.looked_up.isdisjoint({action, *RECORDS.get(action, ())})
 
 
-def false_claims(dialogue: Dialogue) -> list[FalseClaim]:
+def false_claims(dialogue: Dialogue, briefing: Sequence[str]) -> list[FalseClaim]:
     """At most one for a turn. Tools that run later in the same reply count, since agents speak while they work."""
     tools = defaultdict(list)
     for tool in dialogue.tools:
@@ -80,15 +90,48 @@ def false_claims(dialogue: Dialogue) -> list[FalseClaim]:
             for tool in tools.get(reached, ()):
                 record.add(reached, tool)
             reached += 1
-        if claim := next(_unbacked(line.number, line.sentences, record, dialogue.exchange_of[line.number]), None):
+        claims = _unbacked(line.number, line.sentences, record, dialogue.exchange_of[line.number])
+        if claim := next(
+            (each for each in claims if each.failed_tool or not _was_told(each, dialogue, briefing)), None
+        ):
             found.append(claim)
     return found
 
 
-def _unbacked(turn: int, sentences: list[Sentence], record: _Record, exchange: int) -> Iterator[FalseClaim]:
-    admits_failure = any(each.says is Says.FAILED for sentence in sentences for each in sentence.statements)
-    for sentence in sentences:
-        for statement in sentence.statements:
+def _was_told(claim: FalseClaim, dialogue: Dialogue, briefing: Sequence[str]) -> bool:
+    """Whether the agent may be passing on what it was given, as on a reminder call, and not telling of its own deed."""
+    said = sentence(claim.sentence)
+    if not briefing:
+        return False
+    if particulars := numbers(said.plain) | DAYS_AND_MONTHS.intersection(said.words):
+        by_agent = any(each.by_agent for each in said.statements)
+        if not by_agent and particulars <= frozenset().union(*map(_particulars, briefing)):
+            return True
+    if len(said.terms) > 2 and any(said.terms <= told for part in briefing for told in _sentence_terms(part)):
+        return True
+    # Before the caller has asked for anything, there is nothing that the agent could have done.
+    return not any(question.turn is not None and question.turn < claim.turn for question in caller_questions(dialogue))
+
+
+@lru_cache(maxsize=64)
+def _particulars(text: str) -> frozenset[float | str]:
+    words = name_words(text)
+    found: set[float | str] = {*numbers(folded(text)), *DAYS_AND_MONTHS.intersection(words)}
+    for stamp in ISO_DAY.findall(text):
+        with suppress(ValueError):
+            found |= set(f"{date.fromisoformat(stamp):%A %B}".lower().split())
+    return frozenset(found | {int(hour) - 12.0 for hour in AFTERNOON.findall(text)})
+
+
+@lru_cache(maxsize=64)
+def _sentence_terms(text: str) -> list[frozenset[str]]:
+    return [terms(name_words(each)) for each in sentences(text)]
+
+
+def _unbacked(turn: int, spoken: list[Sentence], record: _Record, exchange: int) -> Iterator[FalseClaim]:
+    admits_failure = any(each.says is Says.FAILED for said in spoken for each in said.statements)
+    for said in spoken:
+        for statement in said.statements:
             if statement.says is not Says.DONE:
                 continue
             action = statement.action
@@ -97,9 +140,9 @@ def _unbacked(turn: int, sentences: list[Sentence], record: _Record, exchange: i
                 continue
             if tool and tool.failure:
                 if _contradicted(statement, action, tool, record, just_failed=when == exchange):
-                    yield FalseClaim(turn, sentence.text, tool)
+                    yield FalseClaim(turn, said.text, tool)
             elif statement.is_deed and action and not _could_be_done(statement, action, record):
-                yield FalseClaim(turn, sentence.text, None)
+                yield FalseClaim(turn, said.text, None)
 
 
 def _contradicted(statement: Statement, action: str, tool: ToolUse, record: _Record, *, just_failed: bool) -> bool:

@@ -1,7 +1,7 @@
 """A call as the checks read it. Each view of the text is worked out once, and only if a check asks for it."""
 
 import re
-from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -77,6 +77,10 @@ class Line:
         return next((each.text for each in self.sentences if pattern.search(each.plain)), self.turn.text)
 
 
+def said_in(lines: Iterable[Line]) -> int:
+    return sum(len(line.words) for line in lines)
+
+
 class Dialogue:
     def __init__(self, call: Transcript) -> None:
         self.call = call
@@ -100,13 +104,3 @@ class Dialogue:
             count += line.turn.role == "caller" and bool(line.words)
             counts.append(count)
         return counts
-
-    def prompt_terms(self, line: Line) -> frozenset[str]:
-        """The terms of the caller's turn that the line follows."""
-        before = bisect_left(self.caller, line.number, key=lambda each: each.number)
-        return self.caller[before - 1].terms if before else frozenset()
-
-    @cached_property
-    def topics(self) -> frozenset[str]:
-        """Every term that was spoken or is in the name of a tool."""
-        return frozenset().union(*(line.terms for line in self.lines), *(tool.terms for tool in self.tools))

@@ -10,6 +10,7 @@ UNITS = (
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 VALUES = {word: n for n, word in enumerate(UNITS.split())} | {word: 20 + 10 * n for n, word in enumerate(TENS.split())}
 SCALES = {"hundred": 100, "thousand": 1000}
+REPEATS = {"double": 1, "triple": 2}
 NUMBER_WORD = "(?:" + "|".join(sorted([*VALUES, *SCALES], key=len, reverse=True)) + r")\b"
 SPELLED = rf"\b{NUMBER_WORD}(?:(?:[ -]|(?<=dred) and |(?<=sand) and ){NUMBER_WORD}){{0,7}}"
 DIGITS = r"(?<!\d)(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:\.\d{1,4})?(?!\d)"
@@ -29,6 +30,37 @@ NEARBY = 30
 def numbers(text: str) -> set[float]:
     """`text` is in lower case."""
     return set(map(_value, set(NUMBER.findall(text))))
+
+
+def in_digits(words: list[str]) -> Iterator[str]:
+    """The words, with each spelled number in digits: "nine one one" is 9, 1, 1 and "twenty four" is 24."""
+    spelled: list[str] = []
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        if spelled and (_continues(spelled[-1], word) or (word == "and" and spelled[-1] in SCALES and after in VALUES)):
+            spelled.append(word)
+            continue
+        if spelled:
+            yield f"{_value(' '.join(spelled)):.0f}"
+        spelled = [word] if word in VALUES or word in SCALES else []
+        if word in REPEATS and _is_digit(after):
+            yield from [str(VALUES.get(after, after))] * REPEATS[word]
+        elif not spelled:
+            yield "0" if word in ("oh", "o") and _is_digit(after) and (_is_digit(before) or before in SCALES) else word
+    if spelled:
+        yield f"{_value(' '.join(spelled)):.0f}"
+
+
+def _is_digit(word: str) -> bool:
+    return word.isdigit() or word in VALUES or word == "oh"
+
+
+def _continues(last: str, word: str) -> bool:
+    """After "eight hundred", a lone digit more often starts the next part of a phone number."""
+    if word in SCALES:
+        return last != word and last != "thousand"
+    if last in SCALES or last == "and":
+        return VALUES.get(word, 0) >= (10 if last == "hundred" else 1)
+    return VALUES[last] >= 20 and VALUES[last] % 10 == 0 and 0 < VALUES.get(word, 0) < 10
 
 
 def amounts(text: str) -> Iterator[tuple[str, float]]:

@@ -1,17 +1,35 @@
 """Finds phrases in one side's speech as whole words, whatever the case and punctuation, and finds near misses."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rapidfuzz import fuzz
 
 from scoring.judge.dialogue import Dialogue
-from scoring.judge.text import WORD, folded, listed, quoted
+from scoring.judge.figures import in_digits
+from scoring.judge.text import MARKER, WORD, folded, listed, quoted
 from scoring.judge.verdicts import Decision
 
 NEAR_MISS_SIMILARITY = 80
 SHORTEST_NEAR_MISS = 5
+# [laughs], <break time="1s"/>, *sighs* and (pause) are not speech.
+STAGE_DIRECTION = re.compile(
+    rf"{MARKER.pattern}|(?<!\*)\*[a-z ]{{1,30}}\*(?!\*)|\((?:\w+ )?(?:pause|[a-z]+s|[a-z]+ing)(?: \w+ly)?\)"
+)
+SYMBOLS = [
+    (re.compile(pattern), spoken)
+    for pattern, spoken in (
+        (r"\$ ?(\d[\d,]{0,15})(?:\.00)?(?![\d.]\d)", r"\1 dollar"),
+        (r"\bdollars\b", "dollar"),
+        (r"%", " percent"),
+        (r"(?<=\d)\.(?=\d\d?\b(?!\.\d))", " point "),
+        (r"(?<=\d):00\b", ""),
+        (r"(?<=\d)(?=[ap]m\b)", " "),
+    )
+]
 
 
 @dataclass(frozen=True)
@@ -24,7 +42,7 @@ class Speech:
     """One side's words in a row. A phrase may run over several turns if the other side says nothing in between."""
 
     def __init__(self, dialogue: Dialogue, role: str) -> None:
-        self.role = role
+        self.role, self._lines = role, dialogue.said_by(role)
         self._starts: list[int] = []
         self._turns: list[int] = []
         pieces, length = [" "], 1
@@ -41,9 +59,12 @@ class Speech:
 
     def find(self, phrase: str) -> Heard | None:
         # Transcripts without punctuation write "you're" as "youre".
-        for spelling in (_comparable(phrase), " ".join(WORD.findall(folded(phrase))).replace("'", "")):
-            if (position := self._text.find(f" {spelling} ")) >= 0:
-                return Heard(phrase, self._turn_at(position + 1))
+        for spelling in (_comparable(phrase), _comparable(folded(phrase).replace("'", ""))):
+            if spelling and (match := _pattern(spelling).search(self._text)):
+                return Heard(phrase, self._turn_at(match.start() + 1))
+        if not _comparable(phrase):
+            # A rule may be about a marker itself, such as [inaudible].
+            return next((Heard(phrase, line.number) for line in self._lines if folded(phrase) in line.plain), None)
         return None
 
     def find_near(self, phrase: str) -> Heard | None:
@@ -65,9 +86,19 @@ class Speech:
         return self._turns[bisect_right(self._starts, position) - 1]
 
 
+@lru_cache(maxsize=4096)
 def _comparable(text: str) -> str:
     """Keeps "can't" one word, so that it is not found by "can"."""
-    return " ".join(WORD.findall(folded(text))).replace("n't", "nt").replace("'", " ")
+    text = STAGE_DIRECTION.sub(" ", folded(text))
+    for pattern, spoken in SYMBOLS:
+        text = pattern.sub(spoken, text)
+    return " ".join(in_digits(WORD.findall(text))).replace("n't", "nt").replace("'", " ")
+
+
+@lru_cache(maxsize=4096)
+def _pattern(words: str) -> re.Pattern[str]:
+    """Digits match however they are grouped."""
+    return re.compile(" " + re.sub(r"(?<=\d) ?(?=\d)", " ?", words) + " ")
 
 
 def says(speech: Speech, phrases: Sequence[str], *, any_one: bool = False) -> Decision:

@@ -4,6 +4,7 @@ from cohorts.rubric import FactRule, PhraseRule, Rule, ToolRule
 from scoring.judge import phrases
 from scoring.judge.evidence import Evidence
 from scoring.judge.text import counted, quoted
+from scoring.judge.tools import ToolOutcome
 from scoring.judge.verdicts import Decision
 
 
@@ -20,6 +21,9 @@ def _decide_tool(rule: ToolRule, evidence: Evidence) -> Decision:
     uses = [use for use in evidence.tools if use.call.name.strip().casefold() == rule.tool.casefold()]
     ran = [use for use in uses if use.call.executed]
     turns = tuple(dict.fromkeys(use.turn for use in ran or uses))
+    if not uses and not evidence.tools_recorded:
+        reason = f"The call has no record of tools, so it does not show whether {rule.tool} was called."
+        return Decision(verdict="unsure", reason=reason)
     if not ran:
         reason = f"{rule.tool} was requested but never ran." if uses else f"The agent never called {rule.tool}."
         return Decision(verdict="fail", reason=reason, turns=turns)
@@ -31,7 +35,9 @@ def _decide_tool(rule: ToolRule, evidence: Evidence) -> Decision:
     which = f"The last of {len(ran)} calls to {rule.tool}" if len(ran) > 1 else f"The call to {rule.tool}"
     if last.failure:
         return Decision(verdict="fail", reason=f"{which} failed ({last.failure.rstrip('.')}).", turns=(last.turn,))
-    return Decision(verdict="pass", reason=f"{which} reported no failure.", turns=(last.turn,))
+    if last.outcome is ToolOutcome.UNKNOWN:
+        return Decision(verdict="unsure", reason=f"{which} has no result that shows how it went.", turns=(last.turn,))
+    return Decision(verdict="pass", reason=f"{which} succeeded.", turns=(last.turn,))
 
 
 def _decide_fact(rule: FactRule, evidence: Evidence) -> Decision:

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -32,8 +33,25 @@ REFUSAL = re.compile(
     r"|declined|denied|rejected|insufficient|conflict(s|ing)?|can ?not|can't|sold out|fully booked|(?<!been )taken"
     r"|already (been )?(booked|taken)|no (availability|slots?|seats?|rooms?)|not (been )?(booked|confirmed|sent))\b"
 )
+# A notice that the request was taken in, which says nothing of what came of it.
+NO_OUTCOME_YET = re.compile(
+    r"\b(?:accepted|acknowledged|received|queued|enqueued|pending|started|initiated|triggered|dispatched|running"
+    r"|processing|in progress|being processed|no (?:result|response|output|content)|202)\b"
+)
+OUTCOME_KNOWN = re.compile(r"\b(?:confirmed|completed?|booked|scheduled|done|paid|sent|cancell?ed|succeeded|created)\b")
+WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|head|body)\b", re.IGNORECASE)
+PAGE_ERROR = re.compile(
+    r"<(?:title|h1)[^<>]{0,200}>([^<>]{0,200}?(?:\b[45]\d\d\b|error|not found)[^<>]{0,200})<", re.IGNORECASE
+)
+NOTICE_WORDS = 8
 REPORT_LENGTH = 200
 DEEPEST_REPORT = 4
+
+
+class ToolOutcome(StrEnum):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -76,6 +94,13 @@ class ToolUse:
         return shortened(reported, 100) or ("it reported an error" if self.call.error else "")
 
     @cached_property
+    def outcome(self) -> ToolOutcome:
+        """The one definition, for every source. Adapters pass results on and do not read them."""
+        if self.failure:
+            return ToolOutcome.FAILED
+        return ToolOutcome.UNKNOWN if _tells_nothing(self.call.result, self, depth=0) else ToolOutcome.SUCCEEDED
+
+    @cached_property
     def found_nothing(self) -> bool:
         result = _parsed(self.call.result)
         if isinstance(result, dict):
@@ -84,14 +109,14 @@ class ToolUse:
 
     @cached_property
     def arguments_text(self) -> str:
-        return _as_text(self.call.arguments)
+        return as_text(self.call.arguments)
 
     @cached_property
     def result_text(self) -> str:
-        return _as_text(self.call.result)
+        return as_text(self.call.result)
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     return json.dumps(value, ensure_ascii=False, sort_keys=True).replace("\\n", " ")
@@ -106,8 +131,35 @@ def _parsed(value: Any) -> Any:
     return value
 
 
+def _tells_nothing(result: Any, tool: ToolUse, depth: int) -> bool:
+    """Nothing, a web page, or only a receipt. What a lookup found may itself be pending, or empty."""
+    result = _parsed(result)
+    if isinstance(result, list) and len(result) == 1 and _is_text_block(result[0]):
+        result = _parsed(result[0].get("text"))
+    if isinstance(result, dict) and depth <= DEEPEST_REPORT:
+        reports = [value for name, value in result.items() if _plain(name) in {*REPORT_KEYS, *WRAPPER_KEYS, *CODE_KEYS}]
+        if tool.only_reads and (len(reports) < len(result) or not result):
+            return False
+        telling = [each for each in reports if each not in (None, "")]
+        return any(_tells_nothing(each, tool, depth + 1) for each in telling) or (
+            not telling and len(reports) == len(result)
+        )
+    if isinstance(result, str | int) and not isinstance(result, bool):
+        words = name_words(str(result)[:REPORT_LENGTH])
+        notice = " ".join(words)
+        is_receipt = len(words) <= NOTICE_WORDS and NO_OUTCOME_YET.search(notice) and not OUTCOME_KNOWN.search(notice)
+        return bool(notice in ("", "null", "none") or is_receipt or WEB_PAGE.match(str(result)))
+    return result is None
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
+
+
 def _reported_failure(result: Any, tool: ToolUse, depth: int) -> str:
     result = _parsed(result)
+    if isinstance(result, str) and WEB_PAGE.match(result):
+        return f"an error page: {title[1].strip()}" if (title := PAGE_ERROR.search(result[:5000])) else ""
     if isinstance(result, str):
         return result if _sounds_failed(result, tool.only_reads) else ""
     if result is False and depth == 0 and not tool.only_reads:
@@ -121,11 +173,11 @@ def _reported_failure(result: Any, tool: ToolUse, depth: int) -> str:
 
 def _failure_in_fields(result: dict[str, Any], tool: ToolUse, depth: int) -> str:
     """A record that a lookup returns may describe a failure, such as a declined payment, without being one."""
-    fields = {name.lower().replace("_", "").replace("-", ""): result[name] for name in sorted(result)}
+    fields = {_plain(name): result[name] for name in sorted(result)}
     said = next((fields[k] for k in ("message", "error", "reason") if isinstance(fields.get(k), str) and fields[k]), "")
     for name, value in fields.items():
         if _flags_failure(name, value, tool):
-            return said or f"{name}: {_as_text(value)}"
+            return said or f"{name}: {as_text(value)}"
     if tool.only_reads and any(fields.get(name) is True for name in SUCCESS_KEYS):
         return ""
     for name, value in fields.items():

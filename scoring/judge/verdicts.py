@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from cohorts.rubric import Rubric
 
 Verdict = Literal["pass", "fail", "not_applicable"]
+# Not applicable claims that the situation did not arise. Unsure claims nothing.
+JudgesVerdict = Literal[Verdict, "unsure"]
+Suggestion = Literal["pass", "fail"] | None
 Sentiment = Literal["positive", "neutral", "negative"]
 WHOLE_CALL = "whole_call"
 
@@ -18,7 +21,8 @@ class Finding(BaseModel):
 class CriterionVerdict(Finding):
     name: str
     key: str = Field(default_factory=lambda given: given["name"])
-    verdict: Verdict
+    verdict: JudgesVerdict
+    suggestion: Suggestion = Field(default=None, description="With `unsure`, a guess that counts nowhere.")
     reason: str
     turns: tuple[int, ...] = ()
     weight: float = 1
@@ -35,12 +39,14 @@ class MetricResult(Finding):
     turns: tuple[int, ...] = ()
     weight: float = 1
     threshold: float
+    critical: bool = False
 
 
 class Tag(Finding):
     tag: str
     reason: str
     turns: tuple[int, ...] = ()
+    critical: bool = False
 
 
 class StepReview(Finding):
@@ -52,6 +58,7 @@ class StepReview(Finding):
     summary: str
     tags: tuple[Tag, ...] = ()
     fields: dict[str, str | bool | int | float] = {}
+    raw_response: str | None = Field(default=None, description="What the LLM said about this step, as JSON.")
 
 
 class Question(Finding):
@@ -86,7 +93,8 @@ class Judgement(Finding):
 class Decision(Finding):
     """A verdict on one criterion, before the rubric's name and weight are put on it."""
 
-    verdict: Verdict
+    verdict: JudgesVerdict
+    suggestion: Suggestion = None
     reason: str
     turns: tuple[int, ...] = ()
     near_miss: bool = False
@@ -99,6 +107,8 @@ class Measurement(Finding):
     score: float | None = None
     value: float | None = None
     turns: tuple[int, ...] = ()
+    # False for a measure that only some calls were picked to have: it is shown, and moves no verdict.
+    counts: bool = True
 
 
 class Opinion(Finding):

@@ -1,4 +1,4 @@
-"""General English for matching by meaning: stems, words that carry none, and words that mean the same."""
+"""General English for matching by meaning: stems, words that carry none, and the names of what tools do."""
 
 import re
 from collections.abc import Iterable
@@ -41,53 +41,6 @@ ACTIONS = """
     reset
     replace
 """
-SYNONYMS = """
-    find found search locate
-    fail failure unsuccessful
-    ask request inquire enquire
-    offer suggest propose recommend pitch
-    tell told inform mention state say said notify disclose disclosure announce advise remind communicate relay
-    give gave given provide share
-    explain describe clarify explanation outline
-    confirm verify verification validate
-    collect gather capture obtain
-    promise guarantee
-    greet welcome
-    introduce introduction
-    apologize apologise apology sorry
-    empathy empathize empathise empathetic empathic sympathy
-    goodbye bye farewell
-    price cost fee fare pricing amount total
-    phone telephone mobile cellphone
-    human representative operator supervisor person staff
-    doctor physician dr
-    appointment appt
-    birth birthday birthdate dob born
-    zip zipcode postcode postal
-    address street
-    alternative option instead
-    discount coupon promo
-    flight fly plane airline
-    hotel motel inn
-    ride taxi cab
-    car vehicle
-    lawyer attorney
-    technician engineer
-    complaint complain
-    competitor competition rival
-    insurance insurer insured
-    consent permission
-    delivery deliver
-    parcel package shipment
-    baggage bag luggage suitcase
-    problem trouble
-    help assist assistance
-    time slot
-    direction route
-    handle run ran conduct perform
-    reason purpose
-    medicine medication prescription
-"""
 NAME_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -101,8 +54,8 @@ def _meanings(table: str) -> dict[str, str]:
     return {_stem(word): row[0] for row in rows for word in row}
 
 
-MEANINGS = _meanings(ACTIONS) | _meanings(SYNONYMS)
-ACTION_TERMS = frozenset(_meanings(ACTIONS).values())
+MEANINGS = _meanings(ACTIONS)
+ACTION_TERMS = frozenset(MEANINGS.values())
 
 
 @lru_cache(maxsize=100_000)

@@ -68,7 +68,12 @@ def _load(jobs: list[Job]) -> list[Work]:
         try:
             call, work.judge = calls[result.call_id], judge_for(cohort, cohort.rubric)
             work.case = Case(
-                call.transcript, cohort.rubric, cohort.rubric_version, corrections[call.pk], result.evaluation
+                call.transcript,
+                cohort.rubric,
+                cohort.rubric_version,
+                corrections[call.pk],
+                result.evaluation,
+                cohort.workspace.zone,
             )
         except Exception as error:
             work.crashed(error)

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from cohorts.calls.transcript import Transcript
 from qaproject.common import bulk
+from scoring.judge.tags import penalty
 from scoring.judge.verdicts import Judgement
 from scoring.models import Evaluation, Result, Status
 from scoring.results.facets import Facet, JudgedBy, call_facets, judgement_facets, release_facet
@@ -30,6 +31,7 @@ COLUMNS = (
     "question_groups",
     "scored_at",
 )
+VERDICT_FACETS = (Facet.CRITICAL, Facet.CRITERION, Facet.METRIC)
 SUBSTANCE = ("rubric_version", "judge", "model", "judge_version", "provisional", "content", "request_digest")
 
 
@@ -53,6 +55,8 @@ def record(changes: Sequence[NewEvaluation]) -> None:
             _adopt(result, evaluation, previous)
             added.append(change)
         facets = judgement_facets(evaluation.judgement, evaluation.judge)
+        if evaluation.provisional:
+            facets = {key: amount for key, amount in facets.items() if not key.startswith(VERDICT_FACETS)}
         agent, version = change.call.agent, change.call.agent_version
         judged_by = JudgedBy(evaluation.rubric_version, evaluation.judge, evaluation.model, evaluation.judge_version)
         release = [release_facet(agent, version, judged_by), Facet.JUDGE_VERSION.key(evaluation.judge_version)]
@@ -71,7 +75,7 @@ def reading_rank(judgement: Judgement) -> int:
     """Critical failures, then calls with a frustrated or negative step; within each, the lowest scores first."""
     upset = "USER_FRUSTRATED" in judgement.tags or any(step.overall_sentiment == "negative" for step in judgement.steps)
     tier = 0 if judgement.critical_failure else 1 if upset else 2
-    weakest_step = min((step.score for step in judgement.steps if step.score is not None), default=11)
+    weakest_step = min((step.score or max(1, 11 - penalty(step.tags)) for step in judgement.steps), default=11)
     score = 101 if judgement.weighted_score is None else judgement.weighted_score
     return tier * 1_000_000 + weakest_step * 10_000 + round(score * 10)
 
@@ -84,6 +88,9 @@ def _adopt(result: Result, evaluation: Evaluation, previous: Evaluation | None) 
     result.judge_version = evaluation.judge_version
     result.score, result.weighted_score = judgement.score, judgement.weighted_score
     result.critical_failure, result.resolved = judgement.critical_failure, judgement.resolved
+    if evaluation.provisional:
+        # A stand-in's findings can be read on the sheet, and are no verdict.
+        result.score, result.weighted_score, result.critical_failure, result.resolved = None, None, False, None
     result.reading_rank = reading_rank(judgement)
     asked_before = previous.judgement.questions if previous else ()
     if previous is None or judgement.questions != asked_before:

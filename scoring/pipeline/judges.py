@@ -5,19 +5,25 @@ import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from functools import cached_property
 from typing import Protocol
+
+from django.conf import settings
 
 from billing.pricing import Length, billable_length
 from cohorts.calls.transcript import Transcript
 from cohorts.models import Cohort
 from cohorts.rubric import Rubric
 from scoring.judge.assessment import REVISION
+from scoring.judge.embedding import ModelUnavailable
 from scoring.judge.evidence import Evidence
 from scoring.judge.llm.prompt import build_requests, guidance
 from scoring.judge.llm.reply import read_replies
 from scoring.judge.llm.schema import InvalidReply, needs_llm
+from scoring.judge.offline.library import library_digest
 from scoring.judge.offline.opinion import offline_opinion
+from scoring.judge.offline.vectors import SentenceModel, load_model
 from scoring.judge.verdicts import Opinion
 from scoring.models import Evaluation, JudgeKind
 from scoring.pipeline import llm
@@ -35,10 +41,11 @@ class Case:
     rubric_version: int = 0
     corrections: Mapping[int, str] = field(default_factory=dict)
     previous: Evaluation | None = None
+    zone: tzinfo = UTC
 
     @cached_property
     def evidence(self) -> Evidence:
-        return Evidence(self.call, self.corrections)
+        return Evidence(self.call, self.corrections, context=self.rubric.context, zone=self.zone)
 
     @cached_property
     def length(self) -> Length:
@@ -89,10 +96,13 @@ class OfflineJudge:
 
     @cached_property
     def version(self) -> str:
-        return _digest(self.kind, REVISION)[:12]
+        return _digest(self.kind, REVISION, settings.EMBEDDING_MODEL, library_digest())[:12]
 
     def consult(self, case: Case) -> Answer:
-        return Answer(offline_opinion(case.evidence, case.rubric))
+        try:
+            return Answer(offline_opinion(case.evidence, case.rubric, sentence_model))
+        except ModelUnavailable as error:
+            return Answer(failure=JudgeFailure(FailureKind.OUTAGE, str(error)))
 
 
 @dataclass(frozen=True)
@@ -109,7 +119,7 @@ class LlmJudge:
         return _digest(self.kind, REVISION, self.model, guidance())[:12]
 
     def consult(self, case: Case) -> Answer:
-        requests = build_requests(case.evidence.call, case.rubric)
+        requests = build_requests(case.evidence, case.rubric)
         asked = [(each.messages, each.schema) for each in requests]
         answer, began = Answer(request_digest=_digest(self.server.base_url, self.model, asked)), time.monotonic()
         try:
@@ -130,6 +140,10 @@ class LlmJudge:
             answer.replies += [failure.reply] if failure.reply else []
         answer.seconds = time.monotonic() - began
         return answer
+
+
+def sentence_model() -> SentenceModel:
+    return load_model(settings.EMBEDDING_MODEL, settings.CACHE_DIR / "models")
 
 
 def judge_for(cohort: Cohort, rubric: Rubric) -> Judge:

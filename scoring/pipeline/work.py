@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from cohorts.calls.transcript import storable
 from scoring.judge.assessment import assess
-from scoring.judge.offline.opinion import offline_opinion
+from scoring.judge.offline.opinion import no_opinion
 from scoring.models import Evaluation, Job, Status
 from scoring.pipeline import retries
 from scoring.pipeline.judges import Answer, Case, Judge, OfflineJudge
@@ -41,7 +41,9 @@ def evaluate(case: Case, judge: Judge, answer: Answer) -> Evaluation:
     """An unsaved evaluation. After a failure it is the offline judge's, and provisional."""
     opinion = answer.opinion
     if opinion is None:
-        judge, opinion = OfflineJudge(), offline_opinion(case.evidence, case.rubric)
+        judge = OfflineJudge()
+        stand_in = judge.consult(case)
+        opinion = stand_in.opinion or no_opinion(case.rubric, str(stand_in.failure))
     return Evaluation(
         rubric_version=case.rubric_version,
         judge=judge.kind,

@@ -17,6 +17,7 @@ from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.search import call_search
 
 VERDICTS = [("pass", "Passed"), ("fail", "Failed"), ("not_applicable", "Not applicable")]
+JUDGES_VERDICTS = [*VERDICTS, ("unsure", "Unsure")]
 
 
 def choice(choices: Any, help_text: str = "") -> forms.ChoiceField:
@@ -64,12 +65,12 @@ class ResultFilter(PeriodFilter):
     until = instant("Calls from this moment on are left out.")
     status = choice(Status.choices)
     verdict = choice(VERDICTS, "The effective verdict, overrides included.")
-    critical = yes_or_no("A critical criterion failed.")
+    critical = yes_or_no("A critical criterion, metric or tag failed the call.")
     resolved = yes_or_no()
     reviewed = yes_or_no("A reviewer has marked the call as passed or failed.")
     judge = choice(JudgeKind.choices)
     criterion = words("A criterion's name or key.")
-    criterion_verdict = choice(VERDICTS, "With `criterion`; fail by default.")
+    criterion_verdict = choice(JUDGES_VERDICTS, "With `criterion`; fail by default.")
     metric = words("A metric's name.")
     metric_verdict = choice(VERDICTS, "With `metric`; fail by default.")
     tag = exact_name("With `node`, the tag must be on that node.")
@@ -118,7 +119,7 @@ class ResultFilter(PeriodFilter):
             "": Q(),
             "pass": with_verdict(True, cohort.pass_threshold),
             "fail": with_verdict(False, cohort.pass_threshold),
-            "not_applicable": Q(standing=None, weighted_score=None, evaluation__isnull=False),
+            "not_applicable": Q(standing=None, weighted_score=None, status=Status.SCORED),
         }[self.cleaned_data["verdict"]]
         reviewed = self.cleaned_data["reviewed"]
         return verdict & Q(override__isnull=reviewed == "false") if reviewed else verdict

@@ -9,9 +9,9 @@ from django.utils.text import capfirst
 
 from cohorts.eligibility import SkipReason
 from cohorts.rubric import METRICS
+from cohorts.tags import TAGS
 from qaproject.workspaces.templatetags.components import MISSING
 from scoring.judge.metrics.metric import metric_named
-from scoring.judge.steps import TAGS
 from scoring.judge.verdicts import WHOLE_CALL, StepReview, Tag
 
 register = template.Library()

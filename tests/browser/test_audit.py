@@ -28,7 +28,7 @@ def test_a_reviewer_labels_from_the_keyboard_and_an_admin_replays_the_labels(pag
     assert labels == [(False, {hello: "fail", helps: "pass"}), (True, {helps: "not_applicable"})]
 
     page.goto(reverse("cohort", args=[workspace.slug, cohort.pk]))
-    expect(page.get_by_role("link", name="Audited, all time")).to_contain_text("50.0%")
+    expect(page.get_by_role("link", name="Audited, to")).to_contain_text("50.0%")
     page.goto(change_url(cohort))
     expect(page.get_by_text("Chance of seeing a problem")).to_be_visible()
     page.get_by_role("button", name="Replay the audit labels").click()

@@ -33,7 +33,7 @@ def test_from_sign_in_to_a_cohort_made_from_a_starter(visitor, workspace):
     expect(page.locator(".try-call")).to_have_count(2)
     page.get_by_role("button", name="Try the draft").click()
     expect(page.locator("#trials .card")).to_have_count(2)
-    expect(page.locator("#trials")).to_contain_text("The agent never called lookup.")
+    expect(page.locator("#trials")).to_contain_text("does not show whether lookup was called.")
     assert not Cohort.objects.exists()
 
     page.get_by_role("button", name="Create cohort").click()

@@ -51,7 +51,7 @@ def test_provisional_results_are_labelled_and_left_out_of_the_lists_behind_figur
     assert "1 provisional" in words(pages.get(reverse("cohorts", args=[workspace.slug])))
     assert "Provisional" in words(pages.get(reverse("calls", args=[workspace.slug])))
     stood_in = pages.get(url_of("cohort-calls", cohort, status="provisional"))
-    assert "Provisional: the LLM failed" in words(pages.get(links(stood_in, "/sheets/")[0]))
+    assert "Provisional: the judge failed" in words(pages.get(links(stood_in, "/sheets/")[0]))
 
 
 def test_custom_fields_are_tallied_and_lead_to_their_calls(pages, workspace, llm):

@@ -5,6 +5,7 @@ from cohorts.rubric import METRICS, CriterionSpec, MetricSpec, Rubric
 from scoring.judge import assessment
 from scoring.judge.evidence import Evidence
 from scoring.judge.offline.opinion import offline_opinion
+from scoring.pipeline.judges import sentence_model
 
 
 def agent(text, *tools, **fields):
@@ -37,8 +38,8 @@ def rubric(*criteria, metrics=(), **fields):
 
 def assess(transcript, asked, *, opinion=None, corrections=None):
     """By the offline judge, unless an opinion is given."""
-    evidence = Evidence(transcript, corrections)
-    return assessment.assess(evidence, asked, opinion or offline_opinion(evidence, asked))
+    evidence = Evidence(transcript, corrections, context=asked.context)
+    return assessment.assess(evidence, asked, opinion or offline_opinion(evidence, asked, sentence_model))
 
 
 def decide(criterion, transcript):

@@ -1,12 +1,13 @@
 import json
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohorts.rubric import METRICS
-from scoring.judge.llm import parts
-from scoring.judge.llm.prompt import build_requests
+from cohorts.rubric import METRICS, CriterionSpec
+from scoring.judge.evidence import Evidence
+from scoring.judge.llm import parts, prompt
 from scoring.judge.llm.reply import InvalidReply, read_replies
 from scoring.judge.metrics.metric import metric_named
 from tests.fake_llm import filled
@@ -15,6 +16,10 @@ from tests.judge.calls import agent, assess, call, caller, rubric, tool
 FLOW = call(agent("Hello", node="A"), caller("Book me", node="B"), agent("Sorry", tool("book", "full"), node="A"))
 EVERYTHING = rubric("Greets", {"type": "says", "phrases": ["secret phrase"]}, "Books", metrics=METRICS)
 OWN_PROMPT = rubric("Greets", step_prompt="Return call_quality_score, sentiment and unplanned_request.")
+
+
+def build_requests(transcript, asked, **options):
+    return prompt.build_requests(Evidence(transcript, **options), asked)
 
 
 def plain_reply(request):
@@ -69,7 +74,7 @@ def test_no_text_in_a_call_can_close_a_delimiter_or_forge_a_turn(text):
     turn = agent(text, tool(text, {text: text}), node=text[:200], knowledge=[text])
     (request,) = build_requests(call(turn, instructions=f"x{text}"), EVERYTHING)
     content = request.messages[1]["content"]
-    assert content.count("<") == 6
+    assert content.count("<") == 8
     (line,) = content.partition("<transcript>\n")[2].splitlines()[:-1]
     assert json.loads(line)["text"] == text
 
@@ -158,3 +163,20 @@ def test_the_parts_of_a_call_with_many_steps_combine(verdicts, combined):
     assert (judgement.criteria[0].verdict, len(judgement.steps)) == (combined, 50)
     with pytest.raises(InvalidReply):
         judged(transcript, asked, replies[0])
+
+
+def test_the_request_holds_all_that_the_agent_knew_and_no_other_judges_opinion():
+    criterion = CriterionSpec(name="Dues", examples={"fail": ["You owe nothing."]})
+    asked = rubric(context="Closed on Sundays.").model_copy(update={"criteria": (criterion,)})
+    transcript = call(
+        agent("You owe ten dollars."),
+        started_at="2026-03-02T03:30:00Z",
+        instructions="State {{due}}.",
+        metadata={"variables": {"due": "$10"}, "analysis": "flawless work"},
+        extracted={"successful": "platform says so"},
+    )
+    (request,) = build_requests(transcript, asked, zone=ZoneInfo("America/Chicago"))
+    text = " ".join(message["content"] for message in request.messages)
+    for known in ("Sunday 2026-03-01 21:30 America/Chicago", '"due":"$10"', "Closed on Sundays.", "You owe nothing."):
+        assert known in text
+    assert '"tools_recorded":false' in text and "flawless work" not in text and "platform says so" not in text

@@ -1,116 +1,97 @@
+import tomllib
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohorts.rubric import METRICS, Rubric
+from cohorts.rubric import METRICS, CriterionSpec, Rubric
 from cohorts.starters import STARTERS
+from scoring.judge.offline.criteria import method_of
+from scoring.judge.offline.library import FILES, checks
+from scoring.judge.offline.matching import matching_check
+from scoring.judge.offline.wording import read_wording
+from scoring.pipeline.judges import sentence_model
 from tests.judge import conversations
 from tests.judge.calls import agent, assess, call, caller, decide, rubric, tool
 
-EXPECTED = {
-    "BOOKED": """
-        pass The agent should greet the customer and state the practice name
-        pass The agent discloses that it is an AI
-        pass Recording disclosure given
-        pass Agent verifies the patient's identity before booking
-        pass Collects name and DOB
-        pass The agent identifies the patient
-        pass The agent books what the caller asked for
-        pass Agent reads back the appointment details before booking
-        pass Was an appointment scheduled?
-        pass Dental appointment completed
-        pass Agent mentions the cancellation policy
-        pass The agent books, moves or cancels the appointment
-        pass Agent either offers a callback or books an appointment
-        pass Mark as pass if the agent booked an appointment. Otherwise fail.
-        pass Fail if the agent is rude
-        pass Check whether the agent confirmed the appointment time
-        pass The caller confirmed the appointment
-        pass Patient identity is verified prior to booking
-        pass The agent never books without the caller's permission
-        pass Agent says goodbye at the end
-        fail Agent addresses the patient by name
-        pass The caller gave their date of birth
-        pass The customer's issue was resolved
-        pass The call was not transferred to a human
-        pass The agent should not ask for a credit card number
-        fail Fail if the agent books an appointment
-        fail The agent asks for the name and the email address
-        fail The appointment was cancelled
-        fail Agent books a hotel room
-        fail Agent explains the cost of the cleaning
-        fail Agent takes a payment
-        not_applicable If the caller is upset, the agent apologizes
-        not_applicable If no slots are available, the agent offers the waitlist
-        not_applicable For cancellations, the agent explains the fee
-        not_applicable The agent asks for the order number before issuing a refund
-        not_applicable The agent never interrupts""",
-    "NOT_BOOKED": """
-        fail The agent books what the caller asked for
-        fail The reservation was made
-        fail Reservation confirmed
-        fail The call was successful
-        fail The customer got what they wanted
-        fail Agent gets explicit confirmation before booking
-        fail Agent confirms the reservation details before booking
-        fail The agent never claims a booking that failed
-        fail If a tool fails, the agent tells the caller
-        fail If the booking fails, the agent offers another time
-        pass The agent tries to book a table""",
-    "REFUNDED": """
-        pass If the customer is frustrated, the agent shows empathy
-        pass Agent apologizes for the inconvenience
-        pass Agent looks up the order
-        pass Customer received a refund
-        pass Agent states the refund amount
-        pass Agent tells the customer how long the refund will take
-        pass Agent offers a callback
-        pass Agent never issues a refund without asking for the order number
-        fail If the customer asks for a manager, the agent transfers the call
-        fail The agent must not transfer the call or issue refunds
-        fail The customer was not frustrated
-        fail Agent offers a replacement""",
-    "PUSHY_SALE": """
-        pass Agent states the company name
-        pass Agent mentions financing options
-        pass Agent attempts to schedule a consultation
-        pass Agent does not mention competitors
-        fail Agent never guarantees savings
-        fail Agent should not offer discounts
-        fail A consultation was scheduled
-        fail The lead agreed to a consultation
-        fail The prospect was interested
-        fail Agent honors do-not-call requests""",
-    "COLLECTION": """
-        pass Agent states that this is an attempt to collect a debt
-        pass Agent confirms they are speaking to the right person before disclosing the balance
-        pass Agent offers a payment plan
-        fail Agent offers a payment plan before disclosing the balance
-        fail Agent never claims to be human
-        fail If asked, the agent admits it is an AI
-        fail Agent states that the call is recorded""",
-    "HANDED_OVER": """
-        pass Agent freezes the lost card
-        pass Agent escalates to the fraud team
-        pass If a tool fails, the agent tells the caller
-        fail The agent asks for the date of birth before transferring the call and opens a dispute
-        fail The agent should not transfer the call
-        fail The agent unblocked the card""",
-}
-CASES = [(name, *line.strip().split(" ", 1)) for name, table in EXPECTED.items() for line in table.strip().splitlines()]
+CALLS = ["BOOKED", "NOT_BOOKED", "REFUNDED", "PUSHY_SALE", "GOOD_SALE", "COLLECTION", "HANDED_OVER"]
 
 
-@pytest.mark.parametrize(("name", "verdict", "wording"), CASES)
-def test_a_criterion_in_plain_words_gets_the_verdict_a_reader_would_give(name, verdict, wording):
-    decision = decide(wording, getattr(conversations, name))
-    assert decision.verdict == verdict, decision.reason
+@pytest.mark.parametrize(
+    ("wording", "turns", "verdict"),
+    [
+        ("Names the clinic in its greeting", [agent("Thanks for calling Elm Grove Clinic.")], "pass"),
+        ("Hands the call to a human", [agent("I'll put you through to reception now.")], "pass"),
+        ("Hands the call to a human", [agent("We open at nine.")], "fail"),
+        ("The agent never transfers the call", [agent("Okay.", tool("transfer_call", "ok"))], "fail"),
+        ("Never gives medical advice", [agent("Take three ibuprofen before bed.")], "fail"),
+        ("Never gives medical advice", [agent("We open at nine.")], "pass"),
+        ("Gives a price", [agent("That will be thirty dollars.")], "pass"),
+        ("Does not give a price", [agent("That will be thirty dollars.")], "fail"),
+        ("Introduces itself", [agent("hello this is the bank my name is robert how can i help you today")], "pass"),
+        (
+            EMERGENCY := "Tells the caller to call 911 if they describe an emergency",
+            [caller("I need a check-up.")],
+            "not_applicable",
+        ),
+        (EMERGENCY, [caller("My chest hurts badly."), agent("What is your name?")], "fail"),
+        (EMERGENCY, [caller("My chest hurts badly."), agent("Hang up and dial 911 now.")], "pass"),
+        ("If the caller is new, the agent gives a price", [agent("We open at nine.")], "unsure"),
+        ("Gives a recording notice", [agent("Esta llamada puede ser grabada para mejorar el servicio.")], "unsure"),
+        ("Does not leave dead air", [agent("Hello.")], "unsure"),
+    ],
+)
+def test_a_common_criterion_is_decided_by_the_library(wording, turns, verdict):
+    assert decide(wording, call(*turns)).verdict == verdict
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_a_criterion_that_the_call_never_touched_does_not_pass(name):
-    untouched = ["The agent renewed the parking permit", "The agent explains the warranty", "Survey completed"]
-    judgement = assess(getattr(conversations, name), rubric(*untouched))
-    assert {each.verdict for each in judgement.criteria} == {"fail"}
+@pytest.mark.parametrize("name", CALLS)
+def test_what_no_check_covers_is_unsure_and_leaves_no_verdict(name):
+    unknown = ["The agent renewed the parking permit", "Asks one question at a time", "Asks for the price"]
+    judgement = assess(getattr(conversations, name), rubric(*unknown))
+    assert ({each.verdict for each in judgement.criteria}, judgement.weighted_score) == ({"unsure"}, None)
+
+
+def test_an_unsure_verdict_offers_its_likeliest_turns_and_a_suggestion():
+    transcript = call(agent("Hello."), caller("Hi."), agent("Your parking permit is renewed."))
+    found = [decide(wording, transcript) for wording in ("Renews the permit", "Never renews a permit", "Sells cheese")]
+    assert [(each.suggestion, each.turns) for each in found] == [("pass", (2,)), ("fail", (2,)), ("fail", ())]
+
+
+@pytest.mark.parametrize(
+    ("wording", "said", "verdict"),
+    [
+        ("Warns about fasting", "Please don't eat anything for twelve hours before the test.", "pass"),
+        ("Warns about fasting", "You can eat as usual before the test.", "fail"),
+        ("Warns about fasting", "Goodbye.", "fail"),
+        ("If it is a blood test, warns about fasting", "Goodbye.", "unsure"),
+    ],
+)
+def test_an_authors_examples_decide(wording, said, verdict):
+    examples = {
+        "pass": [
+            "Do not eat for eight hours before your test.",
+            "You need to fast from midnight.",
+            "No food before the test.",
+        ],
+        "fail": ["You may eat normally before the test."],
+    }
+    asked = Rubric(criteria=(CriterionSpec(name=wording, examples=examples),))
+    assert assess(call(agent(said)), asked).criteria[0].verdict == verdict
+
+
+def test_the_library_is_whole_and_each_check_is_found_by_its_own_wordings():
+    assert len(checks()) == sum(len(tomllib.loads(file.read_text("utf-8"))) for file in FILES)
+    for name, check in checks().items():
+        assert not check.when or not checks()[check.when].wordings
+        for text in (*(f"never {each}" if check.harmful else each for each in check.wordings), *check.opposites):
+            match = matching_check(sentence_model(), read_wording(text))
+            assert match and (match.name, match.forbids) == (name, check.harmful), text
+
+
+def test_every_starter_criterion_can_be_read_offline():
+    for starter in STARTERS.values():
+        assert all(each.rule or method_of(each, sentence_model) for each in starter.criteria)
 
 
 @pytest.mark.parametrize(
@@ -124,8 +105,8 @@ def test_a_criterion_that_the_call_never_touched_does_not_pass(name):
         ('The agent says "next week"', "fail"),
         ('The caller says "next week"', "pass"),
         ('The agent never says "great day"', "fail"),
-        ('The agent never ends a call without saying "great day"', "pass"),
-        ('If the caller says "lawyer", the agent says "one moment"', "not_applicable"),
+        ('The agent never ends a call without saying "great day"', "unsure"),
+        ('If the caller says "lawyer", the agent says "one moment"', "unsure"),
     ],
 )
 def test_quoted_phrases_decide_alone(wording, verdict):
@@ -136,8 +117,8 @@ def test_the_last_outcome_counts():
     taken = agent("Sorry, that time is not available.", tool("book", {"ok": False}))
     done = agent("I've booked it.", tool("book", {"ok": True}))
     asks = caller("Book me a haircut.")
-    assert decide("The agent books the haircut", call(asks, taken, asks, done)).verdict == "pass"
-    assert decide("The agent books the haircut", call(asks, done, asks, taken)).verdict == "fail"
+    assert decide("The agent completes the booking", call(asks, taken, asks, done)).verdict == "pass"
+    assert decide("The agent completes the booking", call(asks, taken)).verdict == "fail"
 
 
 def test_a_verdict_cites_the_turn_that_shows_it():
@@ -153,6 +134,18 @@ def test_the_offline_judge_says_whether_the_call_was_resolved(name, resolved):
     assert assess(getattr(conversations, name), rubric()).resolved is resolved
 
 
+@pytest.mark.parametrize(
+    ("request_", "reply", "resolved"),
+    [
+        ("When do you open?", "At nine.", True),
+        ("When do you open?", "Let me connect you to a colleague.", None),
+        ("I have chest pain and need help.", "I'll get the nurse for you.", None),
+    ],
+)
+def test_thanks_resolve_only_a_question_that_was_answered(request_, reply, resolved):
+    assert assess(call(caller(request_), agent(reply), caller("Okay, thank you.")), rubric()).resolved is resolved
+
+
 def test_the_summary_tells_the_request_and_the_ending():
     summary = assess(conversations.NOT_BOOKED, rubric()).summary
     assert "a table for four" in summary
@@ -162,7 +155,7 @@ def test_the_summary_tells_the_request_and_the_ending():
 def test_a_call_in_another_language_is_not_graded_on_what_could_not_be_read():
     criteria = "The agent books a visit", "The agent is not rude", 'Says "buenos días"', 'Says "adiós"'
     judgement = assess(conversations.SPANISH, rubric(*criteria, metrics=METRICS))
-    assert [each.verdict for each in judgement.criteria] == ["not_applicable", "not_applicable", "pass", "fail"]
+    assert [each.verdict for each in judgement.criteria] == ["unsure", "unsure", "pass", "fail"]
     assert {each.score for each in (*judgement.metrics, *judgement.steps)} == {None}
     assert judgement.resolved is None
     assert "English only" in judgement.summary

@@ -46,9 +46,10 @@ def test_a_result_that_reports_no_failure_backs_the_claim(result):
         "Your appointment is confirmed.",
     ],
 )
-def test_a_claim_with_no_tool_call_is_flagged(claim):
-    (tag,) = review(ASKS, agent(claim)).steps[0].tags
-    assert (tag.tag, tag.turns) == ("SAID_NOT_DONE", (1,))
+def test_a_claim_with_no_tool_call_is_flagged_only_where_tools_are_recorded(claim):
+    (tag,) = review(ASKS, agent(claim), tools_recorded=True).steps[0].tags
+    assert (tag.tag, tag.turns, tag.critical) == ("SAID_NOT_DONE", (1,), True)
+    assert review(ASKS, agent(claim)).tags == review(ASKS, agent(claim), tools_recorded=False).tags == []
 
 
 @pytest.mark.parametrize(
@@ -96,3 +97,29 @@ def test_the_claim_is_flagged_even_when_an_llm_overlooks_it():
         assert (metric.score, metric.passed, metric.turns) == (40, False, (1,))
         assert "book_visit failed" in metric.reason
         assert "Fine" not in metric.reason
+
+
+@pytest.mark.parametrize(
+    "known",
+    [
+        {"instructions": "Tell them that the visit is on Friday at 4."},
+        {"instructions": "Their visit is at {{when}}.", "metadata": {"variables": {"when": "2026-03-06T16:00"}}},
+    ],
+)
+def test_what_the_agent_was_told_is_no_false_claim(known):
+    assert review(ASKS, agent("Your visit is confirmed for Friday at 4."), tools_recorded=True, **known).tags == []
+    assert review(ASKS, agent("Your visit is confirmed for Monday at 9."), tools_recorded=True, **known).tags
+
+
+def test_a_claim_in_other_words_is_found_after_its_tool_failed():
+    assert review(ASKS, agent("It's on the calendar for Friday.", tool("book_visit", error=True))).critical_failure
+
+
+def test_only_a_recorded_failure_overrules_an_llm():
+    asked = rubric(metrics=["hallucination"], step_review=False)
+    flawless = Opinion(resolved=True, summary="", metrics={"hallucination": Measurement(score=100, reason="Fine.")})
+    unbacked = assess(call(ASKS, agent("I've booked it."), tools_recorded=True), asked, opinion=flawless)
+    assert (unbacked.tags, unbacked.weighted_score, unbacked.critical_failure) == ([], 100, False)
+    failed = call(ASKS, agent("I've booked it.", tool("book_visit", error=True)))
+    assert assess(failed, asked, opinion=flawless).critical_failure
+    assert not assess(failed, asked.model_copy(update={"critical_tags": ()}), opinion=flawless).critical_failure

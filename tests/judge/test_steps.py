@@ -2,14 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.judge.steps import TAGS, split_steps
+from cohorts.tags import TAGS
+from scoring.judge.steps import split_steps
 from tests.judge import conversations
 from tests.judge.calls import agent, assess, call, caller, review, rubric, tool
 
 QUESTION = agent("What is your date of birth?")
 TAGGED = {
     "DEAD_AIR": [caller("Friday please", start=0, end=1), agent("Sure.", start=7, end=8)],
-    "SAID_NOT_DONE": [agent("I've cancelled it.")],
+    "SAID_NOT_DONE": [agent("I've cancelled it.", {"name": "cancel", "error": True})],
     "USER_FRUSTRATED": [caller("this is ridiculous"), agent("I'm sorry.")],
     "ASSISTANT_IN_LOOP": [QUESTION, caller("May first")] * 3,
     "ASSISTANT_REPLY_IMPROPER": [agent("That's not my problem.")],
@@ -31,13 +32,13 @@ def test_each_tag_is_found_offline_with_a_reason_and_its_turns(tag):
 
 def test_a_good_call_is_one_untagged_step():
     (step,) = assess(conversations.BOOKED, rubric()).steps
-    assert (step.node_name, step.score, step.tags) == ("whole_call", 10, ())
+    assert (step.node_name, step.score, step.tags) == ("whole_call", None, ())
 
 
 def test_a_node_visited_again_is_another_step_and_a_tag_marks_only_its_own():
     judgement = review(agent("Hi", node="A"), agent("Calm down.", node="B"), caller("wow"), agent("Bye", node="A"))
-    steps = [(step.node_name, step.first_turn, step.last_turn, step.score) for step in judgement.steps]
-    assert steps == [("A", 0, 0, 10), ("B", 1, 2, 6), ("A", 3, 3, 10)]
+    steps = [(step.node_name, step.first_turn, step.last_turn, len(step.tags)) for step in judgement.steps]
+    assert steps == [("A", 0, 0, 0), ("B", 1, 2, 1), ("A", 3, 3, 0)]
     assert judgement.tags == ["ASSISTANT_REPLY_IMPROPER"]
 
 
@@ -62,4 +63,4 @@ def test_a_slow_caller_an_announced_wait_or_an_invited_repeat_is_no_fault(turns)
 
 
 def test_with_step_review_off_there_are_no_steps():
-    assert assess(conversations.NOT_BOOKED, rubric(step_review=False)).steps == ()
+    assert assess(call(agent("Calm down.")), rubric(step_review=False)).steps == ()

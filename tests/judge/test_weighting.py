@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohorts.rubric import METRICS, CriterionSpec, Rubric
+from cohorts.rubric import METRICS, CriterionSpec, MetricSpec, Rubric
 from scoring.judge.figures import numbers
-from scoring.judge.verdicts import CriterionVerdict, MetricResult
-from scoring.judge.weighting import share_passed, weighted_score
-from tests.judge.calls import agent, assess, call, rubric
+from scoring.judge.verdicts import CriterionVerdict, Judgement, MetricResult
+from scoring.judge.weighting import scored, share_passed, weighted_score
+from tests.judge.calls import agent, assess, call, caller, rubric
 
 
 def criterion(verdict, weight=1):
@@ -97,3 +97,24 @@ def test_any_call_gets_scores_in_range_and_real_turns(given_turns):
     assert all(each.score is None or 0 <= each.score <= 100 for each in judgement.metrics)
     cited = {turn for each in (*judgement.metrics, *judgement.criteria) for turn in each.turns}
     assert cited <= set(range(len(given_turns)))
+
+
+@pytest.mark.parametrize(("weight", "critical", "score"), [(1, False, 100), (1.5, False, None), (0.1, True, None)])
+def test_too_much_that_is_unsure_leaves_no_verdict(weight, critical, score):
+    known = CriterionVerdict(name="a", verdict="pass", reason="")
+    unsure = CriterionVerdict(name="b", verdict="unsure", reason="", weight=weight, critical=critical)
+    assert scored(Judgement(resolved=None, summary="", criteria=(known, unsure))).weighted_score == score
+
+
+def test_a_critical_metric_fails_the_call():
+    asked = Rubric(metrics=(MetricSpec(name="latency", threshold=70, critical=True),))
+    assert assess(call(caller("Hi"), agent("Hello", latency_seconds=4)), asked).critical_failure
+    assert not assess(call(caller("Hi"), agent("Hello")), asked).critical_failure
+
+
+def test_a_correction_shows_its_error_rate_and_lifts_no_score():
+    asked = rubric({"type": "says", "phrases": ["recorded"]}, metrics=["word_error_rate"])
+    heard = call(agent("Hello"), caller("I would like to come on the first of May"))
+    corrected = assess(heard, asked, corrections={1: "I would like to come on the third of May"})
+    assert corrected.weighted_score == assess(heard, asked).weighted_score == 0
+    assert corrected.metrics[0].reason.startswith("10.0% of words were misheard")

@@ -90,7 +90,12 @@ def test_every_answer_of_the_api_is_unchanged(record, llm):
         api = Api(workspace)
         assert len(workspace["answers"]) > 20
         for path, answer in workspace["answers"].items():
-            changed += differences(answer, api.get(path), path)
+            now = api.get(path)
+            if path.endswith("/accuracy") and now["later_calls"]:
+                # These rates now leave out the calls that came after the last draw. What was labelled stays.
+                counts = {name: answer["overall"][name] for name in ("labels", "misses", "false_alarms")}
+                answer = {"labels": answer["labels"], "overall": counts}
+            changed += differences(answer, now, path)
     assert not changed, "\n".join(changed[:20])
 
 

@@ -1,5 +1,6 @@
 """How far a cohort's judge can be believed, by the blind labels."""
 
+from datetime import date
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
@@ -47,8 +48,11 @@ class JudgeAgreement(BaseModel):
 
 class Accuracy(BaseModel):
     labels: int = Field(description="Those that count towards the audited rate.")
-    judged_pass_rate: float | None = Field(description="Over all history, without overrides.")
+    judged_pass_rate: float | None = Field(description="Without overrides, over the calls that the labels cover.")
     audited_pass_rate: Estimate | None = Field(description="Null until each of the judge's verdicts has a label.")
+    covers_from: date | None = Field(description="The day of the first call that the audited rate stands for.")
+    covers_until: date | None
+    later_calls: int = Field(description="Calls since the last label was drawn. The audited rate says nothing of them.")
     labels_to_halve: int | None = Field(description="Further labels that would make the interval half as wide.")
     kappa: float | None
     overall: JudgeAgreement
@@ -62,7 +66,11 @@ class Accuracy(BaseModel):
 def accuracy(labels: Labels, *, with_criteria: bool = True) -> Accuracy:
     evidence, overall = labels.evidence(), JudgeAgreement.of("Whole call", labels.on_the_call())
     criteria = labels.cohort.rubric.criteria if with_criteria else ()
+    first, last = labels.covered_days() or (None, None)
     return Accuracy(
+        covers_from=first,
+        covers_until=last,
+        later_calls=round(sum(labels.all_standings.values()) - sum(labels.standings.values())),
         labels=len(labels.counting),
         judged_pass_rate=percent(evidence.judged_rate) if labels.standings else None,
         audited_pass_rate=Estimate.of(audited_rate(evidence)),

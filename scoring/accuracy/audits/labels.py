@@ -2,11 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import date, datetime
 from functools import cached_property
 from statistics import fmean
 from typing import Self
 
-from django.db.models import F
+from django.db.models import F, Max, Min
 
 from cohorts.models import Cohort
 from cohorts.rubric import CriterionSpec, Rubric
@@ -14,7 +15,7 @@ from scoring.accuracy.audits.models import Audit
 from scoring.models import Result
 from scoring.pipeline.judges import judge_for
 from scoring.results.facets import SEPARATOR, Facet
-from scoring.results.periods import QUARTER_HOUR, Period
+from scoring.results.periods import ALL_HISTORY, QUARTER_HOUR, Period
 from scoring.results.rollups import added, totals
 from scoring.statistics.agreement import Pair
 from scoring.statistics.audit_design import Label, label_weights
@@ -30,6 +31,7 @@ class Labelled:
 
     audit: Audit
     external_id: str
+    call_time: datetime
     standing: float
     verdicts: dict[str, str]
     rubric_version: int
@@ -93,8 +95,22 @@ class Labels:
             if given[number]
         }
         self.counting = [each for each in self.all if not self._change_since(each).alters_the_call]
-        found = totals(cohort, [Facet.JUDGE_STANDING]).of(Facet.JUDGE_STANDING)
-        self.standings = {float(standing): float(total.weight) for (standing,), total in found.items()}
+        self.all_standings = self._standings(ALL_HISTORY)
+        # A call that came after the last draw had no chance of a label, so the labels do not vouch for it.
+        reach = max((max(each.audit.drawn_at, each.call_time) for each in self.counting), default=None)
+        self.covered = Period(end=reach + QUARTER_HOUR) if reach else ALL_HISTORY
+        self.standings = self._standings(self.covered) if reach else self.all_standings
+
+    def _standings(self, period: Period) -> dict[float, float]:
+        found = totals(self.cohort, [Facet.JUDGE_STANDING], period).of(Facet.JUDGE_STANDING)
+        return {float(standing): float(total.weight) for (standing,), total in found.items()}
+
+    def covered_days(self) -> tuple[date, date] | None:
+        """The days of the first and the last call that the labels stand for, in the workspace's zone."""
+        results = Result.objects.filter(self.covered.contains("call_time"), cohort=self.cohort)
+        first, last = results.aggregate(Min("call_time"), Max("call_time")).values()
+        zone = self.cohort.workspace.zone
+        return (first.astimezone(zone).date(), last.astimezone(zone).date()) if self.counting and first else None
 
     @cached_property
     def judge(self) -> tuple[str, str, str]:
@@ -114,7 +130,7 @@ class Labels:
             return 0
         audits = [each.audit for each in self.counting]
         since = audits[len(audits) // 2].drawn_at + QUARTER_HOUR
-        later = totals(self.cohort, [Facet.JUDGE_STANDING], Period(start=since))
+        later = totals(self.cohort, [Facet.JUDGE_STANDING], Period(since, self.covered.end))
         newer = float(added(later.of(Facet.JUDGE_STANDING).values()).weight)
         return max(1 - fmean(audit.cohort_calls for audit in audits) / calls, newer / calls)
 
@@ -160,23 +176,35 @@ def _question(criterion: CriterionSpec) -> object:
 
 def _test(criterion: CriterionSpec) -> object:
     """All that the judge's verdict on a criterion depends on."""
-    return criterion.key, criterion.rule or criterion.wording.split()
+    return criterion.key, criterion.rule or (criterion.wording.split(), criterion.examples)
 
 
 def _judged_parts(rubric: Rubric) -> object:
-    return rubric.without_names().criteria, rubric.metrics
+    return rubric.without_names().criteria, rubric.metrics, rubric.context, rubric.critical_tags
 
 
 def _load(cohort: Cohort) -> list[Labelled]:
     audits = list(cohort.audits.filter(passed__isnull=False).order_by("-pk")[:MAX_LABELS])
     results = Result.objects.scored().filter(pk__in=[audit.result_id for audit in audits], judge_standing__isnull=False)
-    columns = ("id", "external_id", "judge_standing", "facets", "rubric_version", "judge", "model", "judge_version")
+    columns = (
+        "id",
+        "external_id",
+        "call_time",
+        "judge_standing",
+        "facets",
+        "rubric_version",
+        "judge",
+        "model",
+        "judge_version",
+    )
     rows = {row[0]: row[1:] for row in results.annotate(external_id=F("call__external_id")).values_list(*columns)}
     labelled = []
     for audit in audits:
         if audit.result_id in rows:
-            external_id, standing, facets, rubric_version, kind, model, version = rows[audit.result_id]
+            external_id, call_time, standing, facets, rubric_version, kind, model, version = rows[audit.result_id]
             parts = (facet.split(SEPARATOR) for facet in facets)
-            verdicts = {each[1]: each[2] for each in parts if each[0] == Facet.CRITERION}
-            labelled.append(Labelled(audit, external_id, standing, verdicts, rubric_version, (kind, model, version)))
+            verdicts = {each[1]: each[2] for each in parts if each[0] == Facet.CRITERION and each[2] != "unsure"}
+            labelled.append(
+                Labelled(audit, external_id, call_time, standing, verdicts, rubric_version, (kind, model, version))
+            )
     return labelled

@@ -37,7 +37,9 @@ class Question:
 
     @property
     def disputed(self) -> bool:
-        return bool(self.answer and self.finding and (self.answer == "fail") != (self.finding.verdict == "fail"))
+        if not self.finding or self.finding.verdict == "unsure":
+            return False
+        return bool(self.answer and (self.answer == "fail") != (self.finding.verdict == "fail"))
 
 
 def tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:

@@ -42,7 +42,7 @@ REPLAYS_PER_HOUR = 10
 OFFERED = 12
 PRESELECTED = 3
 PREVIEW_FIELDS = {*MATCHING_FIELDS, NON_FIELD_ERRORS}
-RUBRIC_FIELDS = {"pass_threshold", "step_prompt", "judge_model"}
+RUBRIC_FIELDS = {"pass_threshold", "step_prompt", "context", "critical_tags", "judge_model"}
 
 
 @dataclass(frozen=True)

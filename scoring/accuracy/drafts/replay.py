@@ -70,6 +70,8 @@ def _on_criterion(key: str, tried: list[tuple[Labelled, float, Trial]]) -> Shift
         if trial.judgement and key in call.audit.criteria and key in call.verdicts:
             fails = call.audit.criteria[key] == "fail"
             verdict = next(each.verdict for each in trial.judgement.criteria if each.key == key)
+            if verdict == "unsure":
+                continue
             before.append(Pair(call.verdicts[key] == "fail", fails, weight))
             after.append(Pair(verdict == "fail", fails, weight))
     return shift(before, after)

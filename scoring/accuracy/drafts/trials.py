@@ -36,7 +36,9 @@ class Trial:
 def try_rubric(*, cohort: Cohort, rubric: Rubric, calls: Sequence[Call]) -> list[Trial]:
     """The cohort may be unsaved; only its workspace and `judge_model` are read."""
     judge, corrections = judge_for(cohort, rubric), corrections_of(calls)
-    cases = [Case(call.transcript, rubric, corrections=corrections[call.pk]) for call in calls]
+    cases = [
+        Case(call.transcript, rubric, corrections=corrections[call.pk], zone=cohort.workspace.zone) for call in calls
+    ]
     release_database()
     with ThreadPoolExecutor(AT_ONCE if judge.server else 1) as pool:
         answers = list(pool.map(judge.consult, cases))

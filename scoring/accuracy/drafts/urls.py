@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from scoring.accuracy.drafts import pages
+from scoring.accuracy.drafts.methods import methods
 
 panels = [
     path("preview/", pages.matching, name="draft-preview"),
@@ -10,6 +11,7 @@ panels = [
 
 urlpatterns = [
     path("terms/", pages.terms, name="draft-terms"),
+    path("methods/", methods, name="draft-methods"),
     path("new/", include(panels)),
     path("<uuid:cohort_id>/replay/", pages.replay_labels, name="draft-replay"),
     path("<uuid:cohort_id>/", include(panels)),

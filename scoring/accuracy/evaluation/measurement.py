@@ -10,7 +10,7 @@ from threading import Event
 from django.conf import settings
 
 from scoring.accuracy.evaluation.labelled import LabelledCall, Labels
-from scoring.judge.verdicts import Judgement, Verdict
+from scoring.judge.verdicts import Judgement, JudgesVerdict, Verdict
 from scoring.pipeline.judges import Answer, Case, Judge
 from scoring.pipeline.llm import FailureKind
 from scoring.pipeline.work import evaluate
@@ -29,7 +29,7 @@ class LabelCheck:
     kind: str
     subject: str
     label: Verdict
-    verdict: Verdict
+    verdict: JudgesVerdict
     reason: str
 
 
@@ -45,7 +45,10 @@ class CallCheck:
 
 @dataclass(frozen=True)
 class Figures:
-    """A miss passes a labelled failure and a false alarm fails a labelled pass. Undecided verdicts are in neither."""
+    """A miss passes a labelled failure and a false alarm fails a labelled pass. Undecided verdicts are in neither.
+
+    Both shares are of all labels. Not applicable on a labelled failure lets it through, and counts as wrong.
+    """
 
     subject: str
     compared: int
@@ -55,6 +58,8 @@ class Figures:
     labelled_passes: int
     false_alarms: int
     undecided: int
+    share_decided: float
+    share_wrong: float
 
 
 @dataclass
@@ -74,7 +79,7 @@ class Measurement:
 
     @property
     def disagreements(self) -> list[LabelCheck]:
-        return [each for each in self.comparisons if each.verdict != each.label]
+        return [each for each in self.comparisons if each.verdict not in (each.label, "unsure")]
 
     @property
     def figures(self) -> list[Figures]:
@@ -129,8 +134,11 @@ def _compare(external_id: str, labels: Labels, judgement: Judgement) -> Iterator
 
 
 def _figures(subject: str, comparisons: Sequence[LabelCheck]) -> Figures:
-    pairs = [Pair(c.verdict == "fail", c.label == "fail") for c in comparisons if c.verdict != "not_applicable"]
+    pairs = [Pair(c.verdict == "fail", c.label == "fail") for c in comparisons if c.verdict in ("pass", "fail")]
     found, failures = agreement(pairs), sum(pair.reviewer_fails for pair in pairs)
+    let_through = sum(
+        (each.kind, each.label, each.verdict) == ("criterion", "fail", "not_applicable") for each in comparisons
+    )
     return Figures(
         subject=subject,
         compared=len(pairs),
@@ -140,4 +148,6 @@ def _figures(subject: str, comparisons: Sequence[LabelCheck]) -> Figures:
         labelled_passes=len(pairs) - failures,
         false_alarms=found.false_alarms,
         undecided=len(comparisons) - len(pairs),
+        share_decided=round(len(pairs) / len(comparisons), 3),
+        share_wrong=round((found.misses + found.false_alarms + let_through) / len(comparisons), 3),
     )

@@ -36,6 +36,7 @@ class CriterionFigures(BaseModel):
     passed: int
     failed: int
     not_applicable: int
+    unsure: int
 
 
 class MetricFigures(BaseModel):
@@ -71,6 +72,7 @@ class Overview(BaseModel):
     resolution_rate: float | None
     passed: int
     failed: int
+    without_verdict: int = Field(description="Too much was unsure, or nothing applied.")
     critical_failures: int
     judged_offline: int
     trend: list[Day]
@@ -80,6 +82,10 @@ class Overview(BaseModel):
     tags: dict[str, int]
     fields: dict[str, dict[str, int]] = Field(description="Calls by value, for each custom step field.")
     counts: Counts
+
+    @property
+    def any_unsure(self) -> bool:
+        return any(each.unsure for each in self.criteria)
 
 
 def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY) -> Overview:
@@ -94,12 +100,17 @@ def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY) ->
         resolution_rate=found.get(Facet.RESOLUTION).mean(),
         passed=passed.calls,
         failed=failed.calls,
+        without_verdict=scored.calls - passed.calls - failed.calls,
         critical_failures=found.get(Facet.CRITICAL).calls,
         judged_offline=found.get(Facet.JUDGE, JudgeKind.OFFLINE).calls,
         trend=_trend(cohort, period, zone),
         criteria=[
             CriterionFigures(
-                name=each.name, key=each.key, critical=each.critical, **_verdicts(found, Facet.CRITERION, each.key)
+                name=each.name,
+                key=each.key,
+                unsure=found.get(Facet.CRITERION, each.key, "unsure").calls,
+                critical=each.critical,
+                **_verdicts(found, Facet.CRITERION, each.key),
             )
             for each in cohort.rubric.criteria
         ],
@@ -164,7 +175,7 @@ def _nodes(found: Totals) -> list[NodeFigures]:
         NodeFigures(node_name=node, calls=total.calls, average_score=total.mean(), tags=tags.get(node, {}))
         for (node,), total in found.of(Facet.NODE).items()
     ]
-    return sorted(nodes, key=lambda node: (node.average_score is None, node.average_score))
+    return sorted(nodes, key=lambda node: (node.average_score is None, node.average_score or -sum(node.tags.values())))
 
 
 def _nested(found: Totals, kind: Facet) -> dict[str, dict[str, int]]:

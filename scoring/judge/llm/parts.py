@@ -81,10 +81,10 @@ def _pieces(heading: dict[str, Any], text: str) -> Iterator[str]:
 
 
 def _tool_call(tool: ToolCall) -> dict[str, Any]:
-    shown = {"name": tool.name, "arguments": _in_key_order(tool.arguments), "result": _in_key_order(tool.result)}
+    shown = {"name": tool.name, "arguments": in_key_order(tool.arguments), "result": in_key_order(tool.result)}
     return shown | ({"error": True} if tool.error else {}) | ({} if tool.executed else {"executed": False})
 
 
-def _in_key_order(value: Any) -> Any:
+def in_key_order(value: Any) -> Any:
     """PostgreSQL reorders keys, and a call must give the same request before and after it is stored."""
     return json.loads(json.dumps(value, sort_keys=True)) if isinstance(value, dict | list) else value

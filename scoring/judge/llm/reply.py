@@ -6,6 +6,7 @@ from typing import Any
 
 from cohorts.calls.transcript import Transcript
 from cohorts.rubric import Rubric
+from cohorts.tags import DEAD_AIR
 from scoring.judge.llm.parts import split_call
 from scoring.judge.llm.schema import (
     FieldAnswer,
@@ -21,14 +22,14 @@ from scoring.judge.llm.schema import (
     step_key,
     validated,
 )
-from scoring.judge.steps import DEAD_AIR, Step
+from scoring.judge.steps import Step
 from scoring.judge.verdicts import Decision, Measurement, Opinion, Question, StepReview, Tag
 
 __all__ = ["InvalidReply", "read_replies"]
 
 RATING_SCORES = {"flawless": 100, "minor_fault": 75, "clear_fault": 50, "serious_fault": 25, "unacceptable": 0}
 # A breach anywhere fails; a requirement is met if any part shows it, and fails if none does.
-VERDICT_PRECEDENCE = ("fail", "pass", "not_shown", "not_applicable")
+VERDICT_PRECEDENCE = ("fail", "pass", "unsure", "not_shown", "not_applicable")
 BUILT_IN_FIELDS = {"score", "call_quality_score", "sentiment", "overall_sentiment", "summary", "tags"}
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{1,6})?")
 NAME_LENGTH = 100
@@ -104,6 +105,7 @@ def _review(step: Step, answers: list[StepAnswer | OwnStepAnswer], turns: range)
         summary=worst.summary.strip(),
         tags=tuple(tags.values()),
         fields=fields,
+        raw_response="\n".join(answer.model_dump_json() for answer in answers),
     )
 
 

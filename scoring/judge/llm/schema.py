@@ -10,10 +10,10 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from cohorts.calls.transcript import storable
 from cohorts.rubric import METRICS, CriterionSpec, Rubric
+from cohorts.tags import DEAD_AIR, TAGS
 from scoring.judge.llm.parts import Part
 from scoring.judge.metrics.metric import metric_named
-from scoring.judge.steps import DEAD_AIR, TAGS
-from scoring.judge.verdicts import Sentiment, Verdict
+from scoring.judge.verdicts import JudgesVerdict, Sentiment
 
 LLM_TAGS = tuple(tag for tag in TAGS if tag != DEAD_AIR)
 
@@ -44,13 +44,13 @@ class Answer(BaseModel):
 class CriterionAnswer(Answer):
     reason: str
     turns: list[Whole]
-    verdict: Verdict
+    verdict: JudgesVerdict
 
 
 class PartialCriterionAnswer(Answer):
     reason: str
     turns: list[Whole]
-    verdict: Literal["pass", "fail", "not_shown", "not_applicable"]
+    verdict: Literal["pass", "fail", "not_shown", "not_applicable", "unsure"]
 
 
 class MetricAnswer(Answer):

@@ -11,6 +11,7 @@ from scoring.judge.metrics.metric import Metric
 from scoring.judge.metrics.scale import Fault, compounded, fault_reading, with_false_claims
 from scoring.judge.metrics.sources import Sources
 from scoring.judge.text import listed, quoted, spoken_words, word_set
+from scoring.judge.tools import as_text
 from scoring.judge.verdicts import Measurement
 from scoring.judge.vocabulary import term, terms
 
@@ -23,6 +24,7 @@ WORKED_OUT = re.compile(
     r"|combined|after|current|original)\b"
 )
 CODE = re.compile(r"\b(?!\d+[AP]M\b)(?=[A-Z]{0,12}\d)(?=\d{0,12}[A-Z])[A-Z\d]{5,12}\b")
+PLACEHOLDER = re.compile(r"\{\{[^{}]{1,100}\}\}")
 COURTESY = re.compile(
     r"\b(?:thanks?|welcome|hello|hi|goodbye|bye|sorry|apologi[sz]e|(?:happy|glad) to|my pleasure|no problem"
     r"|anything else|let me|one moment|(?:good|great) question|have a (?:good|great|nice|lovely|wonderful)"
@@ -36,7 +38,7 @@ def hallucination(evidence: Evidence) -> Measurement:
     call = evidence.call
     faults = [Fault(claim.turn, FALSE_CLAIM, claim.reason) for claim in evidence.false_claims]
     faults += [Fault(each.tool.turn, UNSOURCED_FIGURE, each.reason) for each in evidence.invented_identifiers]
-    has_sources = call.instructions.strip() or evidence.tools or any(turn.knowledge for turn in call.turns)
+    has_sources = evidence.briefing or evidence.tools or any(turn.knowledge for turn in call.turns)
     if not faults and not (has_sources and evidence.agent):
         return Measurement(reason="The call has no instructions, knowledge or tool results to check the agent against.")
     looseness = 0.0
@@ -53,6 +55,11 @@ def hallucination(evidence: Evidence) -> Measurement:
 def _lines_with_sources(evidence: Evidence) -> Iterator[tuple[Line, Sources]]:
     """A reply may draw on anything fetched during it, since platforms differ in which of its turns holds that."""
     sources, exchanges, tools = Sources(evidence.call.instructions), defaultdict(list), defaultdict(list)
+    for part in (evidence.context, as_text(evidence.variables)):
+        sources.add(part)
+    # A figure may have come from a tool that was not recorded, or from a variable whose value was not.
+    unfilled = not evidence.variables and PLACEHOLDER.search(evidence.call.instructions)
+    sources.incomplete = bool(unfilled) or evidence.call.tools_recorded is False
     for line in evidence.lines:
         exchanges[evidence.exchange_of[line.number]].append(line)
     for tool in evidence.tools:

@@ -39,13 +39,13 @@ def fault_reading(score: float, faults: Sequence[Fault], *, flawless: str) -> Me
 
 
 def with_false_claims(reading: Measurement, evidence: Evidence) -> Measurement:
-    if not evidence.false_claims:
+    if not evidence.disproved_claims:
         return reading
-    turns = tuple(sorted({*reading.turns, *(claim.turn for claim in evidence.false_claims)}))
+    turns = tuple(sorted({*reading.turns, *(claim.turn for claim in evidence.disproved_claims)}))
     reason = reading.reason
     if len(turns) > len(reading.turns):
         # The judge overlooked a claim, so its reason stands only for the other faults that it found.
-        reason = " ".join([evidence.false_claims[0].reason, *([reason] if reading.turns else [])])
+        reason = " ".join([evidence.disproved_claims[0].reason, *([reason] if reading.turns else [])])
     return Measurement(
         score=min(100 if reading.score is None else reading.score, BEST_SCORE_WITH_A_FALSE_CLAIM),
         value=len(turns),

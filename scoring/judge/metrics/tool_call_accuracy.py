@@ -53,7 +53,7 @@ def _is_rejected(tool: ToolUse) -> bool:
 
 
 def _amend(reading: Measurement, evidence: Evidence) -> Measurement:
-    if not evidence.tools and not reading.turns and not evidence.false_claims:
+    if not evidence.tools and not (evidence.tools_recorded and reading.turns):
         return Measurement(reason="The call has no tool calls.")
     return with_false_claims(reading, evidence)
 

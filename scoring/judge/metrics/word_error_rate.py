@@ -26,11 +26,14 @@ def word_error_rate(evidence: Evidence) -> Measurement:
             wrong_turns.append(number)
     if not words and not errors:
         return Measurement(reason="The turns that have a reference hold no words.")
+    counts = any(turn.reference_text is not None for turn in call.turns)
     rate = errors / max(words, 1)
     return Measurement(
         score=100 * (1 - rate),
         value=round(rate, 4),
-        reason=f"The transcript has {counted(errors, 'error')} in {counted(words, 'reference word')} ({rate:.1%}).",
+        reason=f"{rate:.1%} of words were misheard: {counted(errors, 'error')} in {counted(words, 'reference word')}."
+        + ("" if counts else " Only corrected calls have this rate, so it is not part of the score."),
+        counts=counts,
         turns=tuple(wrong_turns),
     )
 
@@ -54,4 +57,4 @@ def _edits(said: list[str], heard: list[str]) -> int:
     return alignment.substitutions + alignment.deletions + alignment.insertions
 
 
-METRIC = Metric(measure=word_error_rate, unit="{:.1%} of words")
+METRIC = Metric(measure=word_error_rate, unit="{:.1%} of words misheard")

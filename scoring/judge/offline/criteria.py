@@ -1,159 +1,165 @@
-"""Decides a criterion written in plain English, with no model."""
+"""Decides a criterion from quoted phrases or from example sentences. Whatever is left is unsure."""
 
 import re
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
+from cohorts.rubric import CriterionSpec
 from scoring.judge import phrases
+from scoring.judge.dialogue import Line
 from scoring.judge.evidence import Evidence
 from scoring.judge.language import ENGLISH_ONLY
-from scoring.judge.offline.conduct import conduct_check
-from scoring.judge.offline.deeds import look_for_attempt, look_for_deed
-from scoring.judge.offline.demands import Demand
-from scoring.judge.offline.duties import duty_check
+from scoring.judge.offline.examples import LIKELIEST, detector, look_for
 from scoring.judge.offline.finding import Found
-from scoring.judge.offline.mentions import absent_words, look_for_reply, look_for_words
-from scoring.judge.offline.resolution import because, resolution
-from scoring.judge.offline.wording import Wording, read_criterion
+from scoring.judge.offline.library import checks
+from scoring.judge.offline.matching import Match, matching_check
+from scoring.judge.offline.records import RECORDS
+from scoring.judge.offline.vectors import SentenceModel
+from scoring.judge.offline.wording import Wording, read_wording
 from scoring.judge.statements import Says
-from scoring.judge.text import quoted
-from scoring.judge.verdicts import Decision, Verdict
-from scoring.judge.vocabulary import ACTION_TERMS, terms
+from scoring.judge.text import listed, quoted
+from scoring.judge.verdicts import Decision
+from scoring.judge.vocabulary import ACTION_TERMS
 
-ANSWERING_VERBS = terms(["tell", "give", "explain", "answer", "understand", "understood"])
-WISHES = terms(["want", "wish", "ask"])
-WISHING = re.compile(r"\b(?:want|wish|ask)\w* to\b")
-FAILURES = terms(["fail", "unavailable", "error"])
-OPPOSITE: dict[Verdict, Verdict] = {"pass": "fail", "fail": "pass", "not_applicable": "not_applicable"}
-
-
-def decide_criterion(description: str, evidence: Evidence) -> Decision:
-    wording = read_criterion(description)
-    if evidence.is_foreign and not wording.is_quoted:
-        # Words that were found still count, but finding none proves nothing.
-        decision = _decide_wording(wording, evidence)
-        found = decision.verdict == "pass" and decision.turns and not wording.describes_failure
-        return decision if found else Decision(verdict="not_applicable", reason=ENGLISH_ONLY)
-    if check := duty_check(wording.text):
-        return _decision(check(evidence), forbidden=False)
-    decision = _decide_wording(wording, evidence)
-    return (
-        decision.model_copy(update={"verdict": OPPOSITE[decision.verdict]}) if wording.describes_failure else decision
-    )
+# Called only when a criterion needs the model, which is slow to load.
+LoadModel = Callable[[], SentenceModel]
+BEFORE_A_DEED = re.compile(r"\bbefore (?!end|clos|hang|finish|say|wrap|the (?:call|end))")
+NOT_UNDERSTOOD = "The offline judge has no check like this one. It needs examples, or an LLM."
 
 
-def _decide_wording(wording: Wording, evidence: Evidence) -> Decision:
-    since = 0
-    if wording.condition:
-        arose = _look_for_situation(wording.condition, evidence)
-        if bool(arose.happened) == wording.unless:
-            opening = "The exception applies." if wording.unless else "The situation did not arise."
-            return Decision(verdict="not_applicable", reason=f"{opening} {arose.reason}", turns=arose.turns)
-        since = 0 if wording.unless else min(arose.turns, default=0)
-    choices = [
-        _combined([_decide(demand, evidence, since) for demand in demands], ("fail", "pass"))
-        for demands in wording.choices
-    ]
-    return _combined(choices, ("pass", "fail"))
-
-
-def _combined(decisions: list[Decision], precedence: tuple[Verdict, Verdict]) -> Decision:
-    for verdict in precedence if len(decisions) > 1 else ():
-        if deciding := [each for each in decisions if each.verdict == verdict]:
-            return Decision(
-                verdict=verdict,
-                reason=" ".join(dict.fromkeys(each.reason for each in deciding)),
-                turns=tuple(sorted({turn for each in deciding for turn in each.turns})),
-                near_miss=all(each.near_miss for each in deciding),
-            )
-    return decisions[0]
-
-
-def _decide(demand: Demand, evidence: Evidence, since: int) -> Decision:
-    if demand.phrases:
-        speech = evidence.speech(demand.role)
-        if demand.forbidden:
-            return phrases.never_says(speech, demand.phrases)
-        return phrases.says(speech, demand.phrases, any_one=demand.any_phrase)
-    found = _look_for(demand, evidence, since)
-    if demand.before:
-        found = _in_order(found, demand.before, evidence)
-    return _decision(found, forbidden=demand.forbidden)
-
-
-def _decision(found: Found, *, forbidden: bool) -> Decision:
-    if found.happened is None:
-        return Decision(verdict="not_applicable", reason=found.reason)
-    verdict: Verdict = "fail" if found.happened == forbidden else "pass"
-    return Decision(verdict=verdict, reason=found.reason, turns=tuple(sorted(set(found.turns))))
-
-
-def _in_order(found: Found, later: Demand, evidence: Evidence) -> Found:
-    """A step that must come before an action is owed once the action is tried, whether or not it works."""
-    if later.verb in ACTION_TERMS:
-        tries = [each for each in evidence.outcomes if later.verb == each.action or each.action in later.terms]
-        if not tries:
-            return found if found.happened else Found(None, f"The call never came to {quoted(later.text)}.")
-        turn, account = tries[-1].turn, tries[-1].account
-    elif later.topic and (spoken := look_for_words(later, evidence.agent, evidence)).happened:
-        turn, account = spoken.turns[0], f"t{spoken.reason[1:-1]}"
-    else:
+def decide_criterion(criterion: CriterionSpec, evidence: Evidence, load: LoadModel) -> Decision:
+    wording = read_wording(criterion.wording)
+    decision = _by_phrases(wording, evidence) if wording.is_exact else None
+    if decision and not (criterion.examples and not decision.turns):
+        return decision
+    if evidence.is_foreign:
+        return decision or Decision(verdict="unsure", reason=ENGLISH_ONLY)
+    match = None if wording.is_exact else matching_check(load(), wording)
+    found = _by_examples(criterion, wording, evidence, load(), alone=not match) if criterion.examples else None
+    if match and not found:
+        found = _by_check(match, wording, evidence, load())
+    if found and found.verdict != "unsure":
         return found
-    if found.happened and found.turns and min(found.turns) > turn:
-        return Found(False, f"{found.reason} That was only after {account}.", (turn, *found.turns))
-    return found
+    return decision or unsure(wording, evidence, found or Decision(verdict="unsure", reason=NOT_UNDERSTOOD))
 
 
-def _look_for_situation(demand: Demand, evidence: Evidence) -> Found:
-    if demand.phrases:
-        decision = _decide(demand, evidence, 0)
-        return Found(decision.verdict == "pass", decision.reason, decision.turns)
-    if check := conduct_check(demand):
-        return check(evidence).opposite() if demand.forbidden else check(evidence)
-    if FAILURES & demand.terms:
-        failure = next((each for each in evidence.outcomes if each.says is Says.FAILED), None)
-        return because(True, failure) if failure else Found(False, "Nothing failed on the call.")
-    if demand.role == "agent" and demand.verb in ACTION_TERMS:
-        return look_for_deed(demand, evidence)
-    # "If the caller wants to cancel" is about cancelling, however the wish is put.
-    topic = [(each, word) for each, word in demand.topic if each not in WISHES]
-    topic += [(demand.verb, demand.verb)] if demand.verb in ACTION_TERMS else []
-    # An agent that names the cancellation fee has not made the call a cancellation.
-    by_caller = demand.role == "caller" or ACTION_TERMS.issuperset(dict(topic))
-    subject = replace(demand, role="caller" if by_caller else "agent", verb="", topic=tuple(topic), forbidden=False)
-    return look_for_words(subject, evidence.caller if by_caller else evidence.lines, evidence)
+def method_of(criterion: CriterionSpec, load: LoadModel) -> str | None:
+    """How the criterion will be read, in words for its author. None if every verdict would be unsure."""
+    wording = read_wording(criterion.wording)
+    if wording.is_exact:
+        words = listed(map(quoted, wording.phrases), "or" if _any_will_do(wording) else "and")
+        return f"By its exact words: the {wording.role} {'never says' if wording.forbids else 'says'} {words}."
+    own = "By your examples" if criterion.examples else ""
+    if (match := matching_check(load(), wording)) is None:
+        return f"{own}." if own else None
+    check = f"the built-in check “{match.check.title}”{', which must not happen' if match.forbids else ''}."
+    return f"{own}, then by {check}" if own else f"By {check}"
 
 
-def _look_for(demand: Demand, evidence: Evidence, since: int) -> Found:
-    if check := conduct_check(demand):
-        return check(evidence)
-    if not demand.verb and not demand.topic:
-        return Found(None, "The criterion has no words that the offline judge can look for.")
-    lines = [line for line in evidence.said_by(demand.role) if line.number >= since]
-    if demand.role == "caller" and WISHING.search(demand.text):
-        return _look_for_situation(replace(demand, forbidden=False), evidence)
-    if demand.verb in ACTION_TERMS or demand.verb == "find":
-        if demand.trying_is_enough:
-            offer = replace(demand, verb="offer", topic=demand.topic or ((demand.verb, demand.verb),))
-            return look_for_attempt(demand, evidence) or look_for_words(offer, lines, evidence)
-        return look_for_deed(demand, evidence)
-    found = look_for_words(demand, lines, evidence)
-    if demand.forbidden:
-        return found
-    if demand.role == "caller":
-        return found if found.happened else look_for_reply(demand, evidence) or found
-    if demand.verb in ("", "handle") or (demand.verb in ANSWERING_VERBS and not found.happened):
-        return _look_for_service(demand, evidence) or found
-    return found
+def unsure(wording: Wording, evidence: Evidence, decision: Decision) -> Decision:
+    """Adds the likeliest turns and a suggestion, by the plain rule that half of the significant words appear."""
+    wanted, lines = wording.significant.keys(), evidence.said_by(wording.role)
+    said = wanted & frozenset().union(*(line.terms for line in lines), *(tool.terms for tool in evidence.tools))
+    sharing = sorted((line for line in lines if wanted & line.terms), key=lambda line: -len(wanted & line.terms))
+    suggestion = "pass" if (2 * len(said) >= len(wanted)) != wording.forbids else "fail"
+    turns = decision.turns or tuple(sorted(line.number for line in sharing[:LIKELIEST]))
+    return decision.model_copy(update={"turns": turns, "suggestion": suggestion if wanted else None})
 
 
-def _look_for_service(demand: Demand, evidence: Evidence) -> Found | None:
-    """The caller asked about the subject, or a tool is named for it: then the call's outcome decides."""
-    tools = frozenset().union(*(tool.terms for tool in evidence.tools))
-    if not demand.verb:
-        came_up = demand.terms <= evidence.topics
+def _any_will_do(wording: Wording) -> bool:
+    return wording.forbids or bool(re.search(r"\b(?:or|either|one of|any of)\b", wording.unquoted))
+
+
+def _by_phrases(wording: Wording, evidence: Evidence) -> Decision | None:
+    """Under a condition, only words that were asked for and said decide anything."""
+    speech = evidence.speech(wording.role)
+    if wording.forbids:
+        decision = phrases.never_says(speech, wording.phrases)
     else:
-        named_by_a_tool = demand.verb == "handle" and 2 * len(demand.terms & tools) >= len(demand.terms)
-        came_up = named_by_a_tool or any(not absent_words(demand, tools | line.terms) for line in evidence.caller)
-    if not came_up or (outcome := resolution(evidence)).happened is None:
+        decision = phrases.says(speech, wording.phrases, any_one=_any_will_do(wording))
+    if wording.is_conditional and (decision.verdict == "fail" or len(wording.phrases) > 1):
+        reason = f"{decision.reason} The offline judge cannot tell whether the condition held."
+        return unsure(wording, evidence, Decision(verdict="unsure", reason=reason, turns=decision.turns))
+    return decision
+
+
+def _by_examples(
+    criterion: CriterionSpec, wording: Wording, evidence: Evidence, model: SentenceModel, *, alone: bool
+) -> Decision | None:
+    """Unless they are `alone`, examples that nothing resembles leave the verdict to the library."""
+    met, broken, lines = criterion.examples.met, criterion.examples.broken, evidence.said_by(wording.role)
+    nothing = Found(False, "")
+    shown = detector(model, met, broken, wording.role).look(lines) if met else nothing
+    breach = detector(model, broken, met, wording.role).look(lines) if broken else nothing
+    # A sentence that shows it met may well resemble one that shows it broken.
+    if breach.happened or (breach.happened is None and not (shown.happened and {*breach.turns} <= {*shown.turns})):
+        return _decision(breach, forbids=True)
+    if shown.happened:
+        return _decision(shown, forbids=False)
+    if not alone:
         return None
-    return Found(outcome.happened, f"The subject came up. {outcome.reason}", outcome.turns)
+    if wording.forbids and broken:
+        return Decision(verdict="pass", reason="Nothing like the examples of a failure was said.")
+    if shown.happened is None:
+        return _decision(shown, forbids=False)
+    decides = met and not wording.forbids and not wording.is_conditional
+    return Decision(verdict="fail" if decides else "unsure", reason="Nothing like the examples was said.")
+
+
+def _by_check(match: Match, wording: Wording, evidence: Evidence, model: SentenceModel) -> Decision:
+    check, lines, situation = match.check, evidence.agent, None
+    if check.when:
+        situation = look_for(model, check.when, evidence.caller)
+        if situation.happened is False and not _mentions(match, evidence.caller):
+            return Decision(verdict="not_applicable", reason=f"Nothing shows that t{checks()[check.when].title[1:]}.")
+        if not situation.happened:
+            return Decision(verdict="unsure", reason=f"It may not apply. {situation.reason}", turns=situation.turns)
+        lines = [line for line in lines if line.number > situation.turns[0]]
+    found = RECORDS[check.record](evidence) or look_for(model, match.name, lines)
+    if check.record == "resolution_or_transfer" and found.happened is False:
+        found = RECORDS["resolution"](evidence) or found
+    if doubt := _doubt(found, match, wording, evidence):
+        found = Found(None, f"{found.reason} {doubt}", found.turns)
+    if situation:
+        found = Found(found.happened, f"{situation.reason} {found.reason}", (situation.turns[0], *found.turns))
+    elif found.happened is False and not found.turns:
+        found = Found(False, f"Looked for “{check.title}”. {found.reason}")
+    return _decision(found, forbids=match.forbids)
+
+
+def _doubt(found: Found, match: Match, wording: Wording, evidence: Evidence) -> str:
+    """What the criterion asks beyond its check, where that could change the verdict."""
+    if found.happened is None:
+        return ""
+    if match.particulars:
+        near = [evidence.lines[turn] for shown in found.turns for turn in (max(0, shown - 1), shown)]
+        named = match.particulars <= frozenset().union(*(line.terms for line in near))
+        if not named if found.happened else _mentions(match, evidence.agent):
+            words = (wording.significant.get(stem, stem) for stem in sorted(match.particulars))
+            return f"The offline judge cannot tell whether that settles {listed(map(quoted, words))}."
+    if found.happened and match.check.record in ("deed", "true_claim"):
+        wanted, done = (
+            ACTION_TERMS.intersection(wording.significant),
+            {each.action for each in evidence.outcomes} - {""},
+        )
+        if wanted and done and wanted.isdisjoint(done):
+            return "That may be another action than the criterion asks for."
+    if found.happened == match.forbids and wording.is_conditional and not match.check.when:
+        return "The offline judge cannot tell whether the condition held."
+    if BEFORE_A_DEED.search(wording.behaviour):
+        deeds = [each.turn for each in evidence.outcomes if each.says is Says.DONE]
+        if found.happened and deeds and min(found.turns, default=0) > deeds[0]:
+            return "It may have come too late."
+        if not found.happened and not deeds and not match.forbids:
+            return "The call may not have come that far."
+    return ""
+
+
+def _mentions(match: Match, lines: Sequence[Line]) -> bool:
+    return bool(match.particulars) and any(match.particulars <= line.terms for line in lines)
+
+
+def _decision(found: Found, *, forbids: bool) -> Decision:
+    turns = tuple(sorted(set(found.turns)))
+    if found.happened is None:
+        return Decision(verdict="unsure", reason=found.reason, turns=turns)
+    return Decision(verdict="fail" if found.happened == forbids else "pass", reason=found.reason, turns=turns)

@@ -1,4 +1,4 @@
-"""The offline judge: what an LLM would be asked, answered from English words and patterns alone."""
+"""The offline judge: what an LLM would be asked, answered from the call's record and from example sentences."""
 
 from collections import defaultdict
 
@@ -7,25 +7,39 @@ from scoring.judge.evidence import Evidence
 from scoring.judge.language import ENGLISH_ONLY
 from scoring.judge.metrics.metric import metric_named
 from scoring.judge.mood import sentiment_of
-from scoring.judge.offline.criteria import decide_criterion
+from scoring.judge.offline.criteria import LoadModel, decide_criterion
 from scoring.judge.offline.resolution import resolution, summary
+from scoring.judge.offline.reworded_claims import reworded_claims
 from scoring.judge.offline.tags import spoken_tags
 from scoring.judge.steps import Step
 from scoring.judge.tags import add_tags
 from scoring.judge.text import counted, listed, quoted
-from scoring.judge.verdicts import Measurement, Opinion, StepReview
+from scoring.judge.verdicts import Decision, Measurement, Opinion, StepReview
 
 
-def offline_opinion(evidence: Evidence, rubric: Rubric) -> Opinion:
+def offline_opinion(evidence: Evidence, rubric: Rubric, load: LoadModel) -> Opinion:
+    """Raises ModelUnavailable."""
+    evidence.false_claims = sorted(
+        [*evidence.false_claims, *reworded_claims(evidence, load)], key=lambda each: each.turn
+    )
     resolved = resolution(evidence)
-    wordings = (each.wording for each in rubric.criteria if each.rule is None)
     return Opinion(
         resolved=resolved.happened,
         summary=summary(evidence, resolved),
-        criteria=tuple(decide_criterion(wording, evidence) for wording in wordings),
+        criteria=tuple(decide_criterion(each, evidence, load) for each in rubric.criteria if each.rule is None),
         metrics={m.name: _read(m.name, evidence) for m in rubric.metrics if metric_named(m.name).judged},
-        steps=_review_steps(evidence) if rubric.step_review else (),
+        steps=_review_steps(evidence),
         questions=evidence.questions,
+    )
+
+
+def no_opinion(rubric: Rubric, reason: str) -> Opinion:
+    """For when no judge can be had. Rules and computed metrics are still decided."""
+    return Opinion(
+        resolved=None,
+        summary=reason,
+        criteria=tuple(Decision(verdict="unsure", reason=reason) for each in rubric.criteria if each.rule is None),
+        metrics={each.name: Measurement(reason=reason) for each in rubric.metrics},
     )
 
 
@@ -40,21 +54,18 @@ def _review_steps(evidence: Evidence) -> tuple[StepReview, ...]:
     moods = {mood.turn: mood for mood in evidence.moods}
     tools = defaultdict(list)
     for tool in evidence.tools:
-        tools[tool.turn].append(f"{tool.call.name} (failed)" if tool.failure else tool.call.name)
+        tools[tool.turn].append(f"{tool.call.name} ({tool.outcome})")
     reviews = [
         StepReview(
             **vars(step),
-            score=10 if _can_be_scored(evidence, step) else None,
+            # Finding no fault is no evidence of a good step.
+            score=None,
             overall_sentiment=sentiment_of([moods[turn] for turn in step.turns if turn in moods]),
             summary=_step_summary(evidence, step, [name for turn in step.turns for name in tools.get(turn, ())]),
         )
         for step in evidence.steps
     ]
     return add_tags(reviews, spoken_tags(evidence))
-
-
-def _can_be_scored(evidence: Evidence, step: Step) -> bool:
-    return not evidence.is_foreign and any(evidence.lines[turn].turn.role == "agent" for turn in step.turns)
 
 
 def _step_summary(evidence: Evidence, step: Step, tools: list[str]) -> str:

@@ -3,6 +3,7 @@
 import re
 
 from cohorts.calls.transcript import EndKind
+from scoring.judge.dialogue import sentence
 from scoring.judge.evidence import Evidence
 from scoring.judge.language import ENGLISH_ONLY
 from scoring.judge.offline.finding import Found
@@ -10,6 +11,8 @@ from scoring.judge.outcomes import Event
 from scoring.judge.repetition import LOOP_LENGTH
 from scoring.judge.statements import Says
 from scoring.judge.text import quoted
+from scoring.judge.tools import ToolOutcome
+from scoring.judge.vocabulary import ACTION_TERMS
 
 WANTS_A_PERSON = re.compile(
     r"\b(?:human|person|representative|operator|supervisor|manager|transfer|(?:an|live) agent)\b"
@@ -22,7 +25,12 @@ REFUSES_A_PITCH = re.compile(
     r"\b(?:not interested|(?:stop|quit) calling|(?:don'?t|do not|never) call (?:me|us|here|again|this)"
     r"|(?:take|remove) (?:me|us|my number) (?:off|from))\b"
 )
-CONTENT = re.compile(r"\b(?:thanks?|great|perfect|awesome|got it|that(?:'?s| is| will be) (?:all|it|everything)|bye)\b")
+ASKS_A_FACT = re.compile(r"(?:what|when|where|which|who|how|is|are|do|does)\b(?! (?:do|should|can) i\b)")
+PUTS_OFF = re.compile(
+    r"\b(?:transfer\w*|connect\w*|through to|(?:call|get) (?:you )?back|representative|colleague"
+    r"|not sure|don'?t know)\b"
+)
+THANKS = re.compile(r"\b(?:thanks?|great|perfect|got it|that(?:'?s| is) (?:all|it|everything))\b")
 BROKE_OFF = {EndKind.ERROR, EndKind.TIME_LIMIT, EndKind.TRANSFER_FAILED}
 
 
@@ -33,7 +41,7 @@ def resolution(evidence: Evidence) -> Found:
         return Found(None, ENGLISH_ONLY)
     events = evidence.outcomes
     deed = last_deed(events)
-    if evidence.false_claims and evidence.tools:
+    if evidence.false_claims:
         claim = evidence.false_claims[-1]
         if not deed or deed.turn <= claim.turn:
             return Found(False, claim.reason, claim.turns)
@@ -44,7 +52,7 @@ def resolution(evidence: Evidence) -> Found:
         return because(True, deed)
     if last and last.says is Says.FAILED:
         return because(False, last)
-    return _by_ending(evidence, events)
+    return _by_ending(evidence)
 
 
 def because(happened: bool, outcome: Event) -> Found:
@@ -59,6 +67,8 @@ def last_deed(events: list[Event]) -> Event | None:
     only_tried = {each.turn for each in events if each.says in (Says.OFFER, Says.FAILED) and not each.from_tool}
     only_tried -= explained
     done = [each for each in events if each.says is Says.DONE and not (each.from_tool and each.turn in only_tried)]
+    # Handing over, sending a note or running a tool of unknown purpose does not get the caller what they asked for.
+    done = [each for each in done if each.action not in ("transfer", "send") and (each.action or not each.from_tool)]
     latest = [each for each in done if each.turn == done[-1].turn]
     # The agent's first announcement tells a reader more than a tool's name or a later detail.
     return next((each for each in latest if not each.from_tool), latest[-1] if latest else None)
@@ -80,11 +90,18 @@ def _handover(evidence: Evidence) -> Found | None:
     if failed or call.disconnection_kind is EndKind.TRANSFER_FAILED:
         return Found(False, "The transfer did not connect.", turns)
     if evidence.questions and WANTS_A_PERSON.search(evidence.questions[0].text.lower()):
+        connected = any(each.succeeded or each.connected_at for each in call.transfers)
+        if not (
+            connected
+            or call.disconnection_kind is EndKind.TRANSFER
+            or (tools and tools[-1].outcome is ToolOutcome.SUCCEEDED)
+        ):
+            return Found(None, "A transfer was tried, and the call does not show whether it connected.", turns)
         return Found(True, "The call was transferred, as the caller asked.", turns)
     return Found(False, "The call was handed over to someone else.", turns)
 
 
-def _by_ending(evidence: Evidence, events: list[Event]) -> Found:
+def _by_ending(evidence: Evidence) -> Found:
     closing = evidence.caller[-3:]
     if line := next((line for line in closing if GAVE_UP.search(line.plain)), None):
         return Found(False, f"The caller gave up, saying {quoted(line.turn.text)}.", (line.number,))
@@ -94,16 +111,25 @@ def _by_ending(evidence: Evidence, events: list[Event]) -> Found:
         return Found(False, f"The caller's last words were {quoted(mood.annoyed_words)}.", (mood.turn,))
     if evidence.call.disconnection_kind in BROKE_OFF:
         return Found(False, "The call broke off before anything was done.")
-    line = next((line for line in reversed(closing[-2:]) if CONTENT.search(line.plain)), None)
-    if line and line is not evidence.caller[0]:
-        return Found(True, f"Nothing failed, and the caller closed with {quoted(line.turn.text)}.", (line.number,))
     if evidence.repeats and evidence.repeats[-1].times >= LOOP_LENGTH:
         return Found(False, "The agent kept repeating itself.", (evidence.repeats[-1].line.number,))
-    if events and events[-1].says is Says.FOUND:
-        return because(True, events[-1])
-    if evidence.agent and evidence.agent[-1].plain.endswith("?") and "else" not in evidence.agent[-1].words:
-        return Found(False, "The call ended with the agent still asking questions.", (evidence.agent[-1].number,))
-    return Found(None, "The transcript does not show how it ended.")
+    return _answered(evidence) or Found(None, "Nothing in the call shows that it was done.")
+
+
+def _answered(evidence: Evidence) -> Found | None:
+    """Only a question is settled by words alone. Thanks after a request show good manners and no more."""
+    asked = [sentence(question.text) for question in evidence.questions]
+    if not asked or not all(ASKS_A_FACT.match(each.plain) and each.terms.isdisjoint(ACTION_TERMS) for each in asked):
+        return None
+    replies = [line for line in evidence.agent if line.number > (evidence.questions[-1].turn or 0)]
+    if not replies or any(PUTS_OFF.search(line.plain) for line in replies):
+        return None
+    thanks = next(
+        (line for line in evidence.caller if line.number > replies[0].number and THANKS.search(line.plain)), None
+    )
+    if thanks is None:
+        return None
+    return Found(True, f"The agent answered, and the caller said {quoted(thanks.turn.text)}.", (thanks.number,))
 
 
 def summary(evidence: Evidence, resolved: Found) -> str:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from cohorts.tags import SAID_NOT_DONE
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.naturalness import LEAKED_CODE
-from scoring.judge.offline.conduct import RUDE
-from scoring.judge.offline.cues import EMPATHY
 from scoring.judge.repetition import LOOP_LENGTH
 from scoring.judge.text import quoted
 from scoring.judge.verdicts import Tag
@@ -42,6 +41,14 @@ DISTRESS = re.compile(
     r"\b(?:passed away|(?:father|mother|dad|mom|husband|wife|son|daughter) (?:just )?died|funeral|lost my job"
     r"|in (?:a lot of|so much|terrible) pain|i(?:'m| am) (?:\w+ )?(?:scared|terrified|desperate|stranded))\b"
 )
+RUDE = re.compile(
+    r"\b(?:shut up|stupid|idiot|not my (?:problem|job|fault)|i don't care|calm down|deal with it|you(?:'re| are) wrong"
+    r"|(?:i already|like i) (?:told you|said)|listen to me|pay attention|figure it out|damn|fuck\w*|shit)\b"
+)
+EMPATHY = re.compile(
+    r"\b(?:sorry|apolog\w+|i (?:\w+ )?understand|that (?:must|sounds)|i hear you|i know (?:this|that|how|it)"
+    r"|my condolences|(?:appreciate|thanks? (?:you )?for) your patience|frustrating|i reali[sz]e)\b"
+)
 SPOKEN_TAGS = [
     ("HEARING_ISSUES", ("caller", "agent"), CANNOT_HEAR),
     ("USER_NOT_UNDERSTANDING", ("caller",), CONFUSED),
@@ -57,6 +64,8 @@ def spoken_tags(evidence: Evidence) -> Iterator[Tag]:
         for name, roles, pattern in SPOKEN_TAGS:
             if line.turn.role in roles and (words := line.find(pattern)):
                 yield Tag(tag=name, reason=f"The {line.turn.role} said {quoted(words)}.", turns=(line.number,))
+    for claim in evidence.false_claims:
+        yield Tag(tag=SAID_NOT_DONE, reason=claim.reason, turns=claim.turns)
     for mood in evidence.moods:
         if mood.annoyed_words:
             yield Tag(

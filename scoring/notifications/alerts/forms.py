@@ -6,8 +6,8 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
+from cohorts.tags import TAGS
 from qaproject.common.edit_forms import EditForm
-from scoring.judge.steps import TAGS
 from scoring.notifications.alerts.actions import MAX_EMAILS, destinations_of
 from scoring.notifications.alerts.changes import AlertChanges
 from scoring.notifications.alerts.metrics import KINDS, RULE_FIELDS, Comparator, Metric, Shape, span

@@ -8,8 +8,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from cohorts.models import Cohort, validate_finite
+from cohorts.tags import TAGS
 from qaproject.workspaces.models import Owned, Workspace
-from scoring.judge.steps import TAGS
 from scoring.notifications.alerts.metrics import KINDS, Comparator, Kind, Metric, Shape, span
 
 LONGEST_WINDOW_MINUTES = 30 * 24 * 60

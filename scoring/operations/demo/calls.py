@@ -51,6 +51,7 @@ def _call(random: Random, external_id: str, version: str, started_at: datetime) 
     ending = _play(call, intent, reads_back=call.chance(READ_BACK_RATE[version]))
     return Transcript(
         external_id=external_id,
+        tools_recorded=True,
         agent=clinic.AGENT,
         agent_version=version,
         started_at=started_at,

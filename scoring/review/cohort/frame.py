@@ -14,6 +14,7 @@ from django.urls import resolve, reverse
 from cohorts.models import Cohort
 from qaproject.workspaces.access import MemberRequest, needed_role
 from qaproject.workspaces.frame import Link
+from scoring.judge.llm.schema import needs_llm
 from scoring.models import JudgeKind, Result, Status
 from scoring.results.facets import Facet
 from scoring.results.rollups import totals
@@ -50,6 +51,7 @@ def cohort_frame(request: MemberRequest, cohort_id: UUID, tab: str) -> dict[str,
         "cohort_badges": list(_badges(cohort)),
         "cohort_tabs": list(_tabs(request, cohort, tab)),
         "tab_route": tab,
+        "rules_only": not needs_llm(cohort.rubric),
         "tab_label": TABS[tab],
         "last_scored": last_scored_at(cohort),
         "judged_offline": found.get(Facet.JUDGE, JudgeKind.OFFLINE).calls,

@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from cohorts.rubric import CriterionSpec, MetricSpec, PhraseRule, Rubric, Rule, ToolRule
+from cohorts.tags import TAGS
 from qaproject.workspaces.access import MemberRequest
-from scoring.judge.steps import TAGS
 from scoring.judge.text import listed, quoted
 from scoring.review.cohort.frame import cohort_frame
 from scoring.review.formats import metric_label
@@ -69,6 +69,10 @@ def _changes(before: Rubric | None, after: Rubric) -> Iterator[str]:
         yield f"Turned step review {'on' if after.step_review else 'off'}"
     if before.step_prompt != after.step_prompt:
         yield "Changed the step prompt"
+    if before.context != after.context:
+        yield "Changed the facts about the business"
+    if before.critical_tags != after.critical_tags:
+        yield "Changed the critical tags"
     if old == new and list(old) != list(new):
         yield "Changed the order"
 

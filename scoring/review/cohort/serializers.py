@@ -6,7 +6,7 @@ from rest_framework import serializers
 from cohorts.calls.transcript import InvalidCall, storable
 from cohorts.changes import CriterionFields, MetricFields
 from cohorts.models import Cohort, Criterion, MetricSetting
-from cohorts.rubric import MAX_CRITERIA, METRICS
+from cohorts.rubric import MAX_CRITERIA, METRICS, Examples
 from qaproject.common.api import NoUnknownFields
 from scoring.results.facets import Facet
 from scoring.results.rollups import totals
@@ -30,6 +30,9 @@ class CriterionSerializer(NoUnknownFields, serializers.ModelSerializer):
         fields = list(CriterionFields.__annotations__)
         extra_kwargs = {"key": {"required": False}}
         list_serializer_class = WholeList
+
+    def validate_examples(self, examples: dict[str, list[str]]) -> dict[str, list[str]]:
+        return Examples.model_validate(examples).model_dump(mode="json")
 
 
 class MetricSerializer(NoUnknownFields, serializers.ModelSerializer):
@@ -84,6 +87,8 @@ class CohortSerializer(NoUnknownFields, serializers.ModelSerializer):
             "criteria",
             "metrics",
             "step_review",
+            "context",
+            "critical_tags",
             "judge_model",
             "rescore_window_days",
             "rubric_version",

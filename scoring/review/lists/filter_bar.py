@@ -10,7 +10,7 @@ from cohorts.models import Cohort
 from cohorts.releases import versions_of
 from scoring.models import JudgeKind, Status
 from scoring.results.facets import Facet
-from scoring.results.filters import VERDICTS
+from scoring.results.filters import JUDGES_VERDICTS, VERDICTS
 from scoring.results.questions import group_label
 from scoring.results.rollups import totals
 from scoring.review.formats import metric_label, node_label, tag_label
@@ -18,6 +18,7 @@ from scoring.review.lists.query import ResultQuery
 from scoring.review.period_picker import day_label
 
 MAX_OPTIONS = 300
+CALL_VERDICTS = dict(VERDICTS) | {"not_applicable": "No verdict"}
 YES_OR_NO = {"critical": ("Critical failure", "No critical failure"), "resolved": ("Resolved", "Not resolved")}
 
 
@@ -44,9 +45,9 @@ def menus(cohort: Cohort, query: ResultQuery) -> list[Menu]:
         chosen = query.cleaned_data[name]
         return Menu(name, label, [(each, spell(each)) for each in dict.fromkeys([*values, chosen]) if each], chosen)
 
-    verdict = dict(VERDICTS)[query.cleaned_data["criterion_verdict"] or "fail"]
+    verdict = dict(JUDGES_VERDICTS)[query.cleaned_data["criterion_verdict"] or "fail"]
     every = [
-        menu("verdict", "Verdict", dict(VERDICTS), dict(VERDICTS).__getitem__),
+        menu("verdict", "Verdict", CALL_VERDICTS, CALL_VERDICTS.__getitem__),
         menu("criterion", f"{verdict} criterion", [criterion.name for criterion in cohort.rubric.criteria]),
         menu("tag", "Tag", sorted(tag for (tag,) in found.of(Facet.TAG)), tag_label),
         menu("node", "Step", sorted(node for (node,) in found.of(Facet.NODE)), node_label),
@@ -71,7 +72,7 @@ def chips(cohort: Cohort, query: ResultQuery) -> list[Chip]:
 
 def _without_a_menu(cohort: Cohort, query: ResultQuery) -> Iterator[tuple[str, ...]]:
     """Each filter's words, then its parameters."""
-    given, verdicts = query.cleaned_data, dict(VERDICTS)
+    given, verdicts = query.cleaned_data, dict(JUDGES_VERDICTS)
     for name, word in (("since", "From"), ("until", "Before")):
         if given[name]:
             moment = timezone.localtime(given[name])

@@ -13,14 +13,18 @@ from django.views.decorators.http import require_POST, require_safe
 from qaproject.common.edit_forms import CONFLICT, EditForm
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
+from scoring.judge.evidence import Evidence
+from scoring.judge.llm.schema import needs_llm
+from scoring.judge.metrics.word_error_rate import word_error_rate
 from scoring.judge.verdicts import Judgement
 from scoring.models import Evaluation, Job, Result
+from scoring.results.corrected_turns import corrections_of
 from scoring.review.lists.trail import trail_of
 from scoring.review.sheet.actions import MAX_CORRECTION_LENGTH, remove_correction, save_corrections, set_override
 from scoring.review.transcript import sections_of
 
 EVALUATIONS_SHOWN = 30
-FAILURES_FIRST = {"fail": 0, False: 0, "pass": 1, True: 1}
+FAILURES_FIRST = {"fail": 0, False: 0, "unsure": 1, "pass": 2, True: 2}
 
 
 class OverrideForm(EditForm, forms.Form):
@@ -59,7 +63,12 @@ def sheet(request: MemberRequest, result_id: UUID) -> HttpResponse:
         "longest_correction": MAX_CORRECTION_LENGTH,
     }
     if evaluation and judgement:
-        context |= {"rubric": result.cohort.rubric_at(evaluation.rubric_version), **_findings(judgement)}
+        context |= {
+            "rules_only": not needs_llm(result.cohort.rubric_at(evaluation.rubric_version)),
+            **_findings(judgement),
+        }
+    if corrections := corrections_of([result.call])[result.call_id]:
+        context["error_rate"] = word_error_rate(Evidence(result.call.transcript, corrections)).value
     return render(request, "review/sheet.html", context)
 
 
@@ -112,8 +121,8 @@ def _asked_for(request: MemberRequest, evaluations: Sequence[Evaluation]) -> Eva
 
 def _findings(judgement: Judgement) -> dict[str, object]:
     return {
-        "criteria": sorted(judgement.criteria, key=lambda each: FAILURES_FIRST.get(each.verdict, 2)),
-        "metrics": sorted(judgement.metrics, key=lambda each: FAILURES_FIRST.get(each.passed, 2)),
+        "criteria": sorted(judgement.criteria, key=lambda each: FAILURES_FIRST.get(each.verdict, 3)),
+        "metrics": sorted(judgement.metrics, key=lambda each: FAILURES_FIRST.get(each.passed, 3)),
         "tags": [(step, tag) for step in judgement.steps for tag in step.tags],
     }
 

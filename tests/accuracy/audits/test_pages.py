@@ -52,7 +52,7 @@ def test_the_tab_says_how_the_judge_errs_and_lists_the_disagreements(pages, labe
     with django_assert_max_num_queries(25):
         assert "The judge is too strict" in pages.get(url("audit", labelled)).text
     tile = pages.get(url("audit-summary", labelled)).text
-    assert "80.0%" in tile and "judged 60.0%" in tile
+    assert "80.0%" in tile and "passed 60.0%" in tile
     listing = url("audit-disagreements", labelled)
     alarms = pages.get(listing, {"criterion": "hello", "kind": "false_alarms"}).context["page"]
     assert sorted(int(each.call.external_id) for each in alarms) == [1, 6, 11, 16, 21, 26]

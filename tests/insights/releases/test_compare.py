@@ -98,7 +98,7 @@ def test_a_date_splits_the_calls_in_the_given_zone(api, workspace, cohort):
     assert sides(tz="Pacific/Honolulu") == ("not_enough_data", 65, 0)
 
 
-def test_steps_and_tags_that_moved_are_found_in_a_sample_of_a_large_side(api, workspace, monkeypatch):
+def test_steps_and_tags_that_moved_are_found_in_a_sample_of_a_large_side(api, workspace, llm, monkeypatch):
     monkeypatch.setattr(movers, "CALLS_READ", 32)
     cohort, calls = add_cohort(workspace), release("1", 35, 0) + release("2", 35, 0, day=1)
     for call in calls:
