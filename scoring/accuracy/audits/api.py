@@ -4,6 +4,7 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from pydantic import BaseModel, Field
 from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -61,6 +62,8 @@ class LabelView(WorkspaceView):
     @extend_schema(summary="Label a drawn call", request=LabelRequest, responses=SavedLabel)
     def put(self, request: Request, audit_id: UUID) -> Response:
         audit = get_object_or_404(Audit, workspace=self.workspace, cohort__deleting=False, pk=audit_id)
+        if audit.reviewer != str(self.key):
+            raise PermissionDenied("Only whoever drew a call may label it. Draw one with this key.")
         given = self.body(LabelRequest)
         save_label(audit=audit, passed=given["passed"], criteria=given.get("criteria") or {})
         saved = SavedLabel(
