@@ -8,11 +8,14 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from cohorts.eligibility import SkipReason
 from cohorts.models import Cohort
 from cohorts.save import start_backfill
 from scoring.models import Priority, Result, Status
 from scoring.pipeline import backfills, health, queue
 from scoring.pipeline.servers import server_for
+from scoring.results.facets import Facet
+from scoring.results.rollups import totals
 
 WAIT_SECONDS = 20
 
@@ -23,6 +26,7 @@ class Progress:
 
     scored: int
     queued: int
+    over_spend_limit: int
     active: bool
 
 
@@ -47,6 +51,7 @@ def progress(cohort: Cohort, since: datetime) -> Progress:
     return Progress(
         active=bool(unchecked) or unfinished.filter(under_way).exists(),
         queued=unchecked + unfinished.count(),
+        over_spend_limit=totals(cohort, [Facet.SKIP]).get(Facet.SKIP, SkipReason.SPEND_LIMIT).calls,
         scored=results.scored().filter(scored_at__gte=since).count(),
     )
 

@@ -1,5 +1,6 @@
 import html
 import re
+from decimal import Decimal
 
 import pytest
 
@@ -63,6 +64,17 @@ def test_run_now_shows_progress_until_it_is_done(pages, workspace, cohort):
     assert words(pages.get(poll, headers=HTMX)) == "Scored 1 call."
     on_the_overview = {**HTMX, "HX-Current-URL": "http://testserver" + url_of("cohort", cohort)}
     assert pages.get(poll, headers=on_the_overview)["HX-Refresh"] == "true"
+
+
+def test_run_now_says_how_many_calls_the_spend_limit_holds_back(pages, api, workspace, cohort, settings):
+    settings.FREE_MINUTES = Decimal(0)
+    api.patch("/qa/usage", {"spend_limit": 0})
+    add_calls(workspace, a_call("new"), a_call("newer"))
+    settle()
+    pages.post(url_of("cohort-run", cohort), headers=HTMX)
+    settle()
+    ended = pages.get(url_of("cohort-run", cohort), headers=HTMX)
+    assert "The spend limit leaves 2 calls unscored." in words(ended) and "message warning" in ended.text
 
 
 def test_a_reviewer_reads_the_rubric_but_changes_no_cohort(teammate, cohort):

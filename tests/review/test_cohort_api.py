@@ -83,9 +83,9 @@ def test_run_now_reports_what_is_still_waiting(api, workspace, monkeypatch):
     monkeypatch.setattr("scoring.pipeline.run_now.WAIT_SECONDS", 0)
     add_calls(workspace, a_call(1), a_call(2), a_call(3, voicemail=True))
     url = f"/qa/cohorts/{add_cohort(workspace).pk}/run"
-    assert api.post(url).json() == {"scored": 0, "queued": 2}
+    assert api.post(url).json() == {"scored": 0, "queued": 2, "over_spend_limit": 0}
     settle()
-    assert api.post(url).json() == {"scored": 0, "queued": 0}
+    assert api.post(url).json() == {"scored": 0, "queued": 0, "over_spend_limit": 0}
 
 
 def test_deleting_a_cohort_frees_its_name_and_erases_no_charge(api, workspace):

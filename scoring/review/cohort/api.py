@@ -32,6 +32,7 @@ COHORT_PAGE = inline_serializer(
 class Run(BaseModel):
     scored: int = Field(description="Finished while waiting.")
     queued: int = Field(description="Still waiting.")
+    over_spend_limit: int = Field(description="Left unscored by the spend limit.")
 
 
 class RescoreRequest(NoUnknownFields):
@@ -103,7 +104,7 @@ class RunView(CohortPartView):
     @extend_schema(summary="Score what is left, waiting up to 20 seconds", request=None, responses=Run)
     def post(self, request: Request, cohort_id: UUID) -> Response:
         progress = run_and_wait(self.cohort(cohort_id))
-        return respond(Run(scored=progress.scored, queued=progress.queued))
+        return respond(Run.model_validate(progress, from_attributes=True))
 
 
 class RescoreView(CohortPartView):

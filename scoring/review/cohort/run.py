@@ -49,6 +49,12 @@ def run(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
 
 def _ending(state: Progress) -> tuple[str, str]:
     scored = f"Scored {counted(state.scored, 'call')}."
+    left = []
     if state.queued:
-        return "warning", f"{scored} The judge failed on {counted(state.queued, 'call')}, to be tried again later."
+        left.append(f"The judge failed on {counted(state.queued, 'call')}, to be tried again later.")
+    if state.over_spend_limit:
+        unscored = counted(state.over_spend_limit, "call")
+        left.append(f"The spend limit leaves {unscored} unscored. Raise it on the Usage page, then run again.")
+    if left:
+        return "warning", " ".join([scored, *left])
     return "success", scored if state.scored else "No call is waiting to be scored."
