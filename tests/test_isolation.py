@@ -6,12 +6,14 @@ from typing import NamedTuple
 import pytest
 from django.apps import apps
 from django.db import connection
+from django.forms import BaseForm
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from model_bakery import baker
 from rest_framework.test import APIClient
 
+from qaproject.common.edit_forms import EditForm
 from qaproject.workspaces.models import Membership, Owned, Role, User
 from tests.clients import api_client, signed_in
 from tests.factories import a_call, add_calls, add_cohort, result_of, says, settle
@@ -107,6 +109,19 @@ def test_the_owner_finds_every_route(held, pages, api):
     statuses = {route: owner.open("get", held.url(route))[0] for route in ROUTES}
     assert len(statuses) > 100
     assert {route: status for route, status in statuses.items() if status not in (200, 302, 400, 405)} == {}
+
+
+def test_every_form_that_shows_stored_values_sends_its_stamp(held, pages):
+    """A form whose `initial` holds only suggestions for something new is listed here. Any other is an EditForm."""
+    only_suggest, checked = {"UploadForm"}, 0
+    for route in (route for route in ROUTES if not route.startswith("qa/")):
+        page = pages.get(held.url(route))
+        form = (page.context or {}).get("form")
+        if isinstance(form, BaseForm) and form.initial and not form.is_bound:
+            checked += 1
+            stamped = isinstance(form, EditForm) and form.stamp() in page.text
+            assert stamped or type(form).__name__ in only_suggest, route
+    assert checked >= 8
 
 
 def test_nobody_gets_in_without_signing_in(held):

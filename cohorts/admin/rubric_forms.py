@@ -12,6 +12,7 @@ from cohorts.changes import CriterionFields, MetricFields
 from cohorts.models import Cohort, Criterion, MetricSetting
 from cohorts.rubric import MAX_CRITERIA, METRICS, RULE, Examples, MetricKind
 from cohorts.save import NOTHING_TO_JUDGE
+from qaproject.common.edit_forms import CONFLICT
 
 RULE_TYPES = {
     "": "The judge",
@@ -22,7 +23,6 @@ RULE_TYPES = {
     "extracted": "Rule: an extracted fact holds",
 }
 RULE_FIELDS = {"rule_type", "phrases", "tool", "field", "operator", "value"}
-STALE = "Someone changed this rubric after you opened it. Open the cohort again to edit the current one."
 
 
 def shown_rule(rule: Mapping[str, Any] | None) -> dict[str, str]:
@@ -129,7 +129,7 @@ class Rows(forms.BaseInlineFormSet[Any, Cohort, Any]):
 
     def clean(self) -> None:
         if {form.instance.pk for form in self.initial_forms} != {row.pk for row in self.get_queryset()}:
-            raise ValidationError(STALE)
+            raise ValidationError(CONFLICT)
         names = Counter(row.name for row in self.kept())
         if repeated := [name for name, count in names.items() if name and count > 1]:
             raise ValidationError(f"“{repeated[0]}” appears twice. Each needs a name of its own.")

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 
 from cohorts.models import Cohort
 from cohorts.save import hold_cohorts, start_backfill
+from qaproject.common.edit_forms import EditForm
 from qaproject.workspaces.access import MemberRequest
 from qaproject.workspaces.models import Activity, Actor, Workspace
 from qaproject.workspaces.pages.home import WorkspaceForm
@@ -15,7 +16,7 @@ from qaproject.workspaces.pages.home import WorkspaceForm
 FOLLOWS_ZONE = Q(start_date__isnull=False) | Q(end_date__isnull=False) | Q(weekly_max__isnull=False)
 
 
-class SettingsForm(WorkspaceForm):
+class SettingsForm(EditForm, WorkspaceForm):
     class Meta(WorkspaceForm.Meta):
         fields = [*WorkspaceForm.Meta.fields, "mask_phones", "mask_emails"]
 

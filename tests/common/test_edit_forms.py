@@ -10,6 +10,8 @@ from tests.factories import a_call, add_calls, add_cohort, change_cohort, result
 from tests.html import hidden_fields, url_of, words
 from tests.parallel import in_parallel
 
+JUDGE = {"provider": "compatible", "base_url": "https://llm.invalid/v1"}
+
 
 def assert_the_older_form_is_refused(client, url, theirs, mine, action=None):
     first, second = (hidden_fields(client.get(url)) for _ in range(2))
@@ -28,6 +30,8 @@ def assert_the_older_form_is_refused(client, url, theirs, mine, action=None):
     [
         ("/w/clinic/usage/", {"limit": "10"}, {"limit": "20"}),
         ("/w/clinic/settings/retention/", {"days": "30"}, {"days": "90"}),
+        ("/w/clinic/settings/", {"name": "Theirs", "time_zone": "UTC"}, {"name": "Mine", "time_zone": "UTC"}),
+        ("/w/clinic/settings/judge/", JUDGE | {"model": "theirs"}, JUDGE | {"model": "mine"}),
     ],
 )
 def test_settings_are_not_undone(pages, url, theirs, mine):

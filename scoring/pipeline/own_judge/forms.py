@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from qaproject.common.edit_forms import EditForm
 from qaproject.common.secret_fields import KEY_STORED, TYPE_IT_AGAIN, BaseUrlField, secret_field
 from qaproject.workspaces.models import Workspace
 from scoring.models import Provider, WorkspaceJudge
@@ -17,7 +18,7 @@ def api_address(provider: str, given: str) -> str:
     return given.removesuffix("/chat/completions")
 
 
-class JudgeForm(forms.Form):
+class JudgeForm(EditForm, forms.Form):
     provider = forms.ChoiceField(choices=Provider.choices, initial=Provider.OPENAI)
     base_url = forms.CharField(
         label="Address",

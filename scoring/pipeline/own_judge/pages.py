@@ -35,7 +35,9 @@ def judge_settings(request: MemberRequest) -> HttpResponse:
 def test(request: MemberRequest) -> HttpResponse:
     """Tries what the form holds, saved or not."""
     form, level = JudgeForm(request.POST, workspace=request.workspace), "error"
-    if not form.is_valid():
+    if form.is_stale():
+        text = "Someone changed the judge after you opened this page. Open it again to test."
+    elif not form.is_valid():
         text = " ".join(f"{field.label}: {error}" for field in form for error in field.errors)
     elif wait := rate_limits.spend(f"judge-test:{request.workspace.pk}", limit=TESTS_PER_MINUTE):
         text = f"That is enough tests for one minute. Try again in {wait} s."

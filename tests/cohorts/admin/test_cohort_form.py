@@ -152,7 +152,7 @@ def test_a_form_opened_before_the_rubric_was_replaced_is_refused(pages, workspac
     cohort = add_cohort(workspace)
     stale = filled(pages, change_url(cohort), criteria__0__weight=5)
     change_cohort(cohort, criteria=[says("goodbye")])
-    assert "Someone changed this rubric" in pages.post(change_url(cohort), stale).text
+    assert pages.post(change_url(cohort), stale).text.count("Someone changed this") == 1
     assert [each.name for each in cohort.criteria.all()] == ["goodbye"]
 
 
