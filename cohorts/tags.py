@@ -15,3 +15,8 @@ TAGS = {
     "ASSISTANT_LACKS_EMPATHY": "The caller is upset or in trouble and the agent does not acknowledge it.",
     "USER_DETECTS_AI": "The caller asks or remarks whether the agent is a machine.",
 }
+
+
+def tag_label(tag: str) -> str:
+    label = " ".join(word if word == "AI" else word.lower() for word in tag.split("_"))
+    return label[:1].upper() + label[1:]

@@ -8,7 +8,7 @@ from cohorts.admin.fields import ConditionFields, NamePicker, NamesField, Prose,
 from cohorts.admin.suggestions import Suggestions
 from cohorts.changes import MATCHING_FIELDS, CohortChanges
 from cohorts.models import MAX_FILTERS, Cohort
-from cohorts.tags import TAGS
+from cohorts.tags import TAGS, tag_label
 
 DAY = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
@@ -78,7 +78,7 @@ class CohortForm(forms.ModelForm[Cohort]):
         super().__init__(*args, **kwargs)
         self.suggestions = seen = Suggestions(self.instance.workspace)
         sources = {"agents": seen.agents, "agent_versions": seen.versions, "disconnection_reasons": seen.end_reasons}
-        sources["critical_tags"] = lambda: {tag: tag.replace("_", " ").capitalize() for tag in TAGS}
+        sources["critical_tags"] = lambda: {tag: tag_label(tag) for tag in TAGS}
         for name, source in sources.items():
             cast(NamePicker, self.fields[name].widget).suggest = source
         # Out-of-range lengths must not reach the model, whose own check compares them.

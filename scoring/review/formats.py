@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from django import template
-from django.utils.text import capfirst
 
 from cohorts.eligibility import SkipReason
 from cohorts.rubric import METRICS
-from cohorts.tags import TAGS
+from cohorts.tags import TAGS, tag_label
 from qaproject.workspaces.templatetags.components import MISSING
 from scoring.judge.metrics.metric import metric_named
 from scoring.judge.verdicts import WHOLE_CALL, StepReview, Tag
 
 register = template.Library()
+register.filter(tag_label)
 
 
 @register.simple_tag(takes_context=True)
@@ -69,11 +69,6 @@ def clock(seconds: float | None) -> str:
         return MISSING
     minutes, second = divmod(int(seconds), 60)
     return f"{minutes}:{second:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{second:02}"
-
-
-@register.filter
-def tag_label(tag: str) -> str:
-    return capfirst(" ".join(word if word == "AI" else word.lower() for word in tag.split("_")))
 
 
 @register.filter
