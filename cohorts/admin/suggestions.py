@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import Max
 
+from cohorts.calls.agents import agent_name
 from cohorts.calls.models import AgentVersion, Call
 from cohorts.calls.transcript import EndKind
 from qaproject.workspaces.models import Workspace
@@ -18,11 +19,12 @@ MOST = 40
 
 class Suggestions:
     def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
         self.calls = Call.objects.filter(workspace=workspace).order_by("-started_at")
         self.seen = AgentVersion.objects.filter(workspace=workspace)
 
     def agents(self) -> dict[str, str]:
-        return self._newest("agent")
+        return {agent: agent_name(agent, self.workspace) for agent in self._newest("agent")}
 
     def versions(self) -> dict[str, str]:
         return self._newest("version")

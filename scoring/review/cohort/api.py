@@ -1,7 +1,7 @@
 from typing import cast
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
@@ -14,7 +14,7 @@ from cohorts.conditions import OPERATORS
 from cohorts.models import Cohort
 from cohorts.rubric import METRICS
 from cohorts.save import save_cohort
-from qaproject.common.api import PAGING, NoUnknownFields, respond
+from qaproject.common.api import PAGING, NoUnknownFields, page_of, respond
 from qaproject.workspaces.api_views import WorkspaceView
 from scoring.judge.metrics.metric import metric_named
 from scoring.pipeline import backfills, rescores
@@ -24,9 +24,7 @@ from scoring.results.deletion import delete_cohort
 from scoring.results.periods import Period
 from scoring.review.cohort.serializers import CohortSerializer
 
-COHORT_PAGE = inline_serializer(
-    "CohortPage", {"results": CohortSerializer(many=True), "next": serializers.URLField(allow_null=True)}
-)
+COHORT_PAGE = page_of("CohortPage", CohortSerializer)
 
 
 class Run(BaseModel):

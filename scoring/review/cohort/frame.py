@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404
 from django.template.defaultfilters import pluralize
 from django.urls import resolve, reverse
 
+from cohorts.calls.agents import agent_name
 from cohorts.models import Cohort
 from qaproject.workspaces.access import MemberRequest, needed_role
 from qaproject.workspaces.frame import Link
@@ -73,7 +74,8 @@ def _tabs(request: MemberRequest, cohort: Cohort, current: str) -> Iterator[Link
 
 def _badges(cohort: Cohort) -> Iterator[Badge]:
     rubric, conditions = cohort.rubric, cohort.conditions
-    yield _names("agent", cohort.agents) if cohort.agents else Badge("All agents")
+    agents = [agent_name(agent, cohort.workspace) for agent in cohort.agents]
+    yield _names("agent", agents) if agents else Badge("All agents")
     if cohort.agent_versions:
         yield _names("version", cohort.agent_versions)
     yield Badge(f"{cohort.sample_rate:g}% sample")

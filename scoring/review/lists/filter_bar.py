@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from django.utils import timezone
 
+from cohorts.calls.agents import agent_name
 from cohorts.models import Cohort
 from cohorts.releases import versions_of
 from scoring.models import JudgeKind, Status
@@ -51,7 +52,9 @@ def menus(cohort: Cohort, query: ResultQuery) -> list[Menu]:
         menu("criterion", f"{verdict} criterion", [criterion.name for criterion in cohort.rubric.criteria]),
         menu("tag", "Tag", sorted(tag for (tag,) in found.of(Facet.TAG)), tag_label),
         menu("node", "Step", sorted(node for (node,) in found.of(Facet.NODE)), node_label),
-        menu("agent", "Agent", sorted(agent for agent, _ in versions)),
+        menu(
+            "agent", "Agent", sorted(agent for agent, _ in versions), lambda agent: agent_name(agent, cohort.workspace)
+        ),
         menu("agent_version", "Version", [version for _, version in versions]),
         menu("reviewed", "Reviewed", ["false", "true"], {"false": "Not yet", "true": "Yes"}.__getitem__),
     ]

@@ -12,6 +12,7 @@ from scoring.results.deletion import delete_calls
 from tests.cohorts.platforms.payloads import GREETING, REQUEST, dograh_call, retell_call
 from tests.cohorts.platforms.servers import serve
 from tests.database_dump import everything_stored
+from tests.factories import add_cohort
 from tests.intake.connections.senders import deliver, next_beat, stored_ids
 from tests.intake.connections.test_polling import ago
 
@@ -110,6 +111,9 @@ def test_agents_are_shown_by_their_latest_name(api, pages, workspace):
         api.post("/qa/calls", retell_call(call_id, ago(days=age), agent_name=name), format="json")
     page = pages.get(reverse("calls", args=[workspace.slug])).text
     assert page.count("Front desk") == 3 and "Draft" not in page and 'value="agent_shop"' in page
+    cohort = add_cohort(workspace, agents=["agent_shop"])
+    for address in (f"/w/clinic/cohorts/{cohort.pk}/calls/", f"/admin/cohorts/cohort/{cohort.pk}/change/"):
+        assert "Front desk" in pages.get(address).text
 
 
 def test_a_call_past_retention_is_refused_by_the_api_and_left_out_by_a_connection(api, connect, workspace):
