@@ -146,8 +146,7 @@ def _in_order(turns: Sequence[Turn], repairs: list[str]) -> Sequence[Turn]:
     timed = [turn for turn in turns if turn.start is not None]
     if not any(_came_before(turn, earlier) for earlier, turn in pairwise(timed)):
         return turns
-    places = _places(turns)
-    order = sorted(range(len(turns)), key=places.__getitem__)
+    order = _order(turns)
     ordered = [turns[index] for index in order]
     # Sorting by a clock that started again in mid-call would shuffle the two halves together.
     if _exchanges(ordered) < _exchanges(turns) and any(abs(now - was) > NEAR for now, was in enumerate(order)):
@@ -160,7 +159,8 @@ def _in_order(turns: Sequence[Turn], repairs: list[str]) -> Sequence[Turn]:
 def _without_false_times(turns: Sequence[Turn], repairs: list[str]) -> Sequence[Turn]:
     """An end before its start, and a zero between later times, were not measured."""
     starts = [turn.start for turn in turns if turn.start is not None]
-    zero_is_false = 0 in starts[2:] and (starts[0] or 0) <= (starts[1] or 0) > 0
+    # A true zero belongs at the front, where it makes the call more of a dialogue and not less.
+    zero_is_false = 0 in starts[1:] and _exchanges([turns[index] for index in _order(turns)]) < _exchanges(turns)
     kept, has_begun = [], False
     for turn in turns:
         if zero_is_false and has_begun and turn.start == 0:
@@ -181,12 +181,12 @@ def _came_before(turn: Turn, logged_before: Turn) -> bool:
     return (turn.start or 0) < (logged_before.start or 0)
 
 
-def _places(turns: Sequence[Turn]) -> list[float]:
+def _order(turns: Sequence[Turn]) -> list[int]:
     """A turn with no time stays behind the turn that it followed."""
     places = [0.0]
     for turn in turns:
         places.append(places[-1] if turn.start is None else turn.start)
-    return places[1:]
+    return sorted(range(len(turns)), key=lambda index: places[index + 1])
 
 
 def _exchanges(turns: Sequence[Turn]) -> int:

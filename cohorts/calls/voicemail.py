@@ -13,7 +13,7 @@ MOST_WORDS_AFTER = 3
 PARTS = {
     "whose it is": (
         r"you(?:'ve| have)? reached|(?:voice ?mail|mailbox|answer ?phone|answering machine) (?:of|for|service)"
-        r"|(?:to|is) (?:the |an? |\w+'s )(?:\w+ ){0,2}(?:voice ?mail|mailbox)|forwarded to"
+        r"|(?:to|is) (?:the |my |an? |\w+'s )(?:\w+ ){0,2}(?:voice ?mail|mailbox)|forwarded to"
         r"|(?:person|party|number|subscriber|customer) (?:that )?you(?:'re| are| have|'ve)? (?:call|dial|trying)"
         r"|buzón de voz|contestador|mailbox von|anrufbeantworter|verbunden mit|sur (?:la messagerie|le répondeur)"
         r"|caixa postal|segreteria telefonica|voicemail van"
@@ -40,6 +40,9 @@ PARTS = {
         r"(?:i|we)(?:'ll| will) (?:get back to you|call you (?:right )?back|return your call)"
         r"|finished recording|re-?record|you may hang up|try (?:your call )?again later|satisfied with (?:the|your)"
     ),
+    "a carrier's own words": (
+        r"your call (?:has been|is being|was) forwarded to|please (?:leave|record) your message|reached the voice ?mail"
+    ),
     "no room": r"(?:mailbox|voice ?mail(?: ?box)?) (?:that )?(?:is full|has not been set ?up)",
     "no messages": r"(?:cannot|can't) accept (?:any |new )?messages",
 }
@@ -52,11 +55,11 @@ def reached_voicemail(turns: Sequence[Turn]) -> bool:
     """Whether all that the far end said is a recorded greeting."""
     heard = [turn.text.lower().replace("\u2019", "'") for turn in turns if turn.role != "agent" and turn.text]
     lengths = [len(words.split()) for words in heard]
-    if sum(lengths) > MOST_WORDS:
-        return False
     whole = " ".join(heard)
+    if sum(lengths) > MOST_WORDS or "?" in whole.removeprefix("hello?"):
+        return False
     parts = {part for part, pattern in PATTERNS.items() if pattern.search(whole)}
-    if len(parts) < 2 or not parts & SAID_BY_RECORDINGS or "?" in whole:
+    if len(parts) < 2 or not parts & SAID_BY_RECORDINGS:
         return False
     recorded = [any(PATTERNS[part].search(words) for part in parts) for words in heard]
     last = max((index for index, is_part in enumerate(recorded) if is_part), default=len(heard))

@@ -1,42 +1,65 @@
-"""Importing the rows of a file, a batch at a time, in flat memory."""
+"""Importing the calls of a file, a batch at a time, in flat memory."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 
-from cohorts.calls.files.reader import Row
+from django.db import transaction
+
+from cohorts.calls.files.rows import Row, quoted
+from cohorts.calls.files.shelf import BATCH_BYTES, BATCH_CALLS
+from cohorts.calls.store import Stored, other_calls
 from cohorts.calls.transcript import Transcript
+from cohorts.save import hold_cohorts
+from qaproject.common import locks
 from qaproject.workspaces.models import Workspace
-from scoring.intake.deleted_calls import is_expired
-from scoring.intake.ingest import Receipt, finish_history, receive_calls
-
-BATCH_CALLS = 200
-BATCH_BYTES = 2**20
+from scoring.intake.deleted_calls import is_expired, too_old
+from scoring.intake.ingest import receive_calls
+from scoring.results.deletion import delete_calls
 
 
 def within_retention(workspace: Workspace, rows: Iterable[Row]) -> Iterator[Row]:
-    """An expired call would be scored and billed, and then deleted within the hour."""
-    too_old = f"The call is older than the workspace's retention of {workspace.retention_days} days."
+    cause = too_old(workspace)
     for row in rows:
-        yield Row(row.line, error=too_old) if row.call and is_expired(workspace, row.call.started_at) else row
+        yield replace(row, call=None, error=cause) if row.call and is_expired(workspace, row.call.started_at) else row
 
 
-def import_rows(
-    *, workspace: Workspace, rows: Iterable[Row], on_rejected: Callable[[Row], None], receipt: Receipt
-) -> None:
-    """Counts into `receipt` as it goes. If the file breaks off, the calls before that point are kept."""
-    batch: list[Transcript] = []
+def taken_ids(workspace: Workspace, calls: Sequence[Transcript]) -> list[bool]:
+    """Whether a different call has each one's id. An expired call is rejected anyway, so it raises no question."""
+    others = zip(calls, other_calls(workspace, calls), strict=True)
+    return [other is not None and not is_expired(workspace, call.started_at) for call, other in others]
+
+
+def batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    batch: list[Row] = []
     size = 0
-    try:
-        for row in within_retention(workspace, rows):
-            if row.error:
-                on_rejected(row)
-            elif row.call is None:
-                receipt.ignored += 1
-            else:
-                batch.append(row.call)
-                size += len(row.call.model_dump_json(exclude_defaults=True))
-            if len(batch) >= BATCH_CALLS or size >= BATCH_BYTES:
-                full, batch, size = batch, [], 0
-                receipt.add(receive_calls(workspace=workspace, transcripts=full, history=True))
-    finally:
-        receipt.add(receive_calls(workspace=workspace, transcripts=batch, history=True))
-        finish_history(workspace=workspace)
+    for row in rows:
+        batch.append(row)
+        size += len(row.call.model_dump_json(exclude_defaults=True)) if row.call else 0
+        if len(batch) >= BATCH_CALLS or size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+@transaction.atomic
+def import_batch(
+    *, workspace: Workspace, rows: Sequence[Row], replacing: bool, on_rejected: Callable[[Row], None]
+) -> Stored:
+    """The ids are checked once more, since another import may have taken one after this file was read.
+
+    A call that is replaced is deleted first: its results and corrections are not those of the new call.
+    """
+    hold_cohorts(workspace, changing=replacing)
+    locks.hold(f"imports:{workspace.pk}")
+    calls = [row.call for row in rows if row.call]
+    others = other_calls(workspace, calls)
+    if replacing and any(others):
+        delete_calls(workspace=workspace, call_ids=[other.pk for other in others if other])
+    elif any(others):
+        for row, call in compress(zip((row for row in rows if row.call), calls, strict=True), others):
+            cause = f"A different call has taken the id {quoted(call.external_id)}. Import the file again to keep both."
+            on_rejected(replace(row, call=None, error=cause))
+        calls = [call for call, other in zip(calls, others, strict=True) if other is None]
+    return receive_calls(workspace=workspace, transcripts=calls, history=True)

@@ -97,6 +97,8 @@ def heard(*far_end):
     "greeting",
     [
         ["Hi, it's Dana.", "I can't come to the phone right now,", "so leave me a message.", "Bye."],
+        ["Your call has been forwarded to an automated voice messaging system."],
+        ["Hello? Got you, this is my voicemail. Leave a message."],
         ["The person you are calling is not available."],
         ["At the tone, please record your message. When you have finished recording, you may hang up."],
         ["The mailbox is full and cannot accept any messages at this time. Goodbye."],
@@ -115,6 +117,7 @@ def test_a_recorded_greeting_is_voicemail(greeting):
         ["If the doctor is not available I'd like to leave a message."],
         ["He's not home. Do you want to leave a message?"],
         ["You've reached Dana, leave a message after the beep.", "Oh hello, sorry, I was in the garden."],
+        ["Please leave a message for Dr. Lee."],
         ["I got your voicemail about my car."],
     ],
 )

@@ -1,20 +1,20 @@
 import io
 import json
 
-import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohorts.calls.files.reader import read_file
 from cohorts.calls.models import Call
 from cohorts.calls.platforms.sources import read_payload
+from cohorts.calls.plausibility import checked
 from cohorts.calls.transcript import read_call
 from qaproject.workspaces.models import new_id
 from scoring.intake.ingest import receive_calls
 from scoring.results.documents import WholeCall
 from scoring.review.exports import lines
+from tests.cohorts.files.conftest import read_all
 from tests.cohorts.platforms.payloads import CALLS
 from tests.factories import a_call, add_calls, add_cohort, settle
 
@@ -39,7 +39,7 @@ calls = st.fixed_dictionaries(
 @given(st.lists(calls.map(read_call), min_size=1, max_size=2))
 def test_any_exported_call_reads_back_the_same(originals):
     text = "".join(f"{WholeCall(id=new_id(), **dict(call)).model_dump_json()}\n" for call in originals)
-    assert [row.call for row in read_file(io.BytesIO(text.encode()), name="calls.jsonl")] == originals
+    assert [row.call for row in read_all({"calls.jsonl": text})[0]] == list(map(checked, originals))
 
 
 def documents(reply):
@@ -61,16 +61,6 @@ def test_exported_calls_import_again_unchanged(pages, workspace, other_workspace
         for each in (workspace, other_workspace)
     )
     assert here == there
-
-
-def test_the_command_names_rejected_rows_and_asks_about_dates(workspace, tmp_path):
-    path, said = tmp_path / "calls.csv", io.StringIO()
-    path.write_text("id,started_at,transcript\nc1,02/03/2026 09:00,User: Hello\nc2,,Hello\n")
-    for options in ([], ["--day-first", "--time-zone", "Asia/Tokyo"]):
-        with pytest.raises(CommandError, match="Not everything"):
-            call_command("import_calls", path, *options, workspace=workspace.slug, stdout=said, stderr=said)
-    assert "Add --day-first or --month-first" in said.getvalue() and "calls.csv:3: Column" in said.getvalue()
-    assert Call.objects.get().started_at.isoformat() == "2026-03-02T00:00:00+00:00"
 
 
 def test_the_api_exports_the_filtered_calls_of_its_own_workspace(api, workspace, other_workspace):

@@ -15,13 +15,10 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from cohorts.calls.files.columns import Header
-from cohorts.calls.files.rows import UnreadableFile
-from cohorts.calls.files.tables import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, NumberedRows, find_header
+from cohorts.calls.files.headers import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, find_header
+from cohorts.calls.files.rows import NumberedRows, UnreadableFile
 
-MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_PART_BYTES = 20 * 2**20
-MAX_COMPRESSION = 200
 MAX_SHEET_ROWS = 2**20
 # openpyxl has no error of its own for a damaged file.
 DAMAGE = (
@@ -80,13 +77,12 @@ def _naming_damage() -> Iterator[None]:
         raise UnreadableFile("The workbook is damaged. Open it in Excel and save it again as .xlsx or CSV.") from None
 
 
-def read_sheets(file: BinaryIO) -> Iterator[tuple[str, Header, NumberedRows]]:
-    """The name, header and rows of each visible sheet that holds calls."""
+def read_sheets(file: BinaryIO, archive: zipfile.ZipFile) -> Iterator[tuple[str, tuple[str, ...], NumberedRows]]:
+    """The name, header and rows of each visible sheet."""
     with ExitStack() as stack:
         with _naming_damage():
-            with zipfile.ZipFile(file) as archive:
-                _check_sizes(archive)
-                _check_row_lengths(archive)
+            _check_sizes(archive)
+            _check_row_lengths(archive)
             reader = StreamingReader(file, read_only=True, data_only=True, keep_links=False)
             stack.callback(reader.archive.close)
             reader.spill = stack.enter_context(tempfile.TemporaryFile())
@@ -96,30 +92,15 @@ def read_sheets(file: BinaryIO) -> Iterator[tuple[str, Header, NumberedRows]]:
                 continue
             rows = _rows(sheet)
             first = list(islice(rows, MAX_ROWS_ABOVE_HEADER))
-            if found := find_header(cells for _, cells in first):
-                position, header = found
-                # A sheet leaves out the empty cells at the end of a row.
-                below, width = chain(first[position + 1 :], rows), len(header.titles)
-                yield sheet.title, header, _padded(below, width)
-
-
-def _padded(rows: Iterator[tuple[int, list[str]]], width: int) -> NumberedRows:
-    return ((line, cells + [""] * (width - len(cells))) for line, cells in rows)
+            if header := find_header([cells for _, cells in first]):
+                yield sheet.title, header.titles, chain(first[header.rows_above :], rows)
 
 
 def _check_sizes(archive: zipfile.ZipFile) -> None:
-    parts = archive.infolist()
-    if not any(part.filename.startswith("xl/workbook") and part.filename.endswith(".xml") for part in parts):
-        raise UnreadableFile("This archive is no Excel workbook. Unpack it, or save it as .xlsx or CSV.")
-    unpacked, packed = sum(part.file_size for part in parts), sum(part.compress_size for part in parts)
-    # Only sheets and strings are streamed; openpyxl loads the other XML whole.
-    loaded = [part for part in parts if not part.filename.startswith((*STREAMED_PARTS, "xl/media/"))]
-    if (
-        unpacked > MAX_UNPACKED_BYTES
-        or unpacked > max(MAX_PART_BYTES, MAX_COMPRESSION * packed)
-        or any(part.file_size > MAX_PART_BYTES for part in loaded)
-    ):
-        raise UnreadableFile(f"The workbook unpacks to {unpacked // 2**20:,} MB, which is too much. Save it as CSV.")
+    """Only sheets and strings are streamed; openpyxl loads the other XML whole."""
+    for part in archive.infolist():
+        if part.file_size > MAX_PART_BYTES and not part.filename.startswith((*STREAMED_PARTS, "xl/media/")):
+            raise UnreadableFile(f"A part of the workbook unpacks to {part.file_size // 2**20:,} MB. Save it as CSV.")
 
 
 def _check_row_lengths(archive: zipfile.ZipFile) -> None:

@@ -1,17 +1,16 @@
 """JSON and JSON Lines: our own calls, platforms' payloads and list replies, and flat records."""
 
-import io
 import json
 import re
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
 from decimal import Decimal
 from functools import partial
 from itertools import chain, islice
-from typing import Any, BinaryIO, TextIO
+from typing import Any, TextIO
 
 import ijson
 
+from cohorts.calls.files.columns import match
 from cohorts.calls.files.rows import MAX_ROW_CHARACTERS, BadValue, UnreadableFile
 from cohorts.calls.transcript import MAX_NESTING
 
@@ -27,23 +26,13 @@ Event = tuple[str, Any]
 Entry = tuple[int, Any]
 
 
-@contextmanager
-def open_text(file: BinaryIO) -> Iterator[TextIO]:
-    encoding = json.detect_encoding(file.read(4))
-    file.seek(0)
-    try:
-        # Bad bytes are let through here so that they reject their own line and no other.
-        with io.TextIOWrapper(file, encoding=encoding, errors="surrogateescape") as text:
-            yield text
-    except UnicodeError:
-        raise UnreadableFile("The file is not valid UTF-8. Save it as UTF-8.") from None
-
-
 def is_history_item(value: object) -> bool:
     """Whether this is one message of a single call, so that the list around it is no list of calls."""
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or not _is_envelope(value) or len(value) > 100:
         return False
-    return "role" in value or value.get("type") in ("message", "agent_handoff", "agent_config_update", "function_call")
+    if "role" in value or value.get("type") in ("message", "agent_handoff", "agent_config_update", "function_call"):
+        return True
+    return {"speaker", "text"} <= match(tuple(value), "listed turn").fields.keys()
 
 
 def entries(text: TextIO, *, named_as_lines: bool) -> Iterator[Entry]:
@@ -120,7 +109,8 @@ def _document(text: TextIO) -> Iterator[Entry]:
     except (ijson.JSONError, ArithmeticError) as error:
         reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         place = f" after call {position}" if position else ""
-        raise UnreadableFile(f"Not valid JSON{place}: {reason.splitlines()[0][:100].rstrip('.')}.") from None
+        hint = " Look for NaN, single quotes or text around the JSON." if "invalid char" in reason else ""
+        raise UnreadableFile(f"Not valid JSON{place}: {reason.splitlines()[0][:100].rstrip('.')}.{hint}") from None
 
 
 def _calls_in(first: Event, events: Iterator[Event]) -> Iterator[Any]:

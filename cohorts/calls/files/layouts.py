@@ -1,153 +1,169 @@
-"""Builds a call from a table's rows: one row for the call, or one for each of its turns."""
+"""Builds a call from its rows: one row for the call, or one for each of its turns."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from functools import partial
 
-from cohorts.calls.files.columns import match, words_of
-from cohorts.calls.files.records import TIME_OF_DAY, Record, call_fields, read_id, structured
-from cohorts.calls.files.rows import NO_ID_YET, BadValue, quoted, with_derived_id
-from cohorts.calls.files.speakers import SYSTEM, read_transcript, role_of
-from cohorts.calls.files.spelling import Spelling, boolean, plain
-from cohorts.calls.platforms import messages
-from cohorts.calls.platforms.payload import Json, decoded
-from cohorts.calls.transcript import ENDED, MAX_SECONDS, Transcript, Turn, read_call
+from cohorts.calls.files import turn_lists
+from cohorts.calls.files.captions import caption_utterances, is_captions
+from cohorts.calls.files.columns import Column, words_of
+from cohorts.calls.files.documents import NOTES, take_apart
+from cohorts.calls.files.mapping import LabelRole
+from cohorts.calls.files.records import Record, call_fields, read_id, structured
+from cohorts.calls.files.rows import NO_ID_YET, BadTurn, BadValue, quoted, with_derived_id
+from cohorts.calls.files.speakers import Cast, Utterance
+from cohorts.calls.files.spelling import TIME_OF_DAY, plain
+from cohorts.calls.files.tool_lists import add_tool_line, place_tools
+from cohorts.calls.files.turn_lists import TurnHeaders, utterance
+from cohorts.calls.files.turn_times import Timeline, timeline
+from cohorts.calls.files.written_lines import SENTENCE_END, split_lines
+from cohorts.calls.files.written_turns import utterances_in
+from cohorts.calls.platforms.payload import Json, decoded, epoch
+from cohorts.calls.plausibility import DAY, HOUR
+from cohorts.calls.transcript import ENDED, Transcript, read_call
 
 SAME_IN_EVERY_ROW = ("agent", "agent_version", "disconnection_reason", "voicemail", "recording_url")
-CLOCK_WITH_HOURS = re.compile(r"(?!0?0:)\d{1,2}:\d\d:\d\d(?:[.,]\d+)?|.*[ap]\.?m\.?", re.IGNORECASE)
-DAY = timedelta(days=1).total_seconds()
+CALLS_APART = timedelta(hours=4)
 
 
-class BadTurn(BadValue):
-    """A fault in one of a call's rows, which need not be its first."""
+@dataclass
+class CallBuilder:
+    cast: Cast
+    turn_headers: TurnHeaders = field(default_factory=TurnHeaders)
+    # A document's facts are already columns of its row.
+    is_document: bool = False
 
-    def __init__(self, line: int, message: str) -> None:
-        super().__init__(message)
-        self.line = line
+    def from_row(self, record: Record) -> Transcript:
+        record.check_shape()
+        started = record.moment("started_at") or record.moment("date")
+        given = decoded(record.given("transcript"))
+        facts: Json = {}
+        column = None
+        if isinstance(given, str):
+            said, facts = self._written(given)
+        else:
+            given = turn_lists.checked_list(given)
+            rows = [] if turn_lists.is_livekit(given) else self.turn_headers.records(given, record.spelling)
+            said = [utterance(row, needs_words=not turn_lists.has_tools(given)) for row in rows]
+            column = next((row.header.fields["start"] for row in rows if "start" in row.header.fields), None)
+        times = _timeline(record, said, started, column)
+        call: Json = call_fields(record, has_speech=bool(given)) | {"started_at": times.started}
+        call["extracted"] = facts | call["extracted"]
+        call["duration_seconds"] = _duration(record, started)
+        if isinstance(given, list) and (chat := turn_lists.read_chat(given, said, times, self.cast)):
+            moment = epoch(chat, "started_at")
+            call["started_at"] = times.started or moment
+            call["instructions"] = call["instructions"] or chat["instructions"]
+            return _finish(record, call | {"turns": chat["turns"]}, times)
+        return _finish(record, self._with_turns(call, said, times), times)
+
+    def from_turn_rows(self, records: Sequence[Record]) -> Transcript:
+        call: Json = {}
+        said, starts, lengths = [], [], []
+        for record in records:
+            try:
+                record.check_shape()
+                said.append(utterance(record))
+                _merge(call, call_fields(record, has_speech=True))
+                starts.append(record.moment("started_at") or record.moment("date"))
+                lengths.append(record.seconds("duration"))
+            except BadValue as error:
+                raise BadTurn(record.line, str(error)) from None
+        started = min(filter(None, starts), default=None)
+        times = _timeline(records[0], said, started, records[0].header.fields.get("start"))
+        call |= {"started_at": times.started, "duration_seconds": _calls_length(records[0], lengths)}
+        if call["duration_seconds"] is None:
+            for each, length in zip(said, lengths, strict=True):
+                each.details["length"] = length
+        return _finish(records[0], self._with_turns(call, _by_number(records, said), times), times)
+
+    def _written(self, text: str) -> tuple[list[Utterance], Json]:
+        if is_captions(text):
+            return caption_utterances(text, self.cast), {}
+        lines = split_lines(text)
+        first = lines[0]
+        is_lost_speech = not first.label and not first.is_divider and SENTENCE_END.search(first.text)
+        if not self.is_document and (first.start or self.cast.role(first.label) or is_lost_speech or len(lines) == 1):
+            return utterances_in(lines, self.cast), {}
+        call = take_apart(lines, self.cast)
+        facts = {} if self.is_document else {"_".join(words_of(name)): value for name, value in call.facts.items()}
+        return utterances_in(call.lines or (lines if NOTES in call.facts else []), self.cast), facts
+
+    def _with_turns(self, call: Json, said: list[Utterance], times: Timeline) -> Json:
+        """System lines become the instructions, and tool lines tool calls."""
+        if times.is_rough and all(each.start and each.details.get("turn") is None for each in said):
+            said = sorted(said, key=lambda each: times.seconds[each.start])
+        seconds = {} if times.is_rough else times.seconds
+        turns: list[Json] = []
+        prompts = []
+        for each, role in zip(said, self.cast.roles(said), strict=True):
+            start = seconds.get(each.start)
+            if role == "system":
+                prompts.append(each.text)
+            elif role == "tool":
+                add_tool_line(each, turns, start)
+            elif role not in ("text", "skip"):
+                turns.append(_turn(each, role, start, seconds.get(each.end)))
+        return call | {"instructions": call["instructions"] or "\n\n".join(prompts), "turns": turns}
 
 
-def call_from_row(record: Record) -> Transcript:
-    record.check_shape()
-    started = record.moment("started_at") or record.moment("date")
-    duration = record.seconds("duration_seconds")
-    if duration is None and started and (ended := record.moment("ended_at")):
-        duration = ended.timestamp() - started.timestamp()
-        if duration < 0 and TIME_OF_DAY.fullmatch(record.given("ended_at")):
-            duration += DAY
-    call = call_fields(record) | {"started_at": started, "duration_seconds": duration}
-    turns = record.read("turns", lambda cell: read_turns(decoded(cell), record.spelling)) or []
-    return _finish(record, call, turns)
+def split_calls(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
+    """Rows with one id but different dates are different calls, as when two exports are pasted together."""
+    begin, last = 0, None
+    for index, record in enumerate(records):
+        moment = _when(record)
+        if moment and last and abs(moment - last) > CALLS_APART and not _is_over_midnight(record, abs(moment - last)):
+            yield records[begin:index]
+            begin = index
+        last = moment or last
+    yield records[begin:]
 
 
-def read_turns(given: object, spelling: Spelling) -> list[Json]:
-    """Turns from a written transcript, or from a JSON list of turns or chat messages."""
-    if isinstance(given, str):
-        turns = read_transcript(given)
-        by_the_clock = all(CLOCK_WITH_HOURS.fullmatch(turn["start"] or "") for turn in turns)
-        for turn in turns:
-            turn.update({edge: _time(turn[edge], spelling) for edge in ("start", "end") if turn[edge]})
-        if by_the_clock:
-            _count_from_first(turns)
-        return turns
-    if not isinstance(given, list) or not all(isinstance(turn, dict) for turn in given):
-        raise BadValue("The turns must be a list of objects.")
-    if any("content" in turn for turn in given) and any(turn.get("role") == "tool" for turn in given):
-        chat = messages.read({"messages": given})
-        return [{"role": SYSTEM, "text": chat["instructions"]}, *chat["turns"]]
-    return [_json_turn(turn, spelling) for turn in given]
-
-
-def _json_turn(given: Json, spelling: Spelling) -> Json:
-    turn, units = dict(given), {}
-    if not given.keys() <= Turn.model_fields.keys():
-        values = list(given.values())
-        fields = match(tuple(given), "turn only").fields
-        turn = {field: values[column.index] for field, column in fields.items()}
-        units = {field: column.unit for field, column in fields.items()}
-        if "text" not in turn and "tool_calls" not in turn:
-            raise BadValue(f'A turn has no "text". Its keys are {quoted(", ".join(given))}.')
-    if isinstance(turn.get("role"), str):
-        turn["role"] = role_of(turn["role"])
-    for field in ("start", "end", "latency_seconds"):
-        value = turn.get(field)
-        if isinstance(value, str) or (units.get(field) or 1) != 1:
-            turn[field] = _time(str(value), spelling, units.get(field)) if value not in ("", None) else None
-    return turn
-
-
-def _time(cell: str, spelling: Spelling, unit: float | None = None) -> float | datetime:
-    """A turn's time: seconds into the call, or a moment."""
-    if TIME_OF_DAY.fullmatch(cell) and cell.lower().rstrip(".").endswith(("am", "pm", "a.m", "p.m")):
-        cell = spelling.moment(f"2000-01-01 {cell}").strftime("%H:%M:%S.%f")
+def _when(record: Record) -> datetime | None:
+    has_date = len(record.given("start")) > 15 and not record.given("start").replace(".", "").isdigit()
     try:
-        seconds = spelling.seconds(cell, unit)
+        return record.moment("started_at") or record.moment("date") or (record.moment("start") if has_date else None)
     except BadValue:
-        if len(cell) < 12:
-            raise
-        return spelling.moment(cell)
-    return seconds if seconds <= MAX_SECONDS else spelling.moment(cell)
-
-
-def _count_from_first(turns: list[Json]) -> None:
-    """Times that are all past the first hour, such as 09:15:03, are times of day."""
-    starts = [turn["start"] for turn in turns if isinstance(turn["start"], float)]
-    first = min(starts, default=0)
-    for turn in turns:
-        for edge in ("start", "end"):
-            if isinstance(turn[edge], float):
-                turn[edge] = round(turn[edge] - first, 3)
-
-
-def call_from_turn_rows(records: Sequence[Record]) -> Transcript:
-    call: Json = {}
-    turns, starts = [], []
-    for record in records:
-        try:
-            record.check_shape()
-            turns.append(_turn(record))
-            _merge(call, call_fields(record))
-            starts.append(record.moment("started_at"))
-        except BadValue as error:
-            raise BadTurn(record.line, f"{error} The whole call was left out.") from None
-    _place_durations(records, call, turns)
-    call["started_at"] = min(filter(None, starts), default=None)
-    if call["started_at"] is None and not any(isinstance(turn["start"], datetime) for turn in turns):
-        call["started_at"] = next(filter(None, (record.moment("date") for record in records)), None)
-    if all(CLOCK_WITH_HOURS.fullmatch(plain(record.given("start"))) for record in records):
-        _count_from_first(turns)
-    return _finish(records[0], call, _in_order(records, turns))
-
-
-def _turn(record: Record) -> Json:
-    if not record.given("role"):
-        raise BadValue("The speaker is missing.")
-    knowledge = decoded(record.given("knowledge")) or []
-    tools = record.read("tool_calls", structured)
-    return {
-        "role": role_of(record.given("role")),
-        "text": record.raw("text").replace("\r\n", "\n"),
-        "position": record.read("position", record.spelling.number),
-        "start": _turn_time(record, "start"),
-        "end": _turn_time(record, "end"),
-        "length": record.seconds("duration_seconds"),
-        "node": record.given("node") or None,
-        "reference_text": record.raw("reference_text") or None,
-        "interrupted": record.read("interrupted", boolean),
-        "latency_seconds": record.seconds("latency_seconds"),
-        "knowledge": [knowledge] if isinstance(knowledge, str) else knowledge,
-        "tool_calls": [tools] if isinstance(tools, dict) else tools,
-    }
-
-
-def _turn_time(record: Record, field: str) -> float | datetime | None:
-    cell = plain(record.given(field))
-    if not cell:
         return None
-    if record.given("date") and not record.given("started_at") and CLOCK_WITH_HOURS.fullmatch(cell):
-        return record.moment(field)
-    time = record.read(field, lambda _: _time(cell, record.spelling, record.header.fields[field].unit))
-    return record.moment(field) if isinstance(time, datetime) else time
+
+
+def _is_over_midnight(record: Record, apart: timedelta) -> bool:
+    """The date column turns over in mid-call, or it stays while the time of day does."""
+    clock = plain(record.given("start") or record.given("started_at"))
+    return abs(apart.total_seconds() - DAY) <= HOUR and any(
+        hour in f" {clock}" for hour in (" 0:", " 00:", " 12:", "T00:")
+    )
+
+
+def _timeline(record: Record, said: Sequence[Utterance], started: datetime | None, column: Column | None) -> Timeline:
+    zone = record.zone(column)
+    try:
+        return timeline(said, started, record.spelling, column.unit if column else None, zone)
+    except BadValue as error:
+        raise BadValue(f"Column {quoted(column.title)}: {error}" if column else f"A turn's time: {error}") from None
+
+
+def _turn(said: Utterance, role: LabelRole, start: float | None, end: float | None) -> Json:
+    if end is None and start is not None and said.details.get("length") is not None:
+        end = start + said.details["length"]
+    return said.details | {"role": role, "text": said.text, "start": start, "end": end}
+
+
+def _duration(record: Record, started: datetime | None) -> float | None:
+    """An end that comes before the start is after midnight if it can be, and otherwise tells nothing."""
+    stated = record.seconds("duration")
+    if stated or not started or not record.given("ended_at"):
+        return stated
+    cell = plain(record.given("ended_at"))
+    is_clock = TIME_OF_DAY.fullmatch(cell)
+    ended = (
+        record.spelling.moment(f"{started.date()} {cell}", started.tzinfo) if is_clock else record.moment("ended_at")
+    )
+    seconds = ended.timestamp() - started.timestamp() if ended else -1
+    if -DAY < seconds < 2 * HOUR - DAY:
+        return seconds + DAY
+    return seconds if seconds >= 0 else stated
 
 
 def _merge(call: Json, fields: Json) -> None:
@@ -161,61 +177,47 @@ def _merge(call: Json, fields: Json) -> None:
             raise BadValue(f"The call's rows disagree on {name}: {quoted(str(known))} and {quoted(str(value))}.")
 
 
-def _place_durations(records: Sequence[Record], call: Json, turns: list[Json]) -> None:
+def _calls_length(record: Record, lengths: Sequence[float | None]) -> float | None:
     """A duration that is the same in every row is the call's. One that varies is each turn's own."""
-    lengths = {turn["length"] for turn in turns} - {None}
-    if len(lengths) <= 1:
-        call["duration_seconds"] = next(iter(lengths), None)
-        return
-    title = records[0].header.fields["duration_seconds"].title
-    if words_of(title)[0] in ("call", "total") or len(lengths) <= sum(turn["length"] is not None for turn in turns) / 2:
-        raise BadValue(f"The call's rows disagree on {quoted(title)}. The whole call was left out.")
-    for turn in turns:
-        if turn["end"] is None and turn["start"] is not None and turn["length"] is not None:
-            is_moment = isinstance(turn["start"], datetime)
-            turn["end"] = turn["start"] + (timedelta(seconds=turn["length"]) if is_moment else turn["length"])
+    given = [length for length in lengths if length is not None]
+    if len(set(given)) <= 1:
+        return next(iter(given), None)
+    title = record.header.fields["duration"].title
+    if words_of(title)[:1] in (["call"], ["total"]) or len(set(given)) <= len(given) / 2:
+        raise BadTurn(record.line, f"The call's rows disagree on {quoted(title)}.")
+    return None
 
 
-def _in_order(records: Sequence[Record], turns: list[Json]) -> list[Json]:
+def _by_number(records: Sequence[Record], said: list[Utterance]) -> list[Utterance]:
     seen = set()
-    for record, turn in zip(records, turns, strict=True):
+    for record, each in zip(records, said, strict=True):
         # Some tables number exchanges, so both sides may share a number.
-        if turn["position"] is not None and (turn["position"], turn["role"]) in seen:
-            raise BadTurn(record.line, f"Turn {turn['position']:g} appears twice. The whole call was left out.")
-        seen.add((turn["position"], turn["role"]))
-    keys = [key for key in ("position", "start") if {type(turn[key]) for turn in turns} in ({float}, {datetime})]
-    if keys:
-        return sorted(turns, key=lambda turn: [turn[key] for key in keys])
-    for key in ("position", "start"):
-        known = [turn[key] for turn in turns if turn[key] is not None]
-        if len(set(map(type, known))) > 1 or known != sorted(known):
-            raise BadValue(f"The rows are out of order, and some have no usable {key}. The whole call was left out.")
-    return turns
+        if (place := (each.details["turn"], each.label)) in seen and place[0] is not None:
+            raise BadTurn(record.line, f"Turn {place[0]:g} appears twice.")
+        seen.add(place)
+    numbers = [each.details["turn"] for each in said if each.details["turn"] is not None]
+    if len(numbers) == len(said):
+        return sorted(said, key=lambda each: each.details["turn"])
+    if numbers != sorted(numbers):
+        raise BadTurn(records[0].line, "The rows are out of order, and some have no turn number.")
+    return said
 
 
-def settle_turns(call: Json, turns: list[Json]) -> Json:
-    """The call with system rows as its instructions, and turn times as seconds from its start."""
-    prompts = [str(turn.get("text") or "") for turn in turns if turn.get("role") == SYSTEM]
-    turns = [turn for turn in turns if turn.get("role") != SYSTEM]
-    times: list[Any] = [turn.get(edge) for turn in turns for edge in ("start", "end")]
-    moments = [time for time in times if isinstance(time, datetime)]
-    started = call.get("started_at")
-    if moments:
-        started = min([*moments, started] if isinstance(started, datetime) else moments)
-        is_call_start = (
-            len(turns) > 1
-            and len({turn.get("start") for turn in turns if isinstance(turn.get("start"), datetime)}) == 1
-        )
-        for turn in turns:
-            for edge in ("start", "end"):
-                if isinstance(turn.get(edge), datetime):
-                    turn[edge] = None if is_call_start else round(turn[edge].timestamp() - started.timestamp(), 3)
-    instructions = call.get("instructions") or "\n\n".join(prompts)
-    return call | {"started_at": started, "instructions": instructions, "turns": turns}
+def _finish(record: Record, call: Json, times: Timeline) -> Transcript:
+    external_id = record.read("call_id", read_id)
+    if external_id is None and "call_id" in record.header.fields:
+        raise BadValue(f"Column {quoted(record.header.fields['call_id'].title)} is empty.")
+    if not record.header.is_row_per_turn:
+        listed = record.read("tool_calls", structured) or []
+        place_tools(listed if isinstance(listed, list) else [listed], call["turns"], partial(_tool_time, record, times))
+    return with_derived_id(read_call(call | {"external_id": external_id or NO_ID_YET}))
 
 
-def _finish(record: Record, call: Json, turns: list[Json]) -> Transcript:
-    external_id = record.read("external_id", read_id)
-    if external_id is None and "external_id" in record.header.fields:
-        raise BadValue(f"Column {quoted(record.header.fields['external_id'].title)} is empty.")
-    return with_derived_id(read_call(settle_turns(call, turns) | {"external_id": external_id or NO_ID_YET}))
+def _tool_time(record: Record, times: Timeline, cell: str) -> float | None:
+    """Seconds into the call, if the tool's time is written as the turns' are."""
+    if not cell or not times.seconds or times.is_rough:
+        return None
+    first = min(times.seconds, key=times.seconds.__getitem__)
+    pair = [Utterance("", "", first), Utterance("", "", cell)]
+    seconds = timeline(pair, None, record.spelling, None, None).seconds
+    return times.seconds[first] + seconds[cell] - seconds[first]

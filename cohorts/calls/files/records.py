@@ -1,7 +1,8 @@
 """One row of a table, and the facts about its call that it holds."""
 
+import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
@@ -9,18 +10,20 @@ from typing import Any, TypeVar
 
 from cohorts.calls.files.columns import Column, Header, words_of
 from cohorts.calls.files.rows import BadValue, quoted
-from cohorts.calls.files.spelling import YES_OR_NO, Spelling, boolean, is_missing, named_zone, plain
+from cohorts.calls.files.spelling import TIME_OF_DAY, YES_OR_NO, Spelling, boolean, is_missing, named_zone, plain
 from cohorts.calls.platforms.payload import Json, decoded
 from cohorts.calls.platforms.sources import end_kind
+from cohorts.calls.plausibility import FINISHED_STATUSES
 from cohorts.calls.transcript import ENDED, EndKind
 
-FINISHED_STATUSES = {"", "ended", "completed", "complete", "done", "finished"}
-LIVE_STATUSES = {"ongoing", "in progress", "registered", "queued", "ringing", "scheduled", "initiated", "processing"}
+LIVE_STATUSES = {"ongoing", "in progress", "processing"}
+# A call that has words is past these, so there they say what came of it.
+WAITING_STATUSES = {"registered", "queued", "ringing", "scheduled", "initiated"}
 SPREADSHEET_ERRORS = {"#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
 ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 WHOLE_WITH_POINT = re.compile(r"(\d+)\.0")
-TIME_OF_DAY = re.compile(r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?: ?[a-z]{1,4}| ?[+-][\d:]+)?", re.I)
 LONGEST_EXCEL_CELL = 32_767
+MAX_NESTED_KEYS = 100
 
 Parsed = TypeVar("Parsed")
 
@@ -39,8 +42,8 @@ class Record:
         return self.cells[column.index].strip() if column and column.index < len(self.cells) else ""
 
     def given(self, field: str) -> str:
-        cell = self.raw(field)
-        return "" if is_missing(cell) else cell
+        cell = self.raw(field) if field in self.header.fields else ""
+        return "" if not cell or is_missing(cell) else cell
 
     def read(self, field: str, parse: Callable[[str], Parsed]) -> Parsed | None:
         cell = self.given(field)
@@ -58,17 +61,16 @@ class Record:
 
         return self.read(field, parse)
 
-    def zone(self, field: str) -> tzinfo | None:
-        column = self.header.fields.get(field)
+    def zone(self, column: Column | None) -> tzinfo | None:
         return UTC if column and column.is_utc else self.read("time_zone", named_zone)
 
     def moment(self, field: str) -> datetime | None:
         """A date and time, joined to the date column if this one holds only the time of day."""
 
         def parse(cell: str) -> datetime:
-            if TIME_OF_DAY.fullmatch(plain(cell)) and (day := self.read("date", self.spelling.moment)):
+            if field != "date" and TIME_OF_DAY.fullmatch(plain(cell)) and (day := self.moment("date")):
                 cell = f"{day.date()} {cell}"
-            return self.spelling.moment(cell, self.zone(field))
+            return self.spelling.moment(cell, self.zone(self.header.fields[field]))
 
         return self.read(field, parse)
 
@@ -99,7 +101,16 @@ def structured(cell: str) -> Any:
     return value
 
 
-def call_fields(record: Record) -> Json:
+def flattened(value: Json, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """A JSON object as a row's titles and cells. What lies up to two levels down gets a column of its own too."""
+    for key, part in value.items():
+        title = prefix + key[:200].strip()
+        yield title, "" if part is None else part if isinstance(part, str) else json.dumps(part)
+        if isinstance(part, dict) and title != "extracted" and prefix.count(".") < 2 and len(part) <= MAX_NESTED_KEYS:
+            yield from flattened(part, f"{title}.")
+
+
+def call_fields(record: Record, *, has_speech: bool) -> Json:
     """What a row says about its call, apart from the id, the times and the turns."""
     reason, status = record.given("disconnection_reason"), " ".join(words_of(record.given("status")))
     kind = "_".join(words_of(record.given("disconnection_kind"))) or end_kind(reason)
@@ -107,20 +118,24 @@ def call_fields(record: Record) -> Json:
     extracted = record.read("extracted", structured) or {}
     if not isinstance(extracted, dict):
         raise BadValue('Column "extracted" must hold a JSON object.')
-    if status not in FINISHED_STATUSES | LIVE_STATUSES:
+    is_live = status in (LIVE_STATUSES if has_speech else LIVE_STATUSES | WAITING_STATUSES)
+    is_live = is_live and not record.header.has_outcomes
+    if not is_live and status not in FINISHED_STATUSES:
         # "Resolved" or "failed" says how a finished call went.
         extracted["status"] = record.given("status")
     metadata = decoded(record.given("metadata")) or {}
     return {
         "agent": record.given("agent"),
         "agent_version": record.given("agent_version"),
-        "status": status if status in LIVE_STATUSES else ENDED,
+        "status": status if is_live else ENDED,
         "disconnection_reason": reason,
         "disconnection_kind": kind,
         "voicemail": True if voicemail is None and kind == EndKind.VOICEMAIL else voicemail,
         "recording_url": record.given("recording_url") or None,
         "instructions": record.given("instructions"),
         "metadata": metadata if isinstance(metadata, dict) else {"metadata": metadata},
+        "tools_recorded": record.read("tools_recorded", boolean),
+        "trace_url": record.given("trace_url") or None,
         "transfers": record.read("transfers", structured),
         "extracted": _other_columns(record) | extracted,
     }

@@ -11,7 +11,7 @@ from dateutil import parser
 from openpyxl.utils.datetime import from_excel
 
 from cohorts.calls.files.columns import SECONDS_PER
-from cohorts.calls.files.rows import AmbiguousDates, BadValue, quoted
+from cohorts.calls.files.rows import BadValue, Undecided, quoted
 from cohorts.calls.platforms.payload import epoch
 
 MISSING = {"", "-", "--", "\u2013", "\u2014", "n/a", "na", "#n/a", "nan", "nat", "null", "none", "\\n", "<na>"}
@@ -24,7 +24,7 @@ TICKS = dict.fromkeys(("1", "1.0", "1,0", "y", "t", "x", "on", "✓", "ja", "oui
 CURRENCIES = "$€£¥₹"
 EARLIEST_EPOCH_SECONDS = 6e8
 LONGEST_VALUE = 100
-PLAIN_NUMBER = re.compile(r"\d*\.?\d+(?:e[+-]?\d+)?")
+PLAIN_NUMBER = re.compile(r"\d*\.?\d+(?:e[+-]?\d\d?)?")
 SURE_DECIMAL = re.compile(r"(?:\d+|\d{1,3}(?:[.,]\d{3})+)([.,])(?:\d{1,2}|\d{4,})|(?:0|\d{4,})([.,])\d+")
 EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 GROUPED = re.compile(r"([1-9]\d{0,2}([ ,.'])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
@@ -32,6 +32,7 @@ AMOUNT_DIGITS = re.compile(r"(?!0\d)(?!\d{16})\d(?:[\d., ']*\d)?")
 CLOCK = re.compile(r"(?:(\d+) days?,? )?(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 AMOUNT = re.compile(r"(\d[\d.,]*) ?([a-z]+)\.?(?:,? and |,? ?)")
 DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
+TIME_OF_DAY = re.compile(r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?: ?[a-z]{1,4}| ?[+-][\d:]+)?", re.I)
 ZONE_NAME = re.compile(r"\[?\b([A-Z][a-z]+(?:/[A-Za-z_-]+){1,2})\]?$")
 ZONE_NOISE = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| \([A-Za-z ]{6,}\)$")
 # Abbreviations that name one offset only. CST and IST do not.
@@ -80,25 +81,19 @@ class Spelling:
     point_may_group: bool = False
     _decimal_marks: set[str] = field(default_factory=set)
     _day_orders: set[bool] = field(default_factory=set)
-    _ambiguous_date: str = ""
+    _has_seen_all: bool = False
+    # The first date that reads either way round.
+    doubtful_date: str = ""
 
     def note_number(self, cell: str) -> None:
         if sure := SURE_DECIMAL.fullmatch(cell[:LONGEST_VALUE].strip(f"{CURRENCIES}ms -")):
             self._decimal_marks.add(sure[1] or sure[2])
 
-    def note_date(self, cell: str) -> None:
-        if found := DAY_AND_MONTH.search(plain(cell)):
-            first, second = int(found[1]), int(found[3])
-            if (first > 12) != (second > 12) and max(first, second) <= 31:
-                self._day_orders.add(first > 12)
-            elif first != second and max(first, second) <= 12:
-                self._ambiguous_date = self._ambiguous_date or found[0]
-
     def settle_dates(self) -> None:
+        """Call once every date has been tried. If the order is still unknown, the day is guessed to be first."""
+        self._has_seen_all = True
         if self.day_first is None and len(self._day_orders) == 1:
             self.day_first = self._day_orders.pop()
-        if self.day_first is None and self._ambiguous_date:
-            raise AmbiguousDates(self._ambiguous_date)
 
     def number(self, cell: str, *, is_whole: bool = False) -> float:
         """`is_whole` is for milliseconds, where 84,200 can only be thousands."""
@@ -176,9 +171,7 @@ class Spelling:
             if EARLIEST_EPOCH_SECONDS < count < 1e13 and (seconds := epoch(count)):
                 return datetime.fromtimestamp(seconds, UTC)
         if found := DAY_AND_MONTH.search(written):
-            if self.day_first is None and 12 >= int(found[1]) != int(found[3]) <= 12:
-                raise BadValue(f"{quoted(found[0])} could be day first or month first. Write it as year-month-day.")
-            day_first = int(found[1]) > 12 if self.day_first is None else self.day_first
+            day_first = self._is_day_first(found)
             day, month = (found[1], found[3]) if day_first else (found[3], found[1])
             if int(month) > 12:
                 raise BadValue(f"{quoted(found[0])} is no date when the {'day' if day_first else 'month'} is first.")
@@ -192,6 +185,19 @@ class Spelling:
         if one != other:
             raise ValueError(written)
         return one
+
+    def _is_day_first(self, date: re.Match[str]) -> bool:
+        first, second = int(date[1]), int(date[3])
+        is_doubtful = first != second and max(first, second) <= 12
+        if is_doubtful:
+            self.doubtful_date = self.doubtful_date or date[0]
+        if self.day_first is not None:
+            return self.day_first
+        if is_doubtful and not self._has_seen_all:
+            raise Undecided
+        if (first > 12) != (second > 12) and max(first, second) <= 31:
+            self._day_orders.add(first > 12)
+        return second <= 12
 
 
 def _zone(name: str | None, offset: int | None) -> tzinfo | None:

@@ -10,8 +10,12 @@
   }
 
   field.addEventListener("change", () => {
-    const tooLarge = field.files[0]?.size > Number(field.dataset.maxBytes);
-    field.setCustomValidity(tooLarge ? "The file is too large. Split it, or use the import_calls command." : "");
+    const files = [...field.files];
+    const size = files.reduce((sum, file) => sum + file.size, 0);
+    let fault = "";
+    if (size > Number(field.dataset.maxBytes)) fault = "The upload is too large. Split it, or use the import_calls command.";
+    if (files.length > Number(field.dataset.maxFiles)) fault = `Put more than ${field.dataset.maxFiles} files in a zip.`;
+    field.setCustomValidity(fault);
     field.reportValidity();
   });
   form.addEventListener("submit", () => showSending(true));

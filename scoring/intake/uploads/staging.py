@@ -1,122 +1,165 @@
-"""Reading an uploaded file into staged calls and rejected rows."""
+"""Reading an uploaded file into its survey, its staged calls and its rejected rows."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 from django.utils import timezone
 
-from cohorts.calls.files.reader import AmbiguousDates, Row, UnreadableFile, read_file
-from cohorts.calls.masking import mask_text
-from cohorts.calls.transcript import storable
+from cohorts.calls.files.reader import FileReading, read_files
+from cohorts.calls.files.rows import Row
+from qaproject.common.leases import LeaseLost
 from scoring.intake.deleted_calls import call_key, deleted_ids
-from scoring.intake.file_import import BATCH_BYTES, BATCH_CALLS, within_retention
+from scoring.intake.file_import import batches, taken_ids, within_retention
 from scoring.intake.models import DeletedCall
-from scoring.intake.uploads.erasure import UNREAD_FILE
-from scoring.intake.uploads.models import RejectedRow, Stage, StagedCall, Upload
+from scoring.intake.uploads.erasure import drop_file
+from scoring.intake.uploads.models import CALLS_SHOWN, SavedMapping, Stage, StagedCall, Upload
 from scoring.intake.uploads.stored_file import open_pieces
 
-MAX_REJECTIONS_KEPT = 10_000
-# While the question stands, the file itself is kept.
-WAIT_FOR_ANSWER = timedelta(hours=1)
 WAIT_FOR_GO_AHEAD = timedelta(hours=24)
+GLANCE_ROWS = 400
+GLANCE_TIME = timedelta(seconds=2)
+RENEW_EVERY = timedelta(seconds=0.5)
+# The share of the work that comes before the calls are staged.
+READING = 0.6
+logger = logging.getLogger(__name__)
+
+
+class TooSlow(Exception):
+    pass
+
+
+def glance_at(upload: Upload) -> None:
+    """Reads the file's first rows while its page waits, and leaves the rest to a worker. Call with the lease taken."""
+    with suppress(LeaseLost):
+        try:
+            if Staging(upload, deadline=timezone.now() + GLANCE_TIME).glance():
+                return
+        except TooSlow:
+            pass
+        except LeaseLost:
+            raise
+        except Exception:
+            # The worker's tries end in a message for the user.
+            logger.exception("Upload %s could not be previewed.", upload.pk)
+        with upload.holding():
+            upload.refresh_from_db()
+            upload.move_to(Stage.READING)
 
 
 class Staging:
     """One reading of a file. Each write renews the lease, and raises `LeaseLost` once that is lost."""
 
-    def __init__(self, upload: Upload) -> None:
-        self.upload, self.workspace = upload, upload.workspace
-        self.calls: list[tuple[str, StagedCall]] = []
-        self.rejections: list[RejectedRow] = []
-        self.bytes_held = 0
+    def __init__(self, upload: Upload, *, deadline: datetime | None = None) -> None:
+        self.upload, self.workspace, self._deadline = upload, upload.workspace, deadline
+        self._written_at = timezone.now()
 
     def run(self) -> None:
-        upload = self.upload
-        with self._writing():
-            upload.staged_calls.all().delete()
-            upload.rejected_rows.all().delete()
-            upload.found = upload.ignored = upload.rejected = 0
-        try:
-            for row in within_retention(self.workspace, self._rows()):
-                self._add(row)
-        except AmbiguousDates as doubt:
-            self._ask(doubt.example)
+        if not self.upload.survey and self.glance():
             return
-        except UnreadableFile as error:
-            upload.error = self._masked(str(error))
-        self._flush()
-        with self._writing():
-            if upload.found:
-                upload.pieces.all().delete()
-                upload.move_to(Stage.READY, due_in=WAIT_FOR_GO_AHEAD)
-            else:
-                upload.close(Stage.FAILED, upload.error or "The file holds no call that can be imported.")
+        with self._reading() as reading:
+            self._stage(reading)
 
-    def _rows(self) -> Iterator[Row]:
-        return read_file(
-            open_pieces(self.upload, on_piece=self._keep_alive),
-            name=self.upload.name,
-            source=self.upload.source or None,
-            day_first=self.upload.day_first,
-            time_zone=ZoneInfo(self.upload.time_zone),
-            on_progress=self._reach,
+    def glance(self) -> bool:
+        """Returns whether the first rows were all of the file. The first glance may find a remembered mapping."""
+        upload = self.upload
+        with self._reading(GLANCE_ROWS) as reading:
+            if not upload.mapping_json and (saved := SavedMapping.find(self.workspace, reading.survey)):
+                upload.mapping, upload.is_remembered = saved, True
+                return self.glance()
+            if reading.is_whole:
+                self._stage(reading)
+                return True
+            first = islice((row for row in within_retention(self.workspace, reading.rows()) if row.call), CALLS_SHOWN)
+            with self._writing():
+                upload.survey = reading.survey
+                upload.staged_calls.filter(position__lt=0).delete()
+                self._keep(list(first), -CALLS_SHOWN)
+        return False
+
+    def _reading(self, first_rows: int | None = None) -> AbstractContextManager[FileReading]:
+        upload = self.upload
+        return read_files(
+            [(upload.name, open_pieces(upload, on_piece=self._keep_alive))],
+            upload.mapping,
+            default_zone=ZoneInfo(upload.time_zone),
+            is_taken=partial(taken_ids, self.workspace),
+            first_rows=first_rows,
+            on_progress=lambda share: self._keep_alive(0 if first_rows else READING * share),
         )
 
-    def _reach(self, share: float) -> None:
-        self.upload.share_read = share
-        self._keep_alive()
-
-    def _keep_alive(self) -> None:
+    def _keep_alive(self, share: float = 0) -> None:
         self.upload.hand_back_if_stopping()
-        if timezone.now() > self.written_at + timedelta(seconds=0.5):
-            self._flush()
+        self.upload.share_read = max(share, self.upload.share_read)
+        now = timezone.now()
+        if self._deadline and now > self._deadline:
+            raise TooSlow
+        if now > self._written_at + RENEW_EVERY:
+            with self._writing():
+                pass
 
-    def _add(self, row: Row) -> None:
-        upload = self.upload
-        place = {"workspace_id": upload.workspace_id, "upload_id": upload.pk, "line": row.line}
-        if row.call:
-            content, external_id = row.call.model_dump_json(exclude_defaults=True).encode(), row.call.external_id
-            staged = StagedCall(key=call_key(external_id), content=content, size=len(content), **place)
-            self.calls.append((external_id, staged))
-            self.bytes_held += len(content)
-        elif row.error:
-            upload.rejected += 1
-            if upload.rejected <= MAX_REJECTIONS_KEPT:
-                self.rejections.append(RejectedRow(cause=self._masked(row.error), **place))
-        else:
-            upload.ignored += 1
-        if len(self.calls) + len(self.rejections) >= BATCH_CALLS or self.bytes_held >= BATCH_BYTES:
-            self._flush()
-
-    def _flush(self) -> None:
-        upload = self.upload
+    def _stage(self, reading: FileReading) -> None:
+        upload, survey = self.upload, reading.survey
         with self._writing():
-            deleted = deleted_ids(self.workspace, (name for name, _ in self.calls), after=upload.created_at)
-            kept = [staged for name, staged in self.calls if name not in deleted]
-            for staged in kept:
-                staged.position, upload.found = upload.found, upload.found + 1
-            upload.ignored += len(self.calls) - len(kept)
-            StagedCall.objects.bulk_create(kept)
-            RejectedRow.objects.bulk_create(self.rejections)
-        self.calls, self.rejections, self.bytes_held = [], [], 0
-
-    def _ask(self, example: str) -> None:
+            upload.staged_calls.filter(position__gte=0).delete()
+            upload.rejected_rows.all().delete()
+            upload.found = upload.ignored = upload.rejected = 0
+            upload.error = ""
+        done = 0
+        for batch in batches(within_retention(self.workspace, reading.rows())):
+            calls = [row for row in batch if row.call]
+            with self._writing():
+                # Guesses are only previewed.
+                wanted = calls[: max(CALLS_SHOWN - upload.found, 0)] if survey.questions else calls
+                deleted = len(wanted) - self._keep(wanted, upload.found)
+                upload.found += len(calls) - deleted
+                upload.ignored += deleted + sum(row.ignored for row in batch)
+                upload.reject([row for row in batch if row.error])
+            done += len(batch)
+            upload.share_read = READING + (1 - READING) * done / reading.size
+            upload.hand_back_if_stopping()
         with self._writing():
-            self.upload.doubtful_date = example
-            if DeletedCall.objects.filter(workspace=self.workspace, deleted_at__gte=self.upload.created_at).exists():
-                self.upload.close(Stage.FAILED, UNREAD_FILE)
-            else:
-                self.upload.move_to(Stage.QUESTION, due_in=WAIT_FOR_ANSWER)
+            upload.survey = survey
+            upload.staged_calls.filter(position__lt=0).delete()
+            self._conclude()
 
-    def _masked(self, cause: str) -> str:
-        return mask_text(storable(cause[:1000]), phones=self.workspace.mask_phones, emails=self.workspace.mask_emails)
+    def _conclude(self) -> None:
+        upload, survey = self.upload, self.upload.survey
+        assert survey is not None
+        if not upload.found and not survey.questions:
+            upload.error = upload.error or "The file holds no call that can be imported."
+            # With columns to show or choices to undo, another mapping may still read it.
+            if not survey.column_sets and not upload.mapping_json:
+                upload.close(Stage.FAILED)
+                return
+        upload.move_to(
+            Stage.READY if upload.found and not survey.questions else Stage.QUESTION, due_in=WAIT_FOR_GO_AHEAD
+        )
+        if DeletedCall.objects.filter(workspace=self.workspace, deleted_at__gte=upload.created_at).exists():
+            drop_file(upload)
+
+    def _keep(self, rows: Iterable[Row], position: int) -> int:
+        """Stages the calls that have not been deleted since the upload, and returns how many those are."""
+        upload, calls = self.upload, [(row, row.call) for row in rows if row.call]
+        deleted = deleted_ids(self.workspace, (call.external_id for _, call in calls), after=upload.created_at)
+        staged: list[StagedCall] = []
+        for row, call in calls:
+            if call.external_id not in deleted:
+                content = call.model_dump_json(exclude_defaults=True).encode()
+                fields = {"line": row.line, "key": call_key(call.external_id), "size": len(content), "content": content}
+                staged.append(
+                    StagedCall(workspace=self.workspace, upload=upload, position=position + len(staged), **fields)
+                )
+        return len(StagedCall.objects.bulk_create(staged))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
         with self.upload.holding():
-            self.written_at = timezone.now()
-            self.upload.due_at = self.written_at + self.upload.lease_time()
+            self._written_at = timezone.now()
+            self.upload.due_at = self._written_at + self.upload.lease_time()
             yield
             self.upload.save()

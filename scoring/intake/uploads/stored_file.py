@@ -2,8 +2,11 @@
 
 import io
 import os
+import shutil
 import tempfile
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO, Any, BinaryIO
 
 from django.conf import settings
@@ -19,17 +22,39 @@ PIECE_BYTES = 2**20
 class NamelessFileHandler(FileUploadHandler):
     """Django's own handler leaves a named file behind if the process dies, and has no size limit."""
 
+    bytes_received = 0
+
     def new_file(self, *args: Any, **kwargs: Any) -> None:
         super().new_file(*args, **kwargs)
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
 
     def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
-        if start < settings.MAX_UPLOAD_BYTES:
+        if self.bytes_received < settings.MAX_UPLOAD_BYTES:
             self.file.write(raw_data)
+        self.bytes_received += len(raw_data)
 
     def file_complete(self, file_size: int) -> UploadedFile:
         self.file.seek(0)
         return UploadedFile(self.file, self.file_name, size=file_size)
+
+
+@contextmanager
+def as_one_file(files: Sequence[UploadedFile]) -> Iterator[UploadedFile]:
+    """Several files are one import, as a zip of them would be."""
+    if len(files) == 1:
+        yield files[0]
+        return
+    with tempfile.TemporaryFile() as packed:
+        with zipfile.ZipFile(packed, "w") as archive:
+            for number, file in enumerate(files):
+                name = file.name or "file"
+                with archive.open(
+                    f"{number}/{name}" if name in archive.namelist() else name, "w", force_zip64=True
+                ) as member:
+                    shutil.copyfileobj(file, member)
+        size = packed.tell()
+        packed.seek(0)
+        yield UploadedFile(packed, f"{files[0].name} and {len(files) - 1} more", size=size)
 
 
 def write_pieces(upload: Upload, file: IO[bytes]) -> None:

@@ -2,10 +2,12 @@
 
 from itertools import accumulate
 
+from cohorts.calls.files.rows import Row
+from cohorts.calls.files.shelf import BATCH_BYTES, BATCH_CALLS
 from qaproject.common import leases
 from scoring.intake.deleted_calls import is_expired
-from scoring.intake.file_import import BATCH_BYTES, BATCH_CALLS
-from scoring.intake.ingest import finish_history, receive_calls
+from scoring.intake.file_import import import_batch
+from scoring.intake.ingest import finish_history
 from scoring.intake.uploads.models import Stage, Upload
 from scoring.intake.uploads.staging import Staging
 
@@ -53,11 +55,16 @@ def _import_batch(upload: Upload) -> None:
         return
     fitting = sum(total <= BATCH_BYTES for total in accumulate(size for _, size in sizes))
     batch = waiting.filter(position__range=(sizes[0][0], sizes[max(fitting, 1) - 1][0]))
-    calls = [staged.call for staged in batch]
-    current = [call for call in calls if not is_expired(workspace, call.started_at)]
-    stored = receive_calls(workspace=workspace, transcripts=current, history=True)
+    rows = [Row(staged.line, staged.call) for staged in batch]
+    current = [row for row in rows if row.call and not is_expired(workspace, row.call.started_at)]
     batch.delete()
-    upload.ignored += len(calls) - len(current)
+    stored = import_batch(
+        workspace=workspace,
+        rows=current,
+        replacing=upload.mapping.replace,
+        on_rejected=lambda row: upload.reject([row]),
+    )
+    upload.ignored += len(rows) - len(current)
     upload.created += len(stored.created)
     upload.updated += len(stored.updated)
     upload.unchanged += stored.unchanged

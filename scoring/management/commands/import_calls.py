@@ -1,58 +1,71 @@
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
-from cohorts.calls.files.reader import AmbiguousDates, Row, UnreadableFile, read_file
-from cohorts.calls.platforms.sources import OWN_FORMAT, SOURCES
+from cohorts.calls.files.mapping import FileMapping
+from cohorts.calls.files.reader import FileReading, read_files
+from cohorts.calls.files.rows import Row
+from cohorts.calls.transcript import storable
 from qaproject import celery
-from qaproject.common.time_zones import zone_names
 from qaproject.workspaces.models import Workspace
-from scoring.intake.file_import import import_rows
-from scoring.intake.ingest import Receipt
+from scoring.intake.file_import import batches, import_batch, taken_ids, within_retention
+from scoring.intake.import_options import add_mapping_options, mapping_from
+from scoring.intake.ingest import Receipt, finish_history
 
 PROGRESS_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}"
+# The share of the work that comes before anything is stored.
+READING = 0.3
 
 
 class Command(BaseCommand):
-    help = "Imports calls from JSON, JSON Lines, CSV or Excel files. Importing a file again stores nothing twice."
+    help = (
+        "Imports calls from tables, JSON, transcripts, captions or zips of them. Where it is unsure how to read them, "
+        "it stores nothing and names the option to add. Importing a file again stores nothing twice."
+    )
     # The checks load every page, and with them the judge's libraries: 80 MB that an import never uses.
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
         parser.add_argument("--workspace", required=True, metavar="SLUG")
-        parser.add_argument(
-            "--source", choices=[OWN_FORMAT, *SOURCES], help="the platform (default: told from the file)"
-        )
-        parser.add_argument("--time-zone", metavar="ZONE", help="of times that name none (default: the workspace's)")
-        order = parser.add_mutually_exclusive_group()
-        order.add_argument(
-            "--day-first", dest="day_first", action="store_const", const=True, help="01/02 is 1 February"
-        )
-        order.add_argument(
-            "--month-first", dest="day_first", action="store_const", const=False, help="01/02 is 2 January"
-        )
+        add_mapping_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         workspace = Workspace.objects.filter(slug=options["workspace"]).first()
         if workspace is None:
             slugs = ", ".join(Workspace.objects.order_by("slug").values_list("slug", flat=True)[:20]) or "none yet"
             raise CommandError(f"There is no workspace {options['workspace']!r}. Workspaces: {slugs}.")
-        zone = options["time_zone"] or workspace.time_zone
-        if zone not in zone_names():
-            raise CommandError(f"Unknown time zone {zone!r}. Use an IANA name such as Europe/Berlin.")
-        read = partial(read_file, source=options["source"], day_first=options["day_first"], time_zone=ZoneInfo(zone))
-        with self._one_note_of_no_worker():
-            clean = [self._import(path, workspace, read) for path in options["files"]]
-        if not all(clean):
+        files, mapping = {storable(str(path)): path for path in options["files"]}, mapping_from(options)
+        self._bar = bar = tqdm(total=1.0, bar_format=PROGRESS_FORMAT, leave=False, disable=None)
+        with (
+            bar,
+            read_files(
+                list(files.items()),
+                mapping,
+                default_zone=workspace.zone,
+                is_taken=partial(taken_ids, workspace),
+                on_progress=lambda share: bar.update(READING * share - bar.n),
+            ) as reading,
+        ):
+            if reading.survey.questions:
+                for question in reading.survey.questions:
+                    self._warn(f"{question.text}\n  {question.options}")
+                raise CommandError("Nothing was imported. Answer with the options above.")
+            with self._one_note_of_no_worker():
+                rejected = self._import(workspace, reading, mapping, files)
+        if rejected:
             raise CommandError("Not everything was imported. Mend the causes above and import again.")
+
+    def _warn(self, text: str) -> None:
+        with self._bar.external_write_mode():
+            self.stderr.write(text)
 
     @contextmanager
     def _one_note_of_no_worker(self) -> Iterator[None]:
@@ -72,32 +85,38 @@ class Command(BaseCommand):
         if unreachable:
             self.stderr.write("No worker could be reached. The calls are scored once CallQA is running.")
 
-    def _import(self, path: Path, workspace: Workspace, read: Callable[..., Iterable[Row]]) -> bool:
-        receipt, rejected, fault = Receipt(), 0, ""
-        with tqdm(total=1.0, desc=path.name, bar_format=PROGRESS_FORMAT, leave=False, disable=None) as bar:
+    def _import(self, workspace: Workspace, reading: FileReading, mapping: FileMapping, names: Iterable[str]) -> int:
+        """Returns how many rows were rejected."""
+        receipts, rejections = {name: Receipt() for name in names}, dict.fromkeys(names, 0)
 
-            def report(row: Row) -> None:
-                nonlocal rejected
-                rejected += 1
-                with bar.external_write_mode():
-                    self.stderr.write(f"{path}:{row.line}: {row.error}")
+        def reject(row: Row) -> None:
+            rejections[row.file] += 1
+            place = ":".join(filter(None, [row.file, row.member, str(row.line or "")]))
+            self._warn(f"{place}: {row.error}")
 
-            def advance(share: float) -> None:
-                bar.update(share - bar.n)
-
-            try:
-                rows = read(path, on_progress=advance)
-                import_rows(workspace=workspace, rows=rows, on_rejected=report, receipt=receipt)
-            except AmbiguousDates as error:
-                fault = f"{error} Add --day-first or --month-first."
-            except UnreadableFile as error:
-                fault = str(error)
-            except OSError as error:
-                fault = error.strerror or str(error)
-        if fault:
-            self.stderr.write(f"{path}: {fault}")
-        self.stdout.write(
-            f"{path}: {receipt.created} created, {receipt.updated} updated, {receipt.unchanged} unchanged, "
-            f"{receipt.ignored} ignored, {rejected} rejected"
-        )
-        return not fault and not rejected
+        try:
+            for name, rows in groupby(within_retention(workspace, reading.rows()), key=lambda row: row.file):
+                for batch in batches(rows):
+                    for row in filter(lambda row: row.error, batch):
+                        reject(row)
+                    stored = import_batch(
+                        workspace=workspace, rows=batch, replacing=mapping.replace, on_rejected=reject
+                    )
+                    receipts[name].add(stored)
+                    receipts[name].ignored += sum(row.ignored for row in batch)
+                    self._bar.update((1 - READING) * len(batch) / reading.size)
+        finally:
+            finish_history(workspace=workspace)
+        self._bar.close()
+        for note in reading.survey.notes:
+            self._warn(note)
+        if reading.survey.undated and not mapping.date:
+            self._warn(
+                f"Calls with no date are dated at their import: {reading.survey.undated:,}. --date gives them another."
+            )
+        for name, receipt in receipts.items():
+            self.stdout.write(
+                f"{name}: {receipt.created} created, {receipt.updated} updated, {receipt.unchanged} unchanged, "
+                f"{receipt.ignored} ignored, {rejections[name]} rejected"
+            )
+        return sum(rejections.values())

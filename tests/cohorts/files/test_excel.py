@@ -6,8 +6,6 @@ import openpyxl
 import pytest
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from cohorts.calls.files.reader import UnreadableFile
-
 HEADER = ["Call ID", "Date", "Duration", "Voicemail", "Transcript"]
 
 
@@ -45,7 +43,7 @@ def test_a_duration_is_read_as_excel_shows_it(read, value, shown_as):
 def test_an_error_names_its_sheet_and_a_cut_off_transcript_is_refused(read):
     good, bad = read(workbook([HEADER, call(1)], [HEADER, call(2, transcript="Agent: " + "a" * 32_760)]), "calls.xlsx")
     assert good.call.external_id == "1"
-    assert bad.error.startswith('Sheet "Sheet2"')
+    assert bad.cause.startswith('Sheet "Sheet2"')
     assert "cut off" in bad.error
 
 
@@ -60,17 +58,15 @@ def repacked(content, name, change):
 @pytest.mark.parametrize(
     ("change", "cause"), [(lambda xml: xml + b" " * 30 * 2**20, "unpacks to"), (lambda xml: xml[:-150], "damaged")]
 )
-def test_a_zip_bomb_or_a_damaged_sheet_is_refused(read, change, cause):
-    with pytest.raises(UnreadableFile, match=cause):
-        read(repacked(workbook([HEADER, call()]), "sheet2.xml", change), "calls.xlsx")
+def test_a_zip_bomb_or_a_damaged_sheet_is_refused(fault, change, cause):
+    assert cause in fault(repacked(workbook([HEADER, call()]), "sheet2.xml", change), "calls.xlsx")
 
 
-def test_an_endless_row_is_refused_before_it_is_parsed(read):
+def test_an_endless_row_is_refused_before_it_is_parsed(fault):
     content = repacked(workbook([HEADER, call()]), "sheet2.xml", lambda xml: xml.replace(b"Hello", b"a" * 22 * 2**20))
     with zipfile.ZipFile(saved := io.BytesIO(content), "a") as archive:
         archive.writestr("xl/media/logo.png", bytes(2**20))
-    with pytest.raises(UnreadableFile, match="row of the workbook is longer"):
-        read(saved.getvalue(), "calls.xlsx")
+    assert "row of the workbook is longer" in fault(saved.getvalue(), "calls.xlsx")
 
 
 def test_shared_strings_are_read_as_excel_saves_them(read):

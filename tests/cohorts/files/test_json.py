@@ -3,7 +3,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from cohorts.calls.files.reader import AmbiguousDates, UnreadableFile
 from cohorts.calls.platforms.sources import read_payload
 from tests.cohorts.platforms.payloads import CALLS
 
@@ -59,7 +58,7 @@ def test_a_bad_line_costs_only_itself(read):
     assert {row.line: causes[row.line] in row.error for row in rows if row.error} == dict.fromkeys(causes, True)
 
 
-def test_records_may_use_a_tables_names_and_spellings(read):
+def test_records_may_use_a_tables_names_and_spellings(read, asked):
     flat = {"Call ID": 7, "date": "14/03/2026", "duration": "1:24", "paid": True, "transcript": "AI: Hi\nUser: Hello"}
     nested = {
         "callId": 8,
@@ -71,8 +70,7 @@ def test_records_may_use_a_tables_names_and_spellings(read):
     assert (first.external_id, first.duration_seconds, first.extracted) == ("7", 84, {"paid": True})
     assert (second.started_at, second.duration_seconds) == (datetime(2026, 3, 2, tzinfo=UTC), 84)
     assert second.turns[0].text == "Hi"
-    with pytest.raises(AmbiguousDates):
-        read(lines(ONE, nested), "calls.jsonl")
+    assert asked(lines(ONE, nested), "calls.jsonl") == ["day_first"]
 
 
 @pytest.mark.parametrize(
@@ -83,18 +81,16 @@ def test_records_may_use_a_tables_names_and_spellings(read):
         pytest.param('[{"a": "' + "x" * 21 * 2**20, "larger than", id="long"),
     ],
 )
-def test_a_broken_document_names_the_cause(read, content, cause):
-    with pytest.raises(UnreadableFile, match=cause):
-        read(content, "calls.json")
+def test_a_broken_document_names_the_cause(fault, content, cause):
+    assert cause in fault(content, "calls.json")
 
 
 def test_a_list_of_turns_is_one_call_unless_it_names_several(read):
     turns = [{"call_id": "a", "role": "agent", "text": "Hi"}, {"call_id": "b", "role": "agent", "text": "Hello"}]
     assert read(json.dumps(turns[:1]), "call.json")[0].call.turns[0].text == "Hi"
-    assert "several calls" in read(json.dumps(turns), "call.json")[0].error
+    assert [row.call.external_id for row in read(json.dumps(turns), "call.json")] == ["a", "b"]
 
 
-def test_a_date_inside_a_calls_data_does_not_settle_the_order_of_its_own(read):
+def test_a_date_inside_a_calls_data_does_not_settle_the_order_of_its_own(asked):
     call = {"external_id": "c1", "started_at": "02/03/2026", "extracted": {"date": "14/03/2026"}, "turns": []}
-    with pytest.raises(AmbiguousDates):
-        read(json.dumps(call), "calls.jsonl")
+    assert asked(json.dumps(call), "calls.jsonl") == ["day_first"]

@@ -1,3 +1,4 @@
+import io
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -5,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cohorts.calls.files.reader import AmbiguousDates, UnreadableFile
+from cohorts.calls.files.mapping import FileMapping
+from cohorts.calls.files.reader import read_files
 from cohorts.calls.files.spelling import Spelling
 
 CLEAN = 'call_id,started_at,duration,paid,transcript\nc1,2026-03-14 09:15,84.5,yes,"Agent: Café Noël.\nUser: Hi"\n'
@@ -92,15 +94,13 @@ def test_dates(read, cell):
 
 
 def test_a_time_with_no_zone_is_in_the_given_one(read):
-    [row] = read("id,date,time,transcript\nc,2026-03-14,10:15,Agent: Hi\n", time_zone=ZoneInfo("Europe/Paris"))
+    [row] = read("id,date,time,transcript\nc,2026-03-14,10:15,Agent: Hi\n", zone=ZoneInfo("Europe/Paris"))
     assert row.call.started_at == MOMENT
 
 
-def test_an_ambiguous_day_is_asked_about_unless_another_row_settles_it(read):
-    with pytest.raises(AmbiguousDates, match="02/03/2026"):
-        read(column("date", "2026-01-05", "02/03/2026"))
-    with pytest.raises(AmbiguousDates):
-        read(column("date", "02/03/2026", "14/03/2026", "03/14/2026"))
+def test_an_ambiguous_day_is_asked_about_unless_another_row_settles_it(read, asked):
+    assert asked(column("date", "2026-01-05", "02/03/2026")) == ["day_first"]
+    assert asked(column("date", "02/03/2026", "14/03/2026", "03/14/2026")) == ["day_first"]
     assert read(column("date", "02/03/2026", "14/03/2026"))[0].call.started_at.month == 3
     assert read(column("date", "02/03/2026", "03/14/2026"))[0].call.started_at.month == 2
     assert read(column("date", "02/03/2026"), day_first=True)[0].call.started_at.month == 3
@@ -118,7 +118,6 @@ def test_an_ambiguous_day_is_asked_about_unless_another_row_settles_it(read):
         (column("duration", "4012 8888 8888 1881"), "[card number]"),
         (column("duration", "25:30:00"), "Excel took for hours"),
         (column("voicemail", "maybe"), "neither yes nor no"),
-        ('id,transcript\nc,"Agent: Hi\nSarah: Hello"\n', 'Unknown speaker "Sarah"'),
         ("id,transcript\nc,just some words\n", "starts with"),
         ("id,transcript\nc,Agent: Hi, there\n", "more cells than the header"),
         ("id,transcript\n1.23457E+15,Agent: Hi\n", "rounded the id"),
@@ -136,17 +135,15 @@ def test_a_bad_row_is_rejected_with_its_line_and_cause(read, content, cause):
     ("content", "cause"),
     [
         ("", "empty"),
-        (column("duration", "84200", "9000", "61000"), "looks like milliseconds"),
-        ("id,notes\nc,hello\n", "No header row"),
+        ("id,price\n1,20\n", "No column holds a transcript"),
         ('id,transcript\nc1,"Agent: Hi\nc2,Agent: Bye\n', "line 2 has a quote"),
-        ("id,transcript,Transcript\n", "Two columns"),
+        ("id,transcript,Transcript\nc,Agent: Hi,Agent: Hello\n", "Two columns"),
         (b"\xd0\xcf\x11\xe0", "old or password-protected"),
         pytest.param("id,transcript\nc," + "x" * 21 * 2**20, "Line 2 is longer", id="long line"),
     ],
 )
-def test_a_bad_file_names_the_cause(read, content, cause):
-    with pytest.raises(UnreadableFile, match=cause):
-        read(content)
+def test_a_bad_file_names_the_cause(fault, content, cause):
+    assert cause in fault(content)
 
 
 def test_other_columns_become_typed_facts_and_codes_stay_text(read):
@@ -155,13 +152,16 @@ def test_other_columns_become_typed_facts_and_codes_stay_text(read):
     assert facts == [12.5, 1300, 7, -3, False, *cells[5:]]
 
 
-def test_a_status_that_describes_the_outcome_does_not_stop_the_review(read):
-    calls = [row.call for row in read(column("status", "Completed", "Resolved", "in-progress"))]
-    assert [(call.status, call.extracted) for call in calls] == [
-        ("ended", {}),
-        ("ended", {"status": "Resolved"}),
-        ("in progress", {}),
-    ]
+@pytest.mark.parametrize(
+    ("cells", "statuses", "outcomes"),
+    [
+        (["Completed", "in-progress", "Queued"], ["ended", "in progress", "ended"], [None, None, "Queued"]),
+        (["Resolved", "In progress"], ["ended", "ended"], ["Resolved", "In progress"]),
+    ],
+)
+def test_a_status_that_describes_the_outcome_does_not_stop_the_review(read, cells, statuses, outcomes):
+    calls = [row.call for row in read(column("status", *cells))]
+    assert ([call.status for call in calls], [call.extracted.get("status") for call in calls]) == (statuses, outcomes)
 
 
 def test_calls_with_no_id_get_one_that_survives_reordering(read):
@@ -177,8 +177,8 @@ def test_transcript_lines_may_carry_times_a_prompt_and_more_lines(read):
     assert row.call.instructions == "Be kind."
 
 
-def test_progress_only_rises_and_ends_at_one(read):
-    shares = []
-    read(column("duration", *["5"] * 50), on_progress=shares.append)
-    assert shares == sorted(set(shares))
-    assert (len(shares) > 10, shares[-1]) == (True, 1)
+def test_progress_only_rises_and_ends_at_one():
+    shares, file = [], io.BytesIO(column("duration", *["5"] * 50).encode())
+    with read_files([("calls.csv", file)], FileMapping(), on_progress=shares.append):
+        assert shares == sorted(shares)
+        assert (len(set(shares)) > 10, shares[-1]) == (True, 1)

@@ -2,8 +2,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from cohorts.calls.files.reader import UnreadableFile
-
 
 def speech(rows):
     return {row.call.external_id: [turn.text for turn in row.call.turns] for row in rows if row.call}
@@ -46,7 +44,7 @@ def test_a_duration_is_the_calls_if_constant_and_the_turns_if_not(read):
 
 @pytest.mark.parametrize(
     ("bad", "cause"),
-    [("a,2,desk,Speaker 2,Hi", '"Speaker 2"'), ("a,1,desk,agent,Hi", "twice"), ("a,2,sales,user,Hi", "disagree")],
+    [("a,2,desk,,Hi", "speaker is missing"), ("a,1,desk,agent,Hi", "twice"), ("a,2,sales,user,Hi", "disagree")],
 )
 def test_a_bad_turn_rejects_its_whole_call_and_no_other(read, bad, cause):
     rows = read(f"call_id,turn,agent,speaker,text\na,1,desk,agent,Hello\nb,1,desk,agent,Hello\n{bad}\n")
@@ -68,6 +66,5 @@ def test_without_ids_a_call_starts_where_the_numbers_do(read):
     assert list(speech(read("turn,role,text\n1,ai,A\n2,user,B\n1,ai,C\n")).values()) == [["A", "B"], ["C"]]
 
 
-def test_row_numbers_are_not_taken_for_call_ids(read):
-    with pytest.raises(UnreadableFile, match="call_id"):
-        read("id,role,text\n1,ai,A\n2,user,B\n")
+def test_row_numbers_are_not_taken_for_call_ids(asked):
+    assert asked("id,role,text\n1,ai,A\n2,user,B\n") == ["column call_id"]
