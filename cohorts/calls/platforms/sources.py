@@ -59,8 +59,6 @@ def read_payload(payload: object, source: str | None) -> Transcript | None:
     call = platform.read(payload)
     if call is None:
         return None
-    # The file reader does not carry these yet, so an export that had them would not import unchanged.
-    call |= {"tools_recorded": None, "trace_url": None}
     call = _with_wrapper_fields(call, payload, skip=platform.own_fields)
     if call["external_id"] == "":
         raise InvalidCall({"external_id": [f"The call has no id: give `{platform.id_field}` or `external_id`."]})

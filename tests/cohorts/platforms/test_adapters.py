@@ -164,6 +164,7 @@ def test_a_result_is_passed_on_and_its_words_set_no_error(source):
     call = read_payload(json.loads(written.replace("'ready': True", "'status': 'failed'")), source)
     [tool] = call.turns[2].tool_calls
     assert (tool.result, bool(tool.error)) == ({"status": "failed"}, False)
+    assert call.tools_recorded is (None if source == "messages" else True)
 
 
 @pytest.mark.parametrize(
@@ -203,6 +204,8 @@ def test_retell_keeps_what_reached_the_agent_without_being_said():
     call = read("retell", transcript_with_tool_calls=log, pre_session_transcript_with_tool_calls=before)
     assert [turn.text for turn in call.turns] == ["Hi.", "[text message] Tag 7", "[context] Paid"]
     assert call.turns[0].tool_calls[0].result == "VIP"
+    assert call.trace_url == "https://dashboard.retellai.com/call-history?history=call_1"
+    assert read("retell", transcript_with_tool_calls=None, transcript="Agent: Hi.").tools_recorded is False
 
 
 def test_a_vapi_squads_members_are_its_steps():

@@ -17,6 +17,7 @@ def test_each_gives_the_same_call(source):
     assert (call.external_id, call.started_at, call.duration_seconds) == ("call_1", START, 30)
     spoken = [(turn.role, turn.text) for turn in call.turns]
     assert spoken == [("agent", GREETING), ("caller", REQUEST), ("agent", REPLY)]
+    assert call.tools_recorded is (source in ("synthflow", "ultravox"))
     assert "secret.example" not in call.model_dump_json()
     if source != "amazon_connect":
         assert (call.disconnection_kind, call.metadata["variables"]) == ("caller_hangup", VARIABLES)

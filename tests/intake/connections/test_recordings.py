@@ -40,7 +40,7 @@ def test_a_member_can_seek_whether_or_not_the_platform_can(pulled, teammate, wor
         assert b"".join(member.get(address).streaming_content) == AUDIO
         assert Client().get(address).status_code == 302
     page = member.get(reverse("call", args=[workspace.slug, Call.objects.get().pk])).text
-    assert f'src="{address}"' in page
+    assert f'src="{address}"' in page and "elevenlabs.io/app/agents/history/c1" in page
 
 
 def test_a_redirect_is_followed_without_the_key_and_through_the_guard(pulled, pages):
