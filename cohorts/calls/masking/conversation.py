@@ -10,10 +10,12 @@ from cohorts.calls.masking.numbers import Line, Number
 from cohorts.calls.masking.requests import AGENT, DATES, LONGEST_ASIDE, TURNS_TO_WAIT, Finding, Request
 from cohorts.calls.masking.words import other_words
 
+OF_A_CARD = (Topic.CARD, Topic.PAYMENT, Topic.CODE)
 GOES_ON = re.compile(
     r"\b(?:next|rest|remaining|after|again|repeat|go on|continue|carry on|last|sorry|pardon|catch|ready|there|correct"
-    r"|slow(?:ly|er)|digits?|that (?:all|it|right)|find)\b"
+    r"|slow(?:ly|er)|see|digits?|that (?:all|it|right)|find)\b"
 )
+OPEN_QUESTION = re.compile(r"(?:^\W*|, |\b(?:and|so|now|then|for|on|at) )(?:what|which|when|where|who|how)\b")
 SENTENCE = re.compile(r"[^.?!]+[.?!]?")
 NAMED_AFTERWARDS = re.compile(r"[ ,]*(?:(?:is|that's|for|as) (?:the|my|his|her) (?:\w+ )?)?")
 # A card that was spoken of stays the subject for this many turns, or characters of one long text.
@@ -55,16 +57,26 @@ class Listener:
         for topic in DATES:
             if topic in self.requests:
                 self.requests[topic].offer_words(line)
-        # A question about something else ends the wait for an answer to the last one.
-        if (self.requests or self.other_asker) and line.speaker == AGENT and _changes_subject(line, cues):
-            self.other_asker = None
-            asked_again = {cue.topic for cue in cues if not cue.is_marker}
-            self._close([topic for topic in self.requests if topic not in asked_again])
+        if (self.requests or self.other_asker) and line.speaker == AGENT:
+            self._follow_question(line, cues)
         if not is_sensitive and any(_asks_for_another_number(line, cue) for cue in cues):
             self.other_asker, self.other_turn = line.speaker, line.turn
 
+    def _follow_question(self, line: Line, cues: list[Cue]) -> None:
+        """A question about something else ends the wait for an answer to the last one."""
+        is_named = any(cue.topic not in (Topic.AMOUNT, Topic.PAYMENT) and cue.asks for cue in cues)
+        question = _new_question(line, cues)
+        if not (is_named or question):
+            return
+        self.other_asker = None
+        # "Do you see it?" helps a caller who is still looking. Only "Which room?" moves on from them.
+        moves_on = is_named or OPEN_QUESTION.search(question)
+        asked_again = {cue.topic for cue in cues if not cue.is_marker}
+        done = [topic for topic, request in self.requests.items() if moves_on or request.is_whole]
+        self._close([topic for topic in done if topic not in asked_again])
+
     def _read_in_order(self, line: Line, cues: list[Cue]) -> None:
-        waiting, mentions = deque(cues), deque(cue for cue in cues if cue.topic in (Topic.CARD, Topic.PAYMENT))
+        waiting, mentions = deque(cues), deque(cue for cue in cues if cue.topic in OF_A_CARD and cue.is_sure)
         was_subject = self.subject is Topic.PAYMENT and self.other_asker is None
         answers_other = self.other_asker not in (None, line.speaker)
         label: Topic | None = Topic.IDENTIFIER if answers_other else None
@@ -127,7 +139,8 @@ class Listener:
         """Several secrets may be asked for at once. One that is whole leaves a number to those that are not."""
         is_taken = False
         for request in sorted(self.requests.values(), key=lambda each: (each.topic is not label, each.is_whole)):
-            if not (is_taken and request.is_whole):
+            is_named_otherwise = label in SECRETS and request.topic is not Topic.CARD
+            if not (is_taken and (request.is_whole or is_named_otherwise)):
                 is_taken = request.offer(number) or is_taken
         return is_taken
 
@@ -159,14 +172,11 @@ class Listener:
             self.found += self.requests.pop(topic).findings()
 
 
-def _changes_subject(line: Line, cues: list[Cue]) -> bool:
-    """Whether the line asks something new, and is no read-back or prompt to go on."""
-    if any(cue.topic not in (Topic.AMOUNT, Topic.PAYMENT) and cue.asks for cue in cues):
-        return True
+def _new_question(line: Line, cues: list[Cue]) -> str:
+    """The line's last question, unless it is a read-back or a prompt to go on."""
     question = next((each for each in reversed(SENTENCE.findall(line.lower)) if ASKS.search(each)), "")
-    if GOES_ON.search(question) or any(cue.topic is Topic.PAYMENT and cue.asks for cue in cues):
-        return False
-    return other_words(ASKS.sub("", question)) > 0
+    goes_on = GOES_ON.search(question) or any(cue.topic is Topic.PAYMENT and cue.asks for cue in cues)
+    return "" if goes_on or not other_words(ASKS.sub("", question)) else question
 
 
 def _asks_for_another_number(line: Line, cue: Cue) -> bool:

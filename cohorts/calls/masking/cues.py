@@ -31,6 +31,7 @@ NUMBERED = (
     "order|tracking|reference|confirmation|booking|reservation|ticket|case|claim|invoice|receipt|transaction|parcel"
     "|package|shipment|customer|client|patient|employee|user|routing|flight|room|item|product|part|model|meter|device"
     "|contact|callback|fax|cell|house|unit|suite|apartment|area|postal|post|promo|discount|error|status|sort|gate|door"
+    "|turn"
 )
 NUMBER = "(?:number|num|no|id|code|ref|#)s?"
 # A new phrase for a secret needs a stem in `screen.py`.
@@ -150,6 +151,8 @@ def read_cues(line: Line, *, subject: Topic | None, taking_card: bool) -> Iterat
                 yield Cue(Topic.CODE, start, end, sentence, is_sure=False)
             case "bare_code" if taking_card or names_card:
                 yield Cue(Topic.CODE, start, end, sentence, is_sure=False)
+            case "expiry" if "code" in beside and "document" not in beside:
+                yield Cue(Topic.EXPIRY, start, end, sentence)
             case "expiry" if not names_card and _is_of_another_thing(sentence):
                 continue
             case "expiry" if of_card or (subject is None and _is_bare(sentence, found[0])):

@@ -14,6 +14,7 @@ DATES = (Topic.EXPIRY, Topic.BIRTH)
 # Room for the other side's "mm-hm" and a "hang on" or two.
 TURNS_TO_WAIT, TURNS_TO_CORRECT = 6, 2
 LONGEST_ASIDE = 240
+PHONE_GROUPS = (3, 3, 4)
 
 MONTH = "|".join(sorted(words.MONTHS, key=len, reverse=True))
 DATE_WORD = rf"(?:{MONTH}|(?:twenty|thirty)?[ -]?(?:{'|'.join(sorted(words.ORDINALS))}))"
@@ -129,6 +130,8 @@ class Request:
             return False
         is_linked = line.links(start, number.start)
         if number.is_formatted and not (is_linked and (goes_on or line.is_terse)) and size < 8:
+            return False
+        if number.sizes == PHONE_GROUPS and not is_linked:
             return False
         # "The blue one" holds no digit of the answer.
         if size == 1 and not (is_linked and (goes_on or line.is_terse or self.topic in DATES)):
