@@ -13,9 +13,23 @@ def test_search_keeps_common_words_and_reads_any_script(page, workspace):
     said = {"full": "It is not available.", "free": "It is available, is it not?", "tokyo": "予約を確認しました。"}
     add_calls(workspace, *(a_call(name, text) for name, text in said.items()))
     settle()
+    page.goto(url_of("cohort-calls", cohort))
     for words, calls in [('"not available"', ["full"]), ("予約", ["tokyo"]), ('not -"not available"', ["free"])]:
-        page.goto(url_of("cohort-calls", cohort, q=words))
+        page.get_by_label("Search transcripts").fill(words)
+        page.keyboard.press("Enter")
         expect(page.locator("a.row-link")).to_have_text(calls)
+
+
+def test_two_filters_together_show_a_count(page, workspace):
+    cohort = add_cohort(workspace)
+    calls = [a_call(n, "Yes?" if n < 70 else "Hello", agent="night" if n % 10 else "day") for n in range(80)]
+    add_calls(workspace, *calls)
+    settle()
+    page.goto(url_of("cohort-calls", cohort))
+    page.locator("#filter-verdict").select_option("fail")
+    expect(page.get_by_role("heading", name="70 calls")).to_be_visible()
+    page.locator("#filter-agent").select_option("night")
+    expect(page.get_by_role("heading", name="63 calls")).to_be_visible()
 
 
 def test_one_request_is_one_top_question_and_a_greeting_is_none(page, workspace, monkeypatch):

@@ -24,6 +24,7 @@ from scoring.results.filters import PeriodFilter
 from scoring.results.rollups import totals
 from scoring.review.cohort.frame import cohort_frame, find_cohort
 from scoring.review.lists import filter_bar
+from scoring.review.lists.count import Length, length_of
 from scoring.review.lists.csv import results_csv
 from scoring.review.lists.query import ORDERS, ResultQuery, load_details
 from scoring.review.lists.trail import sheet_url
@@ -70,10 +71,11 @@ def _listing(request: MemberRequest, cohort: Cohort, query: ResultQuery) -> dict
     page = query.quickest_order(cohort).page(results, request.GET)
     load_details(page.rows, cohort)
     now, whole = timezone.now(), not page.previous and not page.next
+    known = len(page.rows) if whole else query.known_count(cohort)
     return {
         "page": page,
         "rows": [(result, sheet_url(request.workspace, result, query, now)) for result in page.rows],
-        "total": len(page.rows) if whole else query.known_count(cohort),
+        "length": length_of(results, cohort, at_least=len(page.rows)) if known is None else Length(known),
         "menus": filter_bar.menus(cohort, query),
         "chips": filter_bar.chips(cohort, query),
         "orders": ORDERS,

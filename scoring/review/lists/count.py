@@ -1,0 +1,56 @@
+"""The length of a filtered list that the rollups do not hold, at a cost that does not grow with the cohort."""
+
+from typing import NamedTuple
+
+from django.db import OperationalError, connection, transaction
+from psycopg.errors import QueryCanceled
+
+from cohorts.models import Cohort
+from scoring.models import SHUFFLED, ResultQuerySet
+from scoring.results.facets import Facet
+from scoring.results.rollups import added, totals
+
+ALWAYS_COUNTED = 20_000
+SAMPLE = 4_000
+# With this many matches in the sample, an estimate is within 14% of the truth 19 times in 20.
+ENOUGH_TO_ESTIMATE, ENOUGH_TO_GUESS = 200, 20
+TIME_LIMIT_MS = 150
+
+
+class Length(NamedTuple):
+    calls: int
+    qualifier: str = ""
+
+
+def length_of(results: ResultQuerySet, cohort: Cohort, *, at_least: int) -> Length:
+    """A sample tells how long a long list is. A short one is counted, unless its rows take too long to find."""
+    found = totals(cohort, [Facet.SCORED, Facet.STATUS])
+    scored, unscored = found.get(Facet.SCORED).calls, added(found.of(Facet.STATUS).values()).calls
+    if scored + unscored <= ALWAYS_COUNTED:
+        return Length(results.count())
+    share = min(SAMPLE / max(scored, 1), 1)
+    sample = results.scored().alias(place=SHUFFLED).filter(place__lt=int(2**32 * share) - 2**31)
+    matches = _count_in_time(sample) or 0
+    estimate = int(float(f"{matches / share:.2g}"))
+    # Only scored results can be sampled.
+    is_fair = unscored <= scored / 20
+    if matches < ENOUGH_TO_ESTIMATE or not is_fair:
+        if (exact := _count_in_time(results)) is not None:
+            return Length(exact)
+        if matches < ENOUGH_TO_GUESS or not is_fair:
+            return Length(max(at_least, matches), "At least")
+    return Length(estimate, "About")
+
+
+def _count_in_time(results: ResultQuerySet) -> int | None:
+    try:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(f"SET LOCAL statement_timeout = {TIME_LIMIT_MS}")
+            count = results.count()
+            # Within a longer transaction, the limit would outlast this block.
+            transaction.set_rollback(True)
+    except OperationalError as error:
+        if not isinstance(error.__cause__, QueryCanceled):
+            raise
+        return None
+    return count
