@@ -31,6 +31,7 @@ SEARCHES = {
     "Search for a word in 1% of calls": "calls/?q=lisbon",
     "Search for a word in a third of calls": "calls/?q=oslo",
     "Search for two such words that never meet": "calls/?q=oslo+quito",
+    "Search for a rare form of a common word, in quotes": 'calls/?q="recordings"',
     "Search for a phrase in most calls": 'calls/?q="this call is recorded"',
     "Search for common words that never stand together": 'calls/?q="is the you"',
 }

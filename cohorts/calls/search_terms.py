@@ -8,8 +8,10 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import pairwise
 from operator import xor
 from struct import unpack
+from typing import NamedTuple
 
 import snowballstemmer
 
@@ -57,18 +59,44 @@ def spaced(words: Sequence[str]) -> str:
     return f" {' '.join(words)} "
 
 
+class WordTerms(NamedTuple):
+    exact: int
+    # The same as `exact` if the word is its own stem, which keeps most words to one term.
+    stem: int
+    as_second: int
+
+
 def terms_of(words: Sequence[str]) -> list[int]:
-    """A number for each word's stem, and for each pair of neighbours. With the pairs, the index finds a phrase."""
+    """What a call is indexed by: a number for each word, each stem and each pair of neighbours."""
     if not words:
         return []
-    stems, as_first, as_second = zip(*map(_numbers, words), strict=True)
-    return list({*stems, *map(xor, as_first, as_second[1:])})
+    exact, stems, as_second = zip(*map(_terms, words), strict=True)
+    return list({*exact, *stems, *map(xor, exact, as_second[1:])})
+
+
+def phrase_terms(words: Sequence[str]) -> list[int]:
+    """A call that holds the phrase has all of these."""
+    pairs = [_terms(first).exact ^ _terms(second).as_second for first, second in pairwise(words)]
+    return pairs or [_terms(words[0]).exact]
+
+
+def form_terms(word: str) -> list[int]:
+    """A call that holds any form of the word has one of these."""
+    return list(_hashes(_stem(word))[:2])
 
 
 @lru_cache(maxsize=50_000)
-def _numbers(word: str) -> tuple[int, int, int]:
-    stem = word.replace("n't", "nt")
-    if len(stem) <= LONGEST_STEMMED and stem.isascii() and not stem.isdecimal():
-        stem = snowballstemmer.stemmer("english").stemWord(stem)
-    (for_stem,) = unpack("<q", blake2b(stem.encode(), digest_size=8).digest())
-    return for_stem, *unpack("<qq", blake2b(word.encode(), digest_size=16).digest())
+def _terms(word: str) -> WordTerms:
+    (exact, _, as_second), stem = _hashes(word), _stem(word)
+    return WordTerms(exact, exact if stem == word else _hashes(stem)[1], as_second)
+
+
+def _hashes(word: str) -> tuple[int, int, int]:
+    """For the word itself, as the stem of another, and as the second of a pair."""
+    return unpack("<qqq", blake2b(word.encode(), digest_size=24).digest())
+
+
+def _stem(word: str) -> str:
+    word = word.replace("n't", "nt")
+    is_english = len(word) <= LONGEST_STEMMED and word.isascii() and not word.isdecimal()
+    return snowballstemmer.stemmer("english").stemWord(word) if is_english else word

@@ -16,7 +16,7 @@ from scoring.models import Evaluation, Result, Status
 from scoring.results.corrected_turns import corrections_of
 from scoring.results.outcomes import Outcome, outcomes_of
 
-HEAVY_CALL_FIELDS = ("turns", "instructions", "search", "metadata", "extracted", "transfers", "recording_url")
+HEAVY_CALL_FIELDS = ("turns", "instructions", "words", "search", "metadata", "extracted", "transfers", "recording_url")
 
 
 class Document(BaseModel):

@@ -9,7 +9,7 @@ from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import BooleanField, ExpressionWrapper, F, Func, Q
 
 from cohorts.calls.models import Call
-from cohorts.calls.search_terms import spaced, terms_of, words_in
+from cohorts.calls.search_terms import form_terms, phrase_terms, spaced, words_in
 
 QUOTES = '"“”„«»「」\uff02'
 PART = re.compile(rf"(?P<minus>(?<!\S)-)?(?:[{QUOTES}](?P<quoted>[^{QUOTES}]*)[{QUOTES}]?|(?P<bare>[^\s{QUOTES}]+))")
@@ -53,7 +53,8 @@ def _alternatives(text: str, prefix: str) -> list[Q]:
 
 def _says(words: list[str], prefix: str, *, is_quoted: bool) -> Q:
     """A bare word matches its other forms. Several, as in "walk-in" or a script without spaces, are a phrase."""
-    has_terms = Q(**{f"{prefix}search__contains": terms_of(words)})
-    # Two words are one term. The pairs of a longer phrase may each be in another place.
-    is_settled = len(words) == 2 or (len(words) == 1 and not is_quoted)
-    return has_terms if is_settled else has_terms & Q(**{f"{prefix}words__contains": spaced(words)})
+    if len(words) == 1 and not is_quoted:
+        return Q(**{f"{prefix}search__overlap": form_terms(words[0])})
+    has_terms = Q(**{f"{prefix}search__contains": phrase_terms(words)})
+    # The pairs of a longer phrase may each be in another place.
+    return has_terms if len(words) <= 2 else has_terms & Q(**{f"{prefix}words__contains": spaced(words)})

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohorts.calls.models import Call
-from cohorts.calls.search_terms import spaced, terms_of, words_in
+from cohorts.calls.search_terms import form_terms, phrase_terms, spaced, terms_of, words_in
 from scoring.results import search
 from tests.factories import a_call, add_calls
 
@@ -34,7 +34,9 @@ EXPECTED = {
     '"to cancel" or "is it not"': {"pairs", "free"},
     '"want to cancel"': set(),
     "cancel": {"split", "pairs"},
+    "cancelling": {"split", "pairs"},
     '"cancel"': {"pairs"},
+    '"cancelled"': {"split"},
     '"can"': set(),
     "cant": {"free"},
     "walk-in 4.50": {"pairs"},
@@ -91,5 +93,6 @@ def test_any_stretch_of_a_text_is_found_in_it(text, data):
     words = words_in([text])
     first = data.draw(st.integers(0, len(words)))
     phrase = words[first : first + data.draw(st.integers(1, 4))]
-    assert set(terms_of(phrase)) <= set(terms_of(words))
-    assert not phrase or spaced(phrase) in spaced(words)
+    terms = set(terms_of(words))
+    assert not phrase or (set(phrase_terms(phrase)) <= terms and spaced(phrase) in spaced(words))
+    assert all(terms.intersection(form_terms(word)) for word in phrase)
