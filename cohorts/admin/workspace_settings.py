@@ -14,11 +14,16 @@ from qaproject.workspaces.models import Activity, Actor, Workspace
 from qaproject.workspaces.pages.home import WorkspaceForm
 
 FOLLOWS_ZONE = Q(start_date__isnull=False) | Q(end_date__isnull=False) | Q(weekly_max__isnull=False)
+MASKED_ON_REQUEST = {
+    "mask_birth_dates": "dates of birth",
+    "mask_phones": "phone numbers",
+    "mask_emails": "email addresses",
+}
 
 
 class SettingsForm(EditForm, WorkspaceForm):
     class Meta(WorkspaceForm.Meta):
-        fields = [*WorkspaceForm.Meta.fields, "mask_phones", "mask_emails"]
+        fields = [*WorkspaceForm.Meta.fields, *MASKED_ON_REQUEST]
 
 
 @transaction.atomic
@@ -28,9 +33,9 @@ def save_settings(*, workspace: Workspace, changed: list[str], actor: Actor) -> 
     actions = {
         "name": f"Renamed the workspace to “{workspace}”",
         "time_zone": f"Set the time zone to {workspace.time_zone}",
-        "mask_phones": f"Turned {'on' if workspace.mask_phones else 'off'} the masking of phone numbers",
-        "mask_emails": f"Turned {'on' if workspace.mask_emails else 'off'} the masking of email addresses",
     }
+    for name, what in MASKED_ON_REQUEST.items():
+        actions[name] = f"Turned {'on' if getattr(workspace, name) else 'off'} the masking of {what}"
     for name in changed:
         Activity.record(workspace=workspace, actor=actor, action=actions[name])
     if "time_zone" in changed:

@@ -1,5 +1,7 @@
 """Masking as a workspace meets it: on the way in, and in what reviewers type."""
 
+from django.urls import reverse
+
 from cohorts.calls.models import Call
 from tests.database_dump import everything_stored
 from tests.factories import a_call, add_calls, add_cohort, result_of, settle
@@ -32,3 +34,13 @@ def test_a_correction_is_masked_in_the_light_of_its_call(api, workspace):
 def test_search_holds_nothing_that_was_masked(workspace):
     add_calls(workspace, a_call(agent_says="I have your card, 4012 8888 8888 1881."))
     assert "8888" not in Call.objects.get().words
+
+
+def test_an_admin_turns_on_the_masking_of_birth_dates(pages, api, workspace):
+    url = reverse("workspace-settings", args=[workspace.slug])
+    assert "Mask dates of birth" in pages.get(url).text
+    api.post("/qa/calls", a_call("before", "You were born on May 5, 1980."))
+    pages.post(url, {"name": workspace.name, "time_zone": "UTC", "mask_birth_dates": "on"})
+    api.post("/qa/calls", a_call("after", "You were born on May 5, 1980."))
+    said = {call.external_id: call.turns[0]["text"] for call in Call.objects.all()}
+    assert said == {"before": "You were born on May 5, 1980.", "after": "You were born on [date of birth]."}
