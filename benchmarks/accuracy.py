@@ -22,7 +22,7 @@ from cohorts.calls.transcript import Transcript, Turn, read_call
 from cohorts.rubric import METRICS, CriterionSpec, MetricSpec, Rubric
 from qaproject.local.environment import cache_dir
 from scoring.judge.embedding import DEFAULT_MODEL, ModelUnavailable, load_embedder
-from scoring.judge.grouping import group_questions
+from scoring.judge.grouping import group_questions, plain_wording
 from scoring.judge.text import spoken_words
 from scoring.judge.verdicts import MetricResult
 from scoring.statistics.agreement import Pair, agreement
@@ -178,7 +178,7 @@ def questions(folder: Path) -> Iterator[Figure]:
         with path.open(newline="", encoding="utf-8") as file:
             rows = list(csv.DictReader(file))
         asked = [_questions_in(row["text"]) for row in rows]
-        calls = [(row["intent"], embed(texts)) for row, texts in zip(rows, asked, strict=True)]
+        calls = [(row["intent"], embed([*map(plain_wording, texts)])) for row, texts in zip(rows, asked, strict=True)]
         nmi, ari = zip(*(_grouped(Random(seed).sample(calls, len(calls))) for seed in range(ORDERS)), strict=True)
         spread = f"NMI {fmean(nmi):.0f} (lowest {min(nmi):.0f}), ARI {fmean(ari):.0f} (lowest {min(ari):.0f})"
         yield f"{path.stem}: grouping", len(rows), f"{spread}; no question collected in {asked.count([])}"
