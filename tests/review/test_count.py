@@ -23,7 +23,7 @@ def cohort(workspace):
 @pytest.fixture
 def large(monkeypatch):
     """Makes that cohort a large one, of which half is sampled."""
-    for name, value in {"ALWAYS_COUNTED": 100, "SAMPLE": 90, "ENOUGH_TO_ESTIMATE": 25, "TIME_LIMIT_MS": 5000}.items():
+    for name, value in {"ALWAYS_COUNTED": 100, "SAMPLE": 90, "LONGEST_COUNTED": 50, "TIME_LIMIT_MS": 5000}.items():
         monkeypatch.setattr(count, name, value)
 
 
@@ -34,7 +34,7 @@ def test_any_filters_together_show_a_count(pages, cohort):
 
 def test_a_long_list_in_a_large_cohort_is_estimated_and_says_so(pages, cohort, large):
     page = pages.get(url_of("cohort-calls", cohort, verdict="fail", reviewed="false"))
-    assert page.context["length"].calls == pytest.approx(120, abs=45)
+    assert page.context["length"].calls == pytest.approx(120, abs=85)
     assert f"About {page.context['length'].calls} calls" in words(page)
 
 

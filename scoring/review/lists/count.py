@@ -2,18 +2,21 @@
 
 from typing import NamedTuple
 
+from django.contrib.postgres.expressions import ArraySubquery
 from django.db import OperationalError, connection, transaction
+from django.db.models import F
 from psycopg.errors import QueryCanceled
 
 from cohorts.models import Cohort
-from scoring.models import SHUFFLED, ResultQuerySet
+from scoring.models import SHUFFLED, Result, ResultQuerySet
 from scoring.results.facets import Facet
 from scoring.results.rollups import added, totals
+from scoring.results.search import AnyOf
 
-ALWAYS_COUNTED = 20_000
-SAMPLE = 4_000
-# With this many matches in the sample, an estimate is within 14% of the truth 19 times in 20.
-ENOUGH_TO_ESTIMATE, ENOUGH_TO_GUESS = 200, 20
+ALWAYS_COUNTED, LONGEST_COUNTED = 20_000, 10_000
+SAMPLE = 3_000
+# From so many matches in the sample, an estimate is within 36% and 14% of the truth, 19 times in 20.
+FOR_ONE_FIGURE, FOR_TWO_FIGURES = 30, 200
 TIME_LIMIT_MS = 150
 
 
@@ -29,17 +32,17 @@ def length_of(results: ResultQuerySet, cohort: Cohort, *, at_least: int) -> Leng
     if scored + unscored <= ALWAYS_COUNTED:
         return Length(results.count())
     share = min(SAMPLE / max(scored, 1), 1)
-    sample = results.scored().alias(place=SHUFFLED).filter(place__lt=int(2**32 * share) - 2**31)
-    matches = _count_in_time(sample) or 0
-    estimate = int(float(f"{matches / share:.2g}"))
+    drawn = (
+        Result.objects.filter(cohort=cohort).scored().alias(place=SHUFFLED).filter(place__lt=int(2**32 * share) - 2**31)
+    )
+    matches = _count_in_time(results.filter(AnyOf(F("id"), ArraySubquery(drawn.values("pk"))))) or 0
     # Only scored results can be sampled.
-    is_fair = unscored <= scored / 20
-    if matches < ENOUGH_TO_ESTIMATE or not is_fair:
-        if (exact := _count_in_time(results)) is not None:
-            return Length(exact)
-        if matches < ENOUGH_TO_GUESS or not is_fair:
-            return Length(max(at_least, matches), "At least")
-    return Length(estimate, "About")
+    is_telling = matches >= FOR_ONE_FIGURE and unscored <= scored / 20
+    if not (is_telling and matches / share > LONGEST_COUNTED) and (exact := _count_in_time(results)) is not None:
+        return Length(exact)
+    if not is_telling:
+        return Length(max(at_least, matches), "At least")
+    return Length(int(float(f"{matches / share:.{2 if matches >= FOR_TWO_FIGURES else 1}g}")), "About")
 
 
 def _count_in_time(results: ResultQuerySet) -> int | None:
