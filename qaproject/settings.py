@@ -129,6 +129,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    "pgtrigger",
     "rest_framework",
 ]
 MIDDLEWARE = [

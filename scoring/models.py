@@ -15,6 +15,7 @@ from qaproject.common.encryption import EncryptedTextField
 from qaproject.workspaces.models import Owned, Workspace
 from scoring.judge.verdicts import Judgement
 from scoring.statistics.threshold import passes
+from scoring.triggers import RESULT_SHARE, SKIP_SHARE, rollup_triggers
 
 # A result passes when its standing reaches the threshold. These two lie outside every threshold.
 ALWAYS_FAILS, ALWAYS_PASSES = -1.0, 101.0
@@ -117,6 +118,7 @@ class Result(Owned):
             GinIndex(fields=["facets"], name="result_facets"),
             GinIndex(fields=["question_groups"], name="result_question_groups"),
         ]
+        triggers = rollup_triggers(RESULT_SHARE)
 
     @property
     def passed(self) -> bool | None:
@@ -168,6 +170,7 @@ class Skip(Owned):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["call", "cohort"], name="one_skip_per_call_and_cohort")]
         indexes = [models.Index(fields=["cohort", "reason", "call_time", "id"], name="skip_by_reason")]
+        triggers = rollup_triggers(SKIP_SHARE)
 
 
 class Correction(Owned):
