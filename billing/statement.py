@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 
 from django.http import StreamingHttpResponse
 
-from billing.models import MonthlyUsage
+from billing.models import MonthlyUsage, UsageEntry
+from qaproject.common.keyset import Order
 from qaproject.common.spreadsheets import csv_response
 
+AS_CHARGED = Order("Oldest first", UsageEntry, "charged_at")
 HEADER = (
     "charged_at",
     "result_id",
@@ -27,7 +30,7 @@ HEADER = (
 def lines(usage: MonthlyUsage) -> Iterator[tuple[object, ...]]:
     """A line's amount is what it adds to the rounded running total, so rounding happens once and never drifts."""
     price, used = usage.price, Decimal(0)
-    for entry in usage.entries.order_by("charged_at", "id").iterator():
+    for entry in chain.from_iterable(AS_CHARGED.batches(usage.entries, 2000)):
         before, used = used, used + entry.seconds
         yield (
             entry.charged_at.isoformat(timespec="seconds"),
