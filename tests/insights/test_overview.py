@@ -8,6 +8,7 @@ from scoring.insights.questions import groups
 from scoring.judge.embedding import ModelUnavailable
 from scoring.pipeline import rescores
 from scoring.results import rollups
+from scoring.results.facets import Facet
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, says, settle
 from tests.fake_llm import Behaviour
 from tests.html import links, listed, url_of, words
@@ -150,3 +151,18 @@ def test_a_top_question_leads_to_the_calls_that_asked_it(pages, workspace, monke
     found = pages.get(links(pages.get(url_of("cohort-questions", cohort)), "/calls/?question=")[0])
     assert listed(found) == ["asked"]
     assert "Asked: When do you open?" in words(found)
+
+
+def test_the_overview_lists_only_the_commonest_tags_and_those_that_fail_a_call(api, pages, workspace):
+    cohort = add_cohort(workspace, critical_tags=["ZZ_RUDE"])
+    add_calls(workspace, a_call())
+    settle()
+    result, tags = cohort.results.get(), [f"MADE_UP_{number}" for number in range(200)] + ["ZZ_RUDE"]
+    result.facets = [Facet.SCORED.key(), Facet.NODE.key("Greet"), *(Facet.TAG.key(tag) for tag in tags)]
+    result.facets += [Facet.NODE_TAG.key("Greet", tag) for tag in tags]
+    result.amounts = []
+    result.save()
+    figures = api.get(f"/qa/cohorts/{cohort.pk}/overview").data
+    assert (len(figures["tags"]), figures["unlisted_tags"], figures["tags"]["ZZ_RUDE"]) == (51, 150, 1)
+    assert figures["nodes"][0]["tags"] == figures["tags"]
+    assert "150 more are not" in words(pages.get(url_of("cohort", cohort)))

@@ -16,6 +16,8 @@ from scoring.results.rollups import Totals, added, daily_totals, pass_rate, tota
 
 # Free-text values may be as many as the calls, so only the commonest are read.
 FIELD_VALUES = 300
+# An LLM may make up a new tag for every call.
+TAGS_LISTED = 50
 BOUNDED_KINDS = set(Facet) - {Facet.FIELD, Facet.QUESTION, Facet.JUDGE_STANDING, Facet.AGENT, Facet.VERSION}
 BOUNDED_KINDS -= {Facet.RELEASE, Facet.RELEASE_STANDING, Facet.JUDGE_VERSION}
 
@@ -79,7 +81,8 @@ class Overview(BaseModel):
     criteria: list[CriterionFigures]
     metrics: list[MetricFigures]
     nodes: list[NodeFigures] = Field(description="The weakest first.")
-    tags: dict[str, int]
+    tags: dict[str, int] = Field(description=f"The {TAGS_LISTED} commonest, and those that fail a call.")
+    unlisted_tags: int = Field(description="How many rarer tags there are.")
     fields: dict[str, dict[str, int]] = Field(description="Calls by value, for each custom step field.")
     counts: Counts
 
@@ -93,6 +96,7 @@ def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY) ->
     unchecked = unchecked_calls(cohort)
     found = totals(cohort, BOUNDED_KINDS, period)
     scored, (passed, failed) = found.get(Facet.SCORED), found.verdicts(cohort.pass_threshold)
+    tags = _listed_tags(cohort, found)
     return Overview(
         calls_analyzed=scored.calls,
         average_score=scored.mean(),
@@ -124,8 +128,9 @@ def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY) ->
             )
             for each in cohort.rubric.metrics
         ],
-        nodes=_nodes(found),
-        tags={tag: total.calls for (tag,), total in found.of(Facet.TAG).items()},
+        nodes=_nodes(found, tags),
+        tags=tags,
+        unlisted_tags=len(found.of(Facet.TAG)) - len(tags),
         fields=_nested(totals(cohort, [Facet.FIELD], period, limit=FIELD_VALUES), Facet.FIELD),
         counts=Counts(
             scored=scored.calls,
@@ -169,8 +174,19 @@ def _verdicts(found: Totals, kind: Facet, name: str) -> dict[str, Any]:
     }
 
 
-def _nodes(found: Totals) -> list[NodeFigures]:
-    tags = _nested(found, Facet.NODE_TAG)
+def _listed_tags(cohort: Cohort, found: Totals) -> dict[str, int]:
+    return {
+        tag: total.calls
+        for place, ((tag,), total) in enumerate(found.of(Facet.TAG).items())
+        if place < TAGS_LISTED or tag in cohort.critical_tags
+    }
+
+
+def _nodes(found: Totals, listed_tags: dict[str, int]) -> list[NodeFigures]:
+    tags = {
+        node: {tag: calls for tag, calls in counts.items() if tag in listed_tags}
+        for node, counts in _nested(found, Facet.NODE_TAG).items()
+    }
     nodes = [
         NodeFigures(node_name=node, calls=total.calls, average_score=total.mean(), tags=tags.get(node, {}))
         for (node,), total in found.of(Facet.NODE).items()
