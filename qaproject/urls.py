@@ -2,7 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from billing import urls as billing
 from cohorts.admin import workspace_settings
-from qaproject.health import healthz
+from qaproject.health import healthz, server_error
 from qaproject.workspaces.admin_sites import operator_site, workspace_site
 from scoring.accuracy import urls as accuracy
 from scoring.insights import urls as insights
@@ -21,6 +21,7 @@ workspace_pages: list[URLPattern | URLResolver] = [
     ),
 ]
 
+handler500 = server_error
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("", include("qaproject.workspaces.pages.account_urls")),
