@@ -122,11 +122,17 @@ def database_settings() -> dict[str, Any]:
         raise SetupError(advice) from None
     if given.get("ENGINE") != engine or not given.get("NAME"):
         raise SetupError(advice)
-    return {"OPTIONS": {}, **given}
+    # A cursor that outlives its transaction would be lost behind PgBouncer.
+    return {"OPTIONS": {}, **given, "DISABLE_SERVER_SIDE_CURSORS": True}
 
 
 def broker_url() -> str:
     return os.environ.get("CELERY_BROKER_URL") or f"redis+socket://{quote(str(valkey_socket()))}"
+
+
+def broker_tls(url: str) -> dict[str, Any] | None:
+    """Left to itself, Celery would trust any certificate. Options in the URL, such as `ssl_ca_certs`, replace these."""
+    return {"ssl_cert_reqs": "required", "ssl_check_hostname": True} if url.lower().startswith("rediss://") else None
 
 
 def secret_key() -> str:

@@ -55,7 +55,7 @@ def _tuning() -> dict[str, str]:
     }
 
 
-def _account() -> dict[str, Any]:
+def account() -> dict[str, Any]:
     """The arguments with which `subprocess` runs a server program."""
     options: dict[str, Any] = {"env": {"PATH": os.defpath, "LC_ALL": "C", "TZ": "UTC"}}
     if is_root():
@@ -68,14 +68,14 @@ def _hand_over(folder: Path) -> None:
     folder.mkdir(mode=0o700, exist_ok=True)
     if is_root():
         # Recursive, for a data folder that root has copied.
-        if folder.stat().st_uid != (user := _account()["user"]):
+        if folder.stat().st_uid != (user := account()["user"]):
             subprocess.run(["chown", "-R", f"{user}:{GUARD_GROUP}", folder], check=True)
         os.chown(folder.parent, -1, GUARD_GROUP)
         folder.parent.chmod(0o710)
 
 
 def _require_access(path: Path, variable: str) -> None:
-    if is_root() and subprocess.run(["test", "-x", path], cwd="/", **_account()).returncode:
+    if is_root() and subprocess.run(["test", "-x", path], cwd="/", **account()).returncode:
         raise SetupError(
             f"PostgreSQL cannot run as root, and the user nobody cannot reach {path}. "
             f"Set {variable} to a folder outside any private one, or run as another user."
@@ -162,7 +162,7 @@ class Postgres:
                 **self.overrides,
             }
             flags = [f"--{name}={value}" for name, value in settings.items()]
-            self.process.start([server, "-D", self.cluster, *flags], **_account())
+            self.process.start([server, "-D", self.cluster, *flags], **account())
 
     def _create_cluster(self) -> None:
         """Builds it under another name, so that an interrupted first start leaves no half of a cluster."""
@@ -176,7 +176,7 @@ class Postgres:
         command += [f"--set={name}={value}" for name, value in _tuning().items()]
         if self.overrides.get("fsync") == "off":
             command.append("--no-sync")
-        done = subprocess.run(command, cwd="/", capture_output=True, text=True, errors="replace", **_account())
+        done = subprocess.run(command, cwd="/", capture_output=True, text=True, errors="replace", **account())
         if done.returncode:
             raise SetupError(f"Could not create the database in {self.cluster}: {' '.join(done.stderr.split())}")
         draft.rename(self.cluster)
