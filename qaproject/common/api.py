@@ -1,11 +1,14 @@
-"""What every endpoint shares: the body limit, cursor paging and strict fields."""
+"""What every endpoint shares: the body limit, cursor paging, and strict fields and parameters."""
 
 import json
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import IO, Any, Generic, TypeVar
 
 from django import forms
 from django.conf import settings
+from django.http import QueryDict
+from drf_spectacular.extensions import OpenApiSerializerFieldExtension
 from drf_spectacular.utils import OpenApiParameter, inline_serializer
 from pydantic import BaseModel
 from rest_framework import serializers
@@ -86,11 +89,40 @@ def query_parameters(form: type[forms.Form]) -> list[OpenApiParameter]:
             name,
             int if isinstance(field, forms.IntegerField) else str,
             required=field.required,
+            many=isinstance(field, forms.MultipleChoiceField) or None,
             description=str(field.help_text),
             enum=[value for value, _ in getattr(field, "choices", ()) if value] or None,
         )
         for name, field in form.base_fields.items()
     ]
+
+
+def check_parameters(given: QueryDict, declared: list[OpenApiParameter]) -> None:
+    """A misspelt filter would return everything, and of a repeated one only the last value would count."""
+    known = {each.name: each for each in declared if each.location == OpenApiParameter.QUERY}
+    errors = {}
+    for name, values in given.lists():
+        if name not in known:
+            errors[name] = [f"There is no such parameter. {_advice(name, list(known))}"]
+        elif len(values) > 1 and not known[name].many:
+            errors[name] = ["Give this parameter only once."]
+    if errors:
+        raise ValidationError(errors)
+
+
+def _advice(name: str, known: list[str]) -> str:
+    if close := get_close_matches(name[:100], known, n=1):
+        return f"Did you mean `{close[0]}`?"
+    return f"This endpoint takes {', '.join(known) or 'none'}."
+
+
+class AnyJSON(OpenApiSerializerFieldExtension):
+    """Left untyped, a field that allows null is "anything or null, but not both", which null itself fails."""
+
+    target_class = serializers.JSONField
+
+    def map_serializer_field(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
+        return {"type": ["object", "array", "string", "number", "boolean"]}
 
 
 def respond(document: BaseModel, status: int = 200) -> Response:

@@ -6,12 +6,14 @@ from typing import Any, TypeVar
 from django import forms
 from django.core.exceptions import ValidationError as DjangoValidationError
 from django.db.models import QuerySet
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from qaproject.common.api import NewestFirst, Page, respond
+from qaproject.common.api import NewestFirst, Page, check_parameters, respond
 from qaproject.workspaces.api_access import key_of
 from qaproject.workspaces.models import ApiKey, Workspace
 
@@ -19,7 +21,10 @@ Form = TypeVar("Form", bound=forms.Form)
 
 
 class WorkspaceView(APIView):
-    """Any key may read and an admin key may write, unless a view sets `read_role` or `write_role`."""
+    """Any key may read and an admin key may write, unless a view sets `read_role` or `write_role`.
+
+    A method takes only the query parameters that its `extend_schema` declares.
+    """
 
     @property
     def key(self) -> ApiKey:
@@ -28,6 +33,22 @@ class WorkspaceView(APIView):
     @property
     def workspace(self) -> Workspace:
         return self.key.workspace
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """DRF would take `?format=` for the name of a renderer, and answer 404."""
+        return super().perform_content_negotiation(request, force or "format" in request.query_params)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.query_params and (method := getattr(self, str(request.method).lower(), None)):
+            check_parameters(request.query_params, self._declared_parameters(method))
+
+    def _declared_parameters(self, method: Any) -> list[OpenApiParameter]:
+        if not (described := getattr(method, "kwargs", {}).get("schema")):
+            return []
+        schema = described()
+        schema.view, schema.method = self, self.request.method
+        return schema.get_override_parameters()
 
     def query(self, form_class: type[Form]) -> Form:
         form = form_class(self.request.query_params)
