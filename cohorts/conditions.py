@@ -1,4 +1,4 @@
-"""A test on one extracted fact. Cohort filters and rule criteria share it."""
+"""A test on one of a call's extracted facts or variables. Cohort filters and rule criteria share it."""
 
 import operator
 from collections.abc import Mapping
@@ -25,6 +25,7 @@ OPERATOR_WORDS = {
 ORDERINGS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
 YES_AND_NO = {"yes": "true", "no": "false"}
 PRESENCE_TESTS = ("exists", "not_exists")
+VARIABLES = "metadata.variables."
 
 
 class Condition(BaseModel):
@@ -48,16 +49,16 @@ class Condition(BaseModel):
         words = f"{self.field} {OPERATOR_WORDS[self.operator]}"
         return words if self.operator in PRESENCE_TESTS else f"{words} {self.value}"
 
-    def fact(self, extracted: Mapping[str, Any]) -> Any:
-        """The field's value, or None. A dotted name reaches into nested objects."""
-        found: Any = extracted
-        for part in [self.field] if self.field in extracted else self.field.split("."):
-            found = found.get(part) if isinstance(found, Mapping) else None
-        return None if found == "" else found
+    def fact(self, extracted: Mapping[str, Any], variables: Any = None) -> Any:
+        """The field's value, or None."""
+        found = _value(extracted, self.field)
+        if found is None and self.field.startswith(VARIABLES) and isinstance(variables, Mapping):
+            return _value(variables, self.field.removeprefix(VARIABLES))
+        return found
 
-    def holds(self, extracted: Mapping[str, Any]) -> bool | None:
+    def holds(self, extracted: Mapping[str, Any], variables: Any = None) -> bool | None:
         """None when the fact is missing, or of a kind that cannot be compared."""
-        fact = self.fact(extracted)
+        fact = self.fact(extracted, variables)
         if self.operator in PRESENCE_TESTS:
             return (fact is not None) == (self.operator == "exists")
         if fact is None:
@@ -70,6 +71,14 @@ class Condition(BaseModel):
         if self.operator in ORDERINGS:
             return ORDERINGS[self.operator](have, want) if type(have) is type(want) else None
         return (have == want) == (self.operator == "eq")
+
+
+def _value(facts: Mapping[str, Any], name: str) -> Any:
+    """A dotted name reaches into nested objects."""
+    found: Any = facts
+    for part in [name] if name in facts else name.split("."):
+        found = found.get(part) if isinstance(found, Mapping) else None
+    return None if found == "" else found
 
 
 def _comparable(value: Any) -> Decimal | str:

@@ -46,14 +46,15 @@ class CallFacts(NamedTuple):
     disconnection_kind: str | None
     extracted: dict[str, Any]
     has_speech: bool
+    variables: Any = None
 
     @classmethod
     def of(cls, call: Call) -> Self:
-        return cls._make(getattr(call, name) for name in cls._fields)
+        return cls._make([*(getattr(call, name) for name in cls._fields[:-1]), call.metadata.get("variables")])
 
     @classmethod
     def load(cls, calls: models.QuerySet[Call]) -> list[Self]:
-        return [cls._make(row) for row in calls.values_list(*cls._fields)]
+        return [cls._make(row) for row in calls.values_list(*cls._fields[:-1], "metadata__variables")]
 
 
 def day_start(day: date, zone: ZoneInfo) -> datetime:
@@ -110,6 +111,6 @@ class Eligibility:
             return SkipReason.VOICEMAIL
         if self.end_reasons and not self.end_reasons & {call.disconnection_reason.casefold(), call.disconnection_kind}:
             return SkipReason.DISCONNECTION_REASON
-        if not all(condition.holds(call.extracted) for condition in self.conditions):
+        if not all(condition.holds(call.extracted, call.variables) for condition in self.conditions):
             return SkipReason.EXTRACTION_FILTER
         return None if call.has_speech else SkipReason.NO_TRANSCRIPT

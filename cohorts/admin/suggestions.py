@@ -10,6 +10,7 @@ from django.db.models import Max
 from cohorts.calls.agents import agent_name
 from cohorts.calls.models import AgentVersion, Call
 from cohorts.calls.transcript import EndKind
+from cohorts.conditions import VARIABLES
 from qaproject.workspaces.models import Workspace
 
 RECENT_CALLS = 500
@@ -36,8 +37,10 @@ class Suggestions:
 
     @cached_property
     def facts(self) -> list[str]:
-        recent = self.calls.values_list("extracted", flat=True)[:RECENT_CALLS]
-        return _commonest((name for extracted in recent for name in _dotted_names(extracted)), 5 * MOST)
+        recent = self.calls.values_list("extracted", "metadata__variables")[:RECENT_CALLS]
+        names = [name for extracted, _ in recent for name in _dotted_names(extracted)]
+        names += [VARIABLES + name for _, each in recent if isinstance(each, Mapping) for name in _dotted_names(each)]
+        return _commonest(names, 5 * MOST)
 
     @cached_property
     def tools(self) -> list[str]:

@@ -41,7 +41,8 @@ def _decide_tool(rule: ToolRule, evidence: Evidence) -> Decision:
 
 
 def _decide_fact(rule: FactRule, evidence: Evidence) -> Decision:
-    fact, holds = rule.fact(evidence.call.extracted), rule.holds(evidence.call.extracted)
+    known = evidence.call.extracted, evidence.variables
+    fact, holds = rule.fact(*known), rule.holds(*known)
     if holds is None and fact is None:
         return Decision(verdict="not_applicable", reason=f"No value for {rule.field} has arrived.")
     found = f"{rule.field} has no value" if fact is None else f"{rule.field} is {quoted(str(fact))}"

@@ -125,3 +125,22 @@ def test_narrowing_a_cohort_keeps_what_was_judged(workspace):
     change_cohort(cohort, agents=["sales"])
     settle()
     assert taken(cohort) == {"judged"} and Skip.objects.get().reason == "agent"
+
+
+@pytest.mark.parametrize("name", ["site", "shop.site", "a.b"])
+def test_a_filter_reaches_a_calls_variables(workspace, name):
+    filters = [{"field": f"metadata.variables.{name}", "operator": "eq", "value": "north"}]
+    before = add_cohort(workspace, "Before", extraction_filters=filters)
+    sites = [a_call(x, metadata={"variables": {"site": x, "shop": {"site": x}, "a.b": x}}) for x in ("north", "south")]
+    add_calls(workspace, *sites, a_call("none"), a_call("text", metadata={"variables": "north"}))
+    after = add_cohort(workspace, "After", extraction_filters=filters)
+    backfill()
+    assert taken(before) == taken(after) == {"north"}
+
+
+def test_a_rule_reaches_a_calls_variables(workspace):
+    rule = {"type": "extracted", "field": "metadata.variables.site", "operator": "eq", "value": "north"}
+    cohort = add_cohort(workspace, criteria=[{"name": "Site", "rule": rule}])
+    add_calls(workspace, a_call(metadata={"variables": {"site": "south"}}))
+    settle()
+    assert Result.objects.get(cohort=cohort).passed is False

@@ -22,7 +22,7 @@ from scoring.review.transcript import sections_of
 
 NEWEST = Order("Newest first", Call, "started_at", descending=True)
 # A cohort that has yet to check a call needs its extracted facts to say whether it will take it.
-UNLISTED_FIELDS = [name for name in HEAVY_CALL_FIELDS if name != "extracted"]
+UNLISTED_FIELDS = [name for name in HEAVY_CALL_FIELDS if name not in ("extracted", "metadata")]
 
 
 class CallQuery(PeriodFilter):
