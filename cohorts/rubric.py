@@ -100,6 +100,11 @@ class CriterionSpec(Part):
         """What is asked. With no description, the name has to say it."""
         return self.description.strip() or self.name
 
+    @property
+    def question(self) -> object:
+        """What a person's verdict answers: the description, or where there is none the rule. Only for comparing."""
+        return self.description.split() or self.rule or self.name
+
 
 class MetricSpec(Part):
     name: str

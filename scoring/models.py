@@ -1,6 +1,7 @@
 from datetime import timedelta
 from functools import cached_property
 from typing import Self
+from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
@@ -13,19 +14,25 @@ from cohorts.eligibility import SkipReason
 from cohorts.models import Cohort
 from qaproject.common.encryption import EncryptedTextField
 from qaproject.workspaces.models import Owned, Workspace
+from scoring.judge.corrected_findings import CorrectedFinding, with_corrections
 from scoring.judge.verdicts import Judgement
 from scoring.statistics.threshold import passes
 from scoring.triggers import RESULT_SHARE, SKIP_SHARE, rollup_triggers
 
 # A result passes when its standing reaches the threshold. These two lie outside every threshold.
 ALWAYS_FAILS, ALWAYS_PASSES = -1.0, 101.0
-JUDGE_STANDING = Case(When(critical_failure=True, then=ALWAYS_FAILS), default=F("weighted_score"))
 STANDING = Case(
-    When(override="pass", then=ALWAYS_PASSES), When(override="fail", then=ALWAYS_FAILS), default=JUDGE_STANDING
+    When(override="pass", then=ALWAYS_PASSES),
+    When(override="fail", then=ALWAYS_FAILS),
+    default=Case(When(critical_failure=True, then=ALWAYS_FAILS), default=F("weighted_score")),
 )
 UNJUDGED_RANK = 9_000_000
 # A fixed order that has nothing to do with a result's content, for random draws that need no scan.
 SHUFFLED = models.Func(F("id"), function="uuid_hash", output_field=models.IntegerField())
+
+
+def standing_of(judgement: Judgement) -> float | None:
+    return ALWAYS_FAILS if judgement.critical_failure else judgement.weighted_score
 
 
 def with_verdict(passed: bool, threshold: float, column: str = "standing") -> Q:
@@ -45,7 +52,7 @@ class JudgeKind(models.TextChoices):
 
 
 class ResultQuerySet(models.QuerySet["Result"]):
-    def of(self, workspace: Workspace) -> Self:
+    def of(self, workspace: Workspace | UUID) -> Self:
         return self.filter(workspace=workspace, cohort__deleting=False)
 
     def scored(self) -> Self:
@@ -58,7 +65,7 @@ class ResultQuerySet(models.QuerySet["Result"]):
 
 
 class Result(Owned):
-    """One call in one cohort. The columns repeat the current evaluation, so lists and rollups never open it."""
+    """One call in one cohort. The columns repeat its evaluation as corrected, so lists and rollups never open that."""
 
     cohort = models.ForeignKey(Cohort, models.CASCADE, related_name="results", db_index=False)
     call = models.ForeignKey(Call, models.CASCADE, related_name="results", db_index=False)
@@ -86,11 +93,15 @@ class Result(Owned):
 
     override = models.CharField(max_length=4, choices=[("pass", "Pass"), ("fail", "Fail")], null=True)  # noqa: DJ001
     override_note = models.TextField(max_length=2000, blank=True)
+    note_is_internal = models.BooleanField(default=False, help_text="Viewers are not shown `override_note`.")
     override_by = models.CharField(max_length=255, blank=True)
     override_at = models.DateTimeField(null=True)
+    corrections = models.JSONField(default=list, help_text="Repeats the corrections that stand in its history.")
+    reviewed_by = models.CharField(max_length=255, blank=True)
+    reviewed_at = models.DateTimeField(null=True, help_text="Set while a mark or a correction stands.")
 
+    judge_standing = models.FloatField(null=True, help_text="The standing without marks and corrections.")
     # The verdict is defined here, once. It holds no threshold, so moving that rewrites no row.
-    judge_standing = models.GeneratedField(expression=JUDGE_STANDING, output_field=models.FloatField(), db_persist=True)
     standing = models.GeneratedField(expression=STANDING, output_field=models.FloatField(), db_persist=True)
 
     objects = ResultQuerySet.as_manager()
@@ -110,6 +121,7 @@ class Result(Owned):
             models.Index(fields=["cohort", "scored_at"], condition=Q(status="scored"), name="result_last_scored"),
             models.Index(fields=["cohort", "status"], condition=~Q(status="scored"), name="result_unfinished"),
             models.Index(fields=["cohort"], condition=Q(override__isnull=False), name="result_overridden"),
+            models.Index(fields=["cohort"], condition=Q(reviewed_at__isnull=False), name="result_reviewed"),
             models.Index(
                 fields=["cohort", "id"], condition=Q(status="scored", question_groups=None), name="result_ungrouped"
             ),
@@ -129,8 +141,21 @@ class Result(Owned):
         return passes(self.judge_standing, self.cohort.pass_threshold)
 
     @property
-    def judgement(self) -> Judgement | None:
+    def ai_judgement(self) -> Judgement | None:
+        """The judge's own, for whatever measures the judge."""
         return self.evaluation.judgement.named_by(self.cohort.rubric) if self.evaluation else None
+
+    @property
+    def judgement(self) -> Judgement | None:
+        return with_corrections(own, self.corrected_findings) if (own := self.ai_judgement) else None
+
+    @property
+    def corrected_findings(self) -> list[CorrectedFinding]:
+        return [CorrectedFinding.model_validate(each) for each in self.corrections]
+
+    def note_for(self, *, internal: bool) -> str:
+        """`internal` says whether the reader may see internal comments."""
+        return self.override_note if internal or not self.note_is_internal else ""
 
 
 class Evaluation(Owned):

@@ -20,6 +20,8 @@ from scoring.models import Priority, Result
 from scoring.pipeline import queue
 from scoring.pipeline.admission import Admission, is_live
 from scoring.pipeline.reassessment import reassess_call
+from scoring.results.history import follow_resent
+from scoring.results.locks import lock_call
 
 
 class Rejection(BaseModel):
@@ -69,6 +71,7 @@ def receive_calls(*, workspace: Workspace, transcripts: Sequence[Transcript], hi
     if calls:
         cohorts = _locked_cohorts(workspace)
         _requeue(list(changed.values()))
+        follow_resent(stored.updated)
         _admit(cohorts, list(calls.values()), history=history)
     return stored
 
@@ -88,13 +91,14 @@ def finish_history(*, workspace: Workspace) -> None:
 def add_facts(*, call: Call, extracted: Mapping[str, Any]) -> Call:
     """Merges late facts into the call, then updates its verdicts and matching without asking an LLM."""
     workspace = call.workspace
-    hold_cohorts(workspace, changing=False)
-    call = Call.objects.select_for_update(no_key=True).get(pk=call.pk)
+    call = lock_call(call)
     late = masked(workspace, read_call({"external_id": call.external_id, "turns": [], "extracted": extracted}))
     call.extracted |= late.extracted
     call.save(update_fields=["extracted"])
-    _admit(_locked_cohorts(workspace), [CallFacts.of(call)], history=False)
+    cohorts = _locked_cohorts(workspace)
+    # First, because it locks all of the call's results in one order. Admission takes them cohort by cohort.
     reassess_call(call)
+    _admit(cohorts, [CallFacts.of(call)], history=False)
     return call
 
 

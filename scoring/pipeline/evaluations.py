@@ -7,10 +7,8 @@ from django.utils import timezone
 
 from cohorts.calls.transcript import Transcript
 from qaproject.common import bulk
-from scoring.judge.tags import penalty
-from scoring.judge.verdicts import Judgement
 from scoring.models import Evaluation, Result, Status
-from scoring.results.facets import Facet, JudgedBy, call_facets, judgement_facets, release_facet
+from scoring.results.columns import DERIVED, derive
 from scoring.results.signals import results_recorded
 
 COLUMNS = (
@@ -21,17 +19,10 @@ COLUMNS = (
     "model",
     "judge_version",
     "rubric_version",
-    "score",
-    "weighted_score",
-    "critical_failure",
-    "resolved",
-    "reading_rank",
-    "facets",
-    "amounts",
     "question_groups",
     "scored_at",
+    *DERIVED,
 )
-VERDICT_FACETS = (Facet.CRITICAL, Facet.CRITERION, Facet.METRIC)
 SUBSTANCE = ("rubric_version", "judge", "model", "judge_version", "provisional", "content", "request_digest")
 
 
@@ -54,14 +45,7 @@ def record(changes: Sequence[NewEvaluation]) -> None:
             evaluation.workspace_id, evaluation.result_id = result.workspace_id, result.pk
             _adopt(result, evaluation, previous)
             added.append(change)
-        facets = judgement_facets(evaluation.judgement, evaluation.judge)
-        if evaluation.provisional:
-            facets = {key: amount for key, amount in facets.items() if not key.startswith(VERDICT_FACETS)}
-        agent, version = change.call.agent, change.call.agent_version
-        judged_by = JudgedBy(evaluation.rubric_version, evaluation.judge, evaluation.model, evaluation.judge_version)
-        release = [release_facet(agent, version, judged_by), Facet.JUDGE_VERSION.key(evaluation.judge_version)]
-        result.facets = [*facets, *call_facets(agent, version), *release]
-        result.amounts = list(facets.values())
+        derive(result, evaluation, change.call)
     bulk.insert([change.evaluation for change in added])
     bulk.update([change.result for change in changes], COLUMNS)
     results_recorded.send(
@@ -71,27 +55,12 @@ def record(changes: Sequence[NewEvaluation]) -> None:
     )
 
 
-def reading_rank(judgement: Judgement) -> int:
-    """Critical failures, then calls with a frustrated or negative step; within each, the lowest scores first."""
-    upset = "USER_FRUSTRATED" in judgement.tags or any(step.overall_sentiment == "negative" for step in judgement.steps)
-    tier = 0 if judgement.critical_failure else 1 if upset else 2
-    weakest_step = min((step.score or max(1, 11 - penalty(step.tags)) for step in judgement.steps), default=11)
-    score = 101 if judgement.weighted_score is None else judgement.weighted_score
-    return tier * 1_000_000 + weakest_step * 10_000 + round(score * 10)
-
-
 def _adopt(result: Result, evaluation: Evaluation, previous: Evaluation | None) -> None:
     judgement = evaluation.judgement
     result.status = Status.PROVISIONAL if evaluation.provisional else Status.SCORED
     result.evaluation, result.scored_at = evaluation, timezone.now()
     result.judge, result.model, result.rubric_version = evaluation.judge, evaluation.model, evaluation.rubric_version
     result.judge_version = evaluation.judge_version
-    result.score, result.weighted_score = judgement.score, judgement.weighted_score
-    result.critical_failure, result.resolved = judgement.critical_failure, judgement.resolved
-    if evaluation.provisional:
-        # A stand-in's findings can be read on the sheet, and are no verdict.
-        result.score, result.weighted_score, result.critical_failure, result.resolved = None, None, False, None
-    result.reading_rank = reading_rank(judgement)
     asked_before = previous.judgement.questions if previous else ()
     if previous is None or judgement.questions != asked_before:
         # Null has them grouped again, which also drops the questions that went before.

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from cohorts.calls.models import Call
 from cohorts.calls.transcript import Transcript
 from qaproject.workspaces.models import Workspace
-from scoring.judge.verdicts import CriterionVerdict, MetricResult, StepReview
+from scoring.judge.corrected_findings import FindingKind
+from scoring.judge.verdicts import CriterionVerdict, JudgesVerdict, MetricResult, StepReview
 from scoring.models import Evaluation, Result, Status
 from scoring.results.corrected_turns import corrections_of
 from scoring.results.outcomes import Outcome, outcomes_of
@@ -84,14 +85,25 @@ class Verdicts(Document):
     override_note: str
     override_by: str
     override_at: datetime | None
+    reviewed_by: str = Field(description="Who last marked or corrected the call.")
+    reviewed_at: datetime | None
     passed: bool | None
     resolved: bool | None
     scored_at: datetime | None
 
 
+class CriterionFinding(CriterionVerdict):
+    ai_verdict: JudgesVerdict = Field(description="The judge's own, whatever people made of it.")
+    corrected_by: str | None = Field(description="Who corrected or confirmed it.")
+
+
 class Findings(Verdicts):
+    """These follow corrections. The fields that begin with `ai_` stay the judge's own."""
+
     summary: str | None = None
-    criteria: Sequence[CriterionVerdict] = ()
+    ai_resolved: bool | None = None
+    ai_tags: Sequence[str] = ()
+    criteria: Sequence[CriterionFinding] = ()
     metrics: Sequence[MetricResult] = ()
     steps: Sequence[StepReview] = ()
     tags: Sequence[str] = ()
@@ -121,18 +133,19 @@ def for_listing(results: QuerySet[Result]) -> QuerySet[Result]:
     return related.defer(*heavy, "evaluation__replies", "facets", "amounts")
 
 
-def listed_result(result: Result) -> ListedResult:
-    return ListedResult(call=CallSummary.model_validate(result.call), **_findings(result))
+def listed_result(result: Result, *, internal: bool = False) -> ListedResult:
+    """`internal` says whether the reader may see internal comments."""
+    return ListedResult(call=CallSummary.model_validate(result.call), **_findings(result, internal))
 
 
-def sheet(result: Result) -> Sheet:
+def sheet(result: Result, *, internal: bool = False) -> Sheet:
     corrections = corrections_of([result.call])[result.call_id]
     return Sheet(
         call=WholeCall.of(result.call),
         corrections=[TurnCorrection(turn=turn, text=text) for turn, text in sorted(corrections.items())],
         usage=_tokens(Evaluation.objects.filter(result=result)).get(result.call_id, Tokens()),
         raw_response=(result.evaluation and result.evaluation.raw_response) or None,
-        **_findings(result),
+        **_findings(result, internal),
     )
 
 
@@ -174,11 +187,18 @@ def _annotation(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _findings(result: Result) -> dict[str, Any]:
-    findings = dict(Verdicts.model_validate(result))
-    if judgement := result.judgement:
+def _findings(result: Result, internal: bool) -> dict[str, Any]:
+    findings = dict(Verdicts.model_validate(result), override_note=result.note_for(internal=internal))
+    if (judgement := result.judgement) and (own := result.ai_judgement):
+        authors = {each.key: each.author for each in result.corrected_findings if each.kind == FindingKind.CRITERION}
+        findings["criteria"] = [
+            CriterionFinding(**dict(each), ai_verdict=judged.verdict, corrected_by=authors.get(each.key))
+            for each, judged in zip(judgement.criteria, own.criteria, strict=True)
+        ]
+        findings["ai_tags"] = own.tags
+        findings["ai_resolved"] = own.resolved if result.status == Status.SCORED else None
         groups: Sequence[UUID | None] = result.question_groups or [None for _ in judgement.questions]
-        findings |= {name: getattr(judgement, name) for name in ("summary", "criteria", "metrics", "steps", "tags")}
+        findings |= {name: getattr(judgement, name) for name in ("summary", "metrics", "steps", "tags")}
         findings["questions"] = [
             GroupedQuestion(text=question.text, turn=question.turn, group=group)
             for question, group in zip(judgement.questions, groups, strict=True)

@@ -1,6 +1,7 @@
 """A result's facets: the labels that the call list filters on and the rollups count, some with an amount to average."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from decimal import Decimal
 from enum import StrEnum
 from statistics import fmean
@@ -22,6 +23,8 @@ class Facet(StrEnum):
     RESOLUTION = "resolution"  # amount: 100 or 0
     CRITICAL = "critical"
     CRITERION = "criterion"  # key, verdict
+    OVERRULED = "overruled"  # a criterion's key, the judge's verdict that a person replaced
+    QUEUE = "queue"  # why a person should look
     METRIC = "metric"  # name, verdict; amount: score
     METRIC_VALUE = "metric_value"  # name; amount: raw value
     TAG = "tag"  # tag
@@ -35,7 +38,7 @@ class Facet(StrEnum):
     RELEASE = "release"  # agent, version, rubric version, judge@its version, model
     # The rollups derive these from columns; they are in no result's list.
     STANDING = "standing"  # the effective verdict's standing
-    JUDGE_STANDING = "judge_standing"  # the same without overrides
+    JUDGE_STANDING = "judge_standing"  # the same without marks and corrections
     RELEASE_STANDING = "release_standing"  # the release's parts, chance, standing
     QUESTION = "question"  # group id; amount: 100 if resolved, or 0
     STATUS = "status"  # status, unless scored
@@ -43,6 +46,12 @@ class Facet(StrEnum):
 
     def key(self, *parts: str) -> str:
         return SEPARATOR.join([self, *(part.replace(SEPARATOR, " ")[:MAX_PART_LENGTH] for part in parts)])
+
+
+class Queue(StrEnum):
+    UNSURE = "unsure"  # A criterion is unsure, and nobody has marked the call.
+    REWORDED = "reworded"  # A correction answers an earlier wording, and the judge disagrees with it on the new one.
+    DISPUTED = "disputed"  # No facet: open disputes have a table.
 
 
 class JudgedBy(NamedTuple):
@@ -73,6 +82,12 @@ def release_facet(agent: str, agent_version: str, judged_by: JudgedBy) -> str:
     judge = f"{judged_by.judge}@{judged_by.judge_version}".rstrip("@")
     model = judged_by.model[-MAX_MODEL_LENGTH:]
     return Facet.RELEASE.key(agent, agent_version, str(judged_by.rubric_version), judge, model)
+
+
+def judges_verdicts(facets: Iterable[str]) -> dict[str, str]:
+    """The judge's own verdict on each criterion, by key, whatever people made of it."""
+    parts = [facet.split(SEPARATOR) for facet in facets]
+    return {each[1]: each[2] for kind in (Facet.CRITERION, Facet.OVERRULED) for each in parts if each[0] == kind}
 
 
 def judgement_facets(judgement: Judgement, judge: str) -> dict[str, Decimal | None]:

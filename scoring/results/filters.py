@@ -67,7 +67,7 @@ class ResultFilter(PeriodFilter):
     verdict = choice(VERDICTS, "The effective verdict, overrides included.")
     critical = yes_or_no("A critical criterion, metric or tag failed the call.")
     resolved = yes_or_no()
-    reviewed = yes_or_no("A reviewer has marked the call as passed or failed.")
+    reviewed = yes_or_no("A reviewer has marked or corrected the call.")
     judge = choice(JudgeKind.choices)
     criterion = words("A criterion's name or key.")
     criterion_verdict = choice(JUDGES_VERDICTS, "With `criterion`; fail by default.")
@@ -122,7 +122,7 @@ class ResultFilter(PeriodFilter):
             "not_applicable": Q(standing=None, weighted_score=None, status=Status.SCORED),
         }[self.cleaned_data["verdict"]]
         reviewed = self.cleaned_data["reviewed"]
-        return verdict & Q(override__isnull=reviewed == "false") if reviewed else verdict
+        return verdict & Q(reviewed_at__isnull=reviewed == "false") if reviewed else verdict
 
     def facets(self, cohort: Cohort) -> Iterator[str]:
         given = self.cleaned_data

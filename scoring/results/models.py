@@ -1,8 +1,13 @@
+from typing import Self
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models import Q
+from django.utils import timezone
 
 from cohorts.models import Cohort
 from qaproject.workspaces.models import Owned
+from scoring.judge.corrected_findings import FindingKind
 from scoring.models import Result
 
 
@@ -77,3 +82,86 @@ class GroupedQuestion(Owned):
             models.Index(fields=["group", "-id"], name="question_by_group"),
             models.Index(fields=["wording"], name="question_by_wording"),
         ]
+
+
+class OnResult(Owned):
+    """Written only while its result is locked, and deleted with it."""
+
+    cohort = models.ForeignKey(Cohort, models.CASCADE, related_name="+")
+    author = models.CharField(max_length=255)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class CorrectionQuerySet(models.QuerySet["FindingCorrection"]):
+    def standing_on(self, cohort: Cohort, key: str) -> Self:
+        """People's present verdicts on one criterion, confirmations included: one for each result, oldest first."""
+        return self.filter(cohort=cohort, kind=FindingKind.CRITERION, key=key, stands=True).order_by("pk")
+
+
+class FindingCorrection(OnResult):
+    """One line of a result's history. A later one on the same finding replaces it, and then only `stands` changes."""
+
+    result = models.ForeignKey(Result, models.CASCADE, related_name="history")
+    kind = models.CharField(max_length=10, choices=[(kind.value, kind.value) for kind in FindingKind])
+    key = models.CharField(max_length=255, blank=True, help_text="A criterion's key or a tag.")
+    verdict = models.CharField(max_length=14, null=True, help_text="Null withdraws.")  # noqa: DJ001
+    judge_verdict = models.CharField(max_length=14, blank=True, help_text="What the judge said at the time.")
+    turns = ArrayField(models.PositiveIntegerField(), default=list)
+    digests = ArrayField(models.CharField(max_length=16), default=list, help_text="Of the words that it rests on.")
+    note = models.TextField(blank=True)
+    rubric_version = models.PositiveIntegerField(help_text="The rubric whose wording it answers.")
+    moved = models.BooleanField(default=False, help_text="Repeats an earlier line, with its turns in a resent call.")
+    stands = models.BooleanField()
+
+    objects = CorrectionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["cohort", "kind", "key", "result"], condition=Q(stands=True), name="one_correction_stands"
+            )
+        ]
+
+
+class Comment(OnResult):
+    result = models.ForeignKey(Result, models.CASCADE, related_name="comments")
+    text = models.TextField()
+    internal = models.BooleanField(default=True, help_text="Viewers are not shown it.")
+
+
+class Dispute(OnResult):
+    """Someone's objection to a call's verdict, or to that of one criterion."""
+
+    result = models.ForeignKey(Result, models.CASCADE, related_name="disputes")
+    key = models.CharField(max_length=255, blank=True, help_text="The criterion's. Empty for the whole call.")
+    verdict = models.CharField(max_length=14, help_text="The one that is disputed.")
+    reason = models.TextField()
+    final_verdict = models.CharField(max_length=14, blank=True)
+    reply = models.TextField(blank=True)
+    settled_by = models.CharField(max_length=255, blank=True)
+    settled_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["cohort", "result", "key", "author"], condition=Q(settled_at=None), name="one_open_dispute"
+            )
+        ]
+
+
+class Visit(Owned):
+    """When a reviewer last had a sheet open, and where it stood in the list that they came from."""
+
+    cohort = models.ForeignKey(Cohort, models.CASCADE, related_name="+", db_index=False)
+    result = models.ForeignKey(Result, models.CASCADE, related_name="+", db_index=False)
+    reviewer = models.CharField(max_length=255)
+    opened_at = models.DateTimeField()
+    listed_at = models.DateTimeField(help_text="When that list was opened, which tells one list from another.")
+    place = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["result", "reviewer"], name="one_visit_per_reviewer")]
+        indexes = [models.Index(fields=["cohort", "opened_at"], name="visit_by_time")]

@@ -9,17 +9,23 @@ import pytest
 
 from cohorts.calls.models import Call
 from scoring.insights.overview.figures import overview
-from scoring.models import Result, Skip
+from scoring.judge.corrected_findings import FindingKind
+from scoring.models import Result, Skip, standing_of
 from scoring.pipeline.rescores import rescore
 from scoring.results import rollups
 from scoring.results.deletion import delete_calls
+from scoring.results.facets import Facet
 from scoring.results.models import Tally
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.review.sheet.actions import set_override
+from scoring.review.sheet.findings import FindingChange, correct_findings
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, says, settle
 
 ZONES = ["UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe", "Pacific/Kiritimati", "America/Santiago"]
 WORDS = ["hello", "thanks", "goodbye", "sorry"]
+VERDICTS = ["pass", "fail", "not_applicable"]
+# The second is critical.
+TAGS = ["DEAD_AIR", "SAID_NOT_DONE"]
 # Spans the clock changes of March and April in both hemispheres.
 FIRST = datetime(2026, 3, 1, tzinfo=UTC)
 
@@ -48,6 +54,16 @@ class Team:
     def override(self):
         for result in self.some(Result.objects.scored()):
             set_override(result=result, verdict=self.random.choice(["pass", "fail", None]), note="", actor="Test")
+
+    def correct(self):
+        for result in self.some(Result.objects.scored()):
+            criterion = self.random.choice(result.judgement.criteria).key
+            changes = [
+                FindingChange(FindingKind.CRITERION, criterion, self.random.choice([*VERDICTS, None]), [0]),
+                FindingChange(FindingKind.TAG, self.random.choice(TAGS), self.random.choice(["yes", "no", None])),
+                FindingChange(FindingKind.RESOLVED, "", self.random.choice(["yes", "no", None])),
+            ]
+            correct_findings(result=result, changes=self.random.sample(changes, 2), actor="Test")
 
     def move_threshold(self):
         change_cohort(self.cohort, pass_threshold=self.random.choice([0, 33.3, 50, 66.7, 100]))
@@ -106,6 +122,14 @@ def assert_agrees(cohort, zone, first, last):
     judged = Counter((each.name, each.verdict) for result in scored for each in result.judgement.criteria)
     for criterion in figures.criteria:
         assert (criterion.passed, criterion.failed) == (judged[criterion.name, "pass"], judged[criterion.name, "fail"])
+    assert figures.critical_failures == sum(result.judgement.critical_failure for result in scored)
+    assert all(result.weighted_score == result.judgement.weighted_score for result in scored)
+    found = rollups.totals(cohort, [Facet.TAG, Facet.JUDGE_STANDING], Period.of_days(first, last, zone))
+    tags = Counter(tag for result in scored for tag in result.judgement.tags)
+    assert {tag: total.calls for (tag,), total in found.of(Facet.TAG).items()} == tags
+    own = Counter(standing_of(result.ai_judgement) for result in scored)
+    del own[None]
+    assert {float(standing): total.calls for (standing,), total in found.of(Facet.JUDGE_STANDING).items()} == own
 
 
 @pytest.mark.parametrize("seed", range(len(ZONES)))
@@ -113,6 +137,7 @@ def test_rollups_agree_with_the_results_after_any_changes(workspace, seed, monke
     monkeypatch.setattr(rollups, "FOLD_CHUNK", 25)
     team, zone = Team(workspace, seed), ZoneInfo(ZONES[seed])
     changes = [team.override, team.move_threshold, team.change_sample, team.change_rubric, team.delete, team.fold]
+    changes += [team.correct, team.correct]
     for _ in range(3):
         team.send_calls()
         team.score()

@@ -22,9 +22,9 @@ def cohort(workspace):
     return cohort
 
 
-def test_calibrating_with_no_overrides_is_a_clear_400(pages, cohort):
+def test_calibrating_with_no_overrides_says_what_to_do(pages, cohort):
     response = pages.get(url_of("cohort-calibrate", cohort))
-    assert response.status_code == 400
+    assert response.status_code == 200
     assert "no overrides to calibrate on" in words(response)
 
 

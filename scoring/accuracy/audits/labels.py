@@ -14,7 +14,7 @@ from cohorts.rubric import CriterionSpec, Rubric
 from scoring.accuracy.audits.models import Audit
 from scoring.models import Result
 from scoring.pipeline.judges import judge_for
-from scoring.results.facets import SEPARATOR, Facet
+from scoring.results.facets import Facet, judges_verdicts
 from scoring.results.periods import ALL_HISTORY, QUARTER_HOUR, Period
 from scoring.results.rollups import added, totals
 from scoring.statistics.agreement import Pair
@@ -68,7 +68,7 @@ class RubricChange:
             labels,
             added=[each.name for key, each in after.items() if key not in before],
             removed=[each.name for key, each in before.items() if key not in after],
-            reworded=[now.name for then, now in kept if _question(then) != _question(now)],
+            reworded=[now.name for then, now in kept if then.question != now.question],
             critical=[now.name for then, now in kept if then.critical != now.critical],
         )
 
@@ -81,7 +81,7 @@ class RubricChange:
 
 
 class Labels:
-    """The newest MAX_LABELS of a cohort. Overrides play no part: people choose those, so they are no random sample."""
+    """The newest MAX_LABELS of a cohort. Marks and corrections play no part: they are no random sample."""
 
     def __init__(self, cohort: Cohort) -> None:
         self.cohort, self.threshold = cohort, cohort.pass_threshold
@@ -169,11 +169,6 @@ class Labels:
         return self.changes[call.audit.rubric_version or 0]
 
 
-def _question(criterion: CriterionSpec) -> object:
-    """A reviewer answers to the description. Only where there is none does the rule say what is asked."""
-    return criterion.description.split() or criterion.rule or criterion.name
-
-
 def _test(criterion: CriterionSpec) -> object:
     """All that the judge's verdict on a criterion depends on."""
     return criterion.key, criterion.rule or (criterion.wording.split(), criterion.examples)
@@ -202,8 +197,7 @@ def _load(cohort: Cohort) -> list[Labelled]:
     for audit in audits:
         if audit.result_id in rows:
             external_id, call_time, standing, facets, rubric_version, kind, model, version = rows[audit.result_id]
-            parts = (facet.split(SEPARATOR) for facet in facets)
-            verdicts = {each[1]: each[2] for each in parts if each[0] == Facet.CRITERION and each[2] != "unsure"}
+            verdicts = {key: verdict for key, verdict in judges_verdicts(facets).items() if verdict != "unsure"}
             labelled.append(
                 Labelled(audit, external_id, call_time, standing, verdicts, rubric_version, (kind, model, version))
             )

@@ -108,7 +108,7 @@ def call(request: MemberRequest, audit_id: UUID) -> HttpResponse:
         return _label(request, audit)
     cohort, result, may_label = audit.cohort, audit.result, request.membership.may(Role.REVIEWER)
     asking = not audit.labelled_at or (is_own and may_label and "change" in request.GET)
-    judgement = None if asking else result.judgement
+    judgement = None if asking else result.ai_judgement
     findings = {each.key: each for each in judgement.criteria} if judgement else {}
     context = {
         "audit_id": audit.pk,

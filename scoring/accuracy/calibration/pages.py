@@ -22,7 +22,7 @@ def calibrate_page(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
     try:
         preview = calibrate(cohort=cohort, apply=False, actor=request.user)
     except ValidationError as error:
-        return render(request, "accuracy/calibrate.html", {"cohort": cohort, "refusal": error.messages[0]}, status=400)
+        return render(request, "accuracy/calibrate.html", {"cohort": cohort, "refusal": error.messages[0]})
     if request.method == "POST":
         if request.POST.get("threshold") == f"{preview.threshold:g}":
             applied = calibrate(cohort=cohort, apply=True, actor=request.user)

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
+from django.db.models import F
 from pydantic import BaseModel, Field
 
 from cohorts.models import Cohort
@@ -42,7 +43,7 @@ def best_threshold(current: float, passed: Sequence[float], failed: Sequence[flo
 
 def calibrate(*, cohort: Cohort, apply: bool, actor: Actor) -> Calibration:
     overridden = Result.objects.filter(cohort=cohort, override__isnull=False, judge_standing__isnull=False).scored()
-    marks = list(overridden.order_by("judge_standing").values_list("override", "judge_standing"))
+    marks = list(overridden.order_by("judge_standing").values_list("override", F("judge_standing")))
     if not marks:
         raise ValidationError("There are no overrides to calibrate on. Mark some scored calls as passed or failed.")
     passed, failed = ([score for mark, score in marks if mark == kind] for kind in ("pass", "fail"))

@@ -195,7 +195,7 @@ def _spend_replay(request: MemberRequest) -> int:
 def compare(trial: Trial, result: Result | None, threshold: float) -> TriedCall:
     if trial.judgement is None:
         return TriedCall(trial, result, None, [])
-    before, after = _verdicts(result.judgement if result else None), _verdicts(trial.judgement)
+    before, after = _verdicts(result.ai_judgement if result else None), _verdicts(trial.judgement)
     lines = [
         TrialRow(name, before[key][1] if key in before else "", *(after[key][1:] if key in after else ("", "")))
         for key, (name, *_) in ((after | before) | after).items()

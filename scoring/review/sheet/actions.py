@@ -1,6 +1,7 @@
-"""What a reviewer can change: the verdict and the transcript."""
+"""Marking a whole call, and correcting its transcript."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -10,37 +11,56 @@ from cohorts.calls.models import Call
 from cohorts.calls.store import masked, masked_text
 from cohorts.calls.transcript import storable
 from qaproject.workspaces.models import Activity, Actor
+from scoring.judge.corrected_findings import FindingKind
 from scoring.judge.corrections import corrected
 from scoring.models import Correction, Priority, Result
 from scoring.pipeline import queue
 from scoring.pipeline.reassessment import reassess_call
+from scoring.results import history
+from scoring.results.columns import save_review
 from scoring.results.corrected_turns import corrections_of
-from scoring.results.signals import results_recorded
+from scoring.results.locks import lock_call, lock_result
+from scoring.results.models import FindingCorrection
+from scoring.review.sheet.findings import NOT_JUDGED
 
 MAX_CORRECTION_LENGTH = 20_000
+VERDICT_WORDS = {True: "pass", False: "fail", None: ""}
+Mark = Literal["pass", "fail"]
 
 
 @transaction.atomic
-def set_override(*, result: Result, verdict: str | None, note: str = "", actor: Actor) -> None:
-    """`verdict` is "pass", "fail" or None to clear. Reload the result to see its new standing."""
-    if result.evaluation_id is None:
-        raise ValidationError({"override": "This call has not been judged yet."})
-    Result.objects.filter(pk=result.pk).update(
-        override=verdict,
-        override_note=masked_text(result.cohort.workspace, note) if verdict else "",
-        override_by=str(actor) if verdict else "",
-        override_at=timezone.now() if verdict else None,
-    )
-    results_recorded.send(Result, scored=[], updated=[result])
+def set_override(*, result: Result, verdict: Mark | None, note: str = "", actor: Actor) -> None:
+    """None clears the mark. The note joins the thread, where viewers see it too. Reload the result afterwards."""
+    result = lock_result(result)
+    if result.rubric_version is None:
+        raise ValidationError({"override": NOT_JUDGED})
+    workspace, author = result.cohort.workspace, str(actor)
+    note = masked_text(workspace, note)
+    if note and (note, author, False) != (result.override_note, result.override_by, result.note_is_internal):
+        result.comments.create(workspace=workspace, cohort=result.cohort, author=author, text=note, internal=False)
+    if verdict != result.override or (verdict and author != result.override_by):
+        entry = FindingCorrection(
+            kind=FindingKind.CALL,
+            verdict=verdict,
+            judge_verdict=VERDICT_WORDS[result.ai_passed],
+            author=author,
+            rubric_version=result.cohort.rubric_version,
+        )
+        history.append(result, [entry])
+    result.override, result.override_at = verdict, timezone.now() if verdict else None
+    result.override_by, result.override_note = (author, note) if verdict else ("", "")
+    result.note_is_internal = False
+    history.note_review(result, author)
+    save_review(result, result.call)
     change = f"Marked as {verdict}ed" if verdict else "Cleared the override of"
     action = f"{change} call {result.call.external_id} in “{result.cohort}”"
-    Activity.record(workspace=result.cohort.workspace, actor=actor, action=action)
+    Activity.record(workspace=workspace, actor=actor, action=action)
 
 
 @transaction.atomic
 def save_corrections(*, call: Call, texts: Mapping[int, str], actor: Actor, replace: bool = True) -> None:
     """Sets the call's corrections, or with `replace` off adds to them, and re-scores it in every cohort for free."""
-    call = Call.objects.select_for_update(no_key=True).get(pk=call.pk)
+    call = lock_call(call)
     transcript, before = call.transcript, corrections_of([call])[call.pk]
     if outside := [turn for turn in texts if not 0 <= turn < len(transcript.turns)]:
         raise ValidationError(
@@ -64,6 +84,9 @@ def save_corrections(*, call: Call, texts: Mapping[int, str], actor: Actor, repl
         for turn in after.keys() - kept
     )
     reassess_call(call)
+    for result in Result.objects.filter(call=call):
+        history.note_review(result, str(actor))
+        result.save(update_fields=["reviewed_by", "reviewed_at"])
     if after != before:
         # Computed metrics and rules are up to date already; the judge has yet to read the new words.
         queue.enqueue(Result.objects.filter(call=call, evaluation__isnull=False), Priority.LIVE)
@@ -72,6 +95,6 @@ def save_corrections(*, call: Call, texts: Mapping[int, str], actor: Actor, repl
 @transaction.atomic
 def remove_correction(*, call: Call, turn: int, actor: Actor) -> None:
     # Locked before reading, so that a colleague's correction of another turn is not lost.
-    call = Call.objects.select_for_update(no_key=True).get(pk=call.pk)
+    call = lock_call(call)
     others = {number: text for number, text in corrections_of([call])[call.pk].items() if number != turn}
     save_corrections(call=call, texts=others, actor=actor)

@@ -6,7 +6,7 @@ from uuid import UUID
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
@@ -19,6 +19,7 @@ from scoring.judge.metrics.word_error_rate import word_error_rate
 from scoring.judge.verdicts import Judgement
 from scoring.models import Evaluation, Job, Result
 from scoring.results.corrected_turns import corrections_of
+from scoring.results.locks import find_result
 from scoring.review.lists.trail import trail_of
 from scoring.review.sheet.actions import MAX_CORRECTION_LENGTH, remove_correction, save_corrections, set_override
 from scoring.review.transcript import sections_of
@@ -46,7 +47,9 @@ def sheet(request: MemberRequest, result_id: UUID) -> HttpResponse:
     result = _find(request, result_id)
     evaluations = list(result.evaluations.defer("replies").order_by("-created_at")[:EVALUATIONS_SHOWN])
     evaluation = _asked_for(request, evaluations) or result.evaluation
-    judgement = evaluation.judgement.named_by(result.cohort.rubric) if evaluation else None
+    judgement = result.judgement
+    if evaluation and evaluation != result.evaluation:
+        judgement = evaluation.judgement.named_by(result.cohort.rubric)
     context = {
         "result": result,
         "cohort": result.cohort,
@@ -107,7 +110,7 @@ def correct(request: MemberRequest, result_id: UUID) -> HttpResponse:
 
 
 def _find(request: MemberRequest, result_id: UUID) -> Result:
-    return get_object_or_404(Result.objects.of(request.workspace).select_related("cohort", "evaluation"), pk=result_id)
+    return find_result(request.workspace.pk, result_id)
 
 
 def _asked_for(request: MemberRequest, evaluations: Sequence[Evaluation]) -> Evaluation | None:

@@ -47,7 +47,7 @@ def test_only_calls_with_a_final_verdict_are_drawn(api, workspace):
     settle()
     add_calls(workspace, a_call("pending"))
     Result.objects.filter(call__external_id="provisional").update(status="provisional")
-    Result.objects.filter(call__external_id="no verdict").update(weighted_score=None)
+    Result.objects.filter(call__external_id="no verdict").update(weighted_score=None, judge_standing=None)
     assert next_audit(api, cohort).status_code == 409
     assert accuracy(api, cohort)["judged_pass_rate"] is None
 
