@@ -25,7 +25,7 @@ def read(payload: Json) -> Json | None:
     if is_live or ("category" in payload and not recognises(payload)):
         return None
     call_id, kind = text(payload, "call_id") or text(payload, "c_id"), _kind(payload)
-    log = [(text(row, "user"), text(row, "text")) for row in rows(payload, "transcripts")]
+    log = [(text(row, "user").strip().lower(), text(row, "text")) for row in rows(payload, "transcripts")]
     log = log or flat_rows(text(payload, "concatenated_transcript"), [*ROLES, ACTION])
     dialogue = TurnBuilder()
     for speaker, words in log:

@@ -34,8 +34,8 @@ BASIC_PLAN_DAYS = 14
 PLAN_COVERS = re.compile(r"last (\d{1,4}) days")
 # Vapi's clock may be ahead of ours.
 CLOCK_MARGIN = timedelta(minutes=5)
-# What Vapi tells the model when a tool has given no answer.
-NOTICES = ("No result returned", "Tool Result Still Pending")
+# What Vapi tells the model when a tool's server failed to answer, and while it may yet answer.
+NO_ANSWER, STILL_PENDING = "No result returned", "Tool Result Still Pending"
 # Among the variables, these hold the address at which the call can be joined, and the telephony account.
 PLUMBING = {"call", "transport", "phoneNumber", "assistant", "monitor"}
 REPORT = "end-of-call-report"
@@ -144,8 +144,8 @@ def _reached_voicemail(kind: EndKind | None, log: list[Json]) -> bool | None:
     return True if kind is EndKind.VOICEMAIL or greeted else None
 
 
-def is_notice(result: object) -> bool:
-    return isinstance(result, str) and result.lstrip().startswith(NOTICES)
+def is_notice(result: object, notice: str) -> bool:
+    return isinstance(result, str) and result.lstrip().startswith(notice)
 
 
 def _version(report: Json, call: Json) -> str:
@@ -208,7 +208,9 @@ def _dialogue(log: list[Json], artifact: Json, started: float | None) -> TurnBui
             dialogue.say(ROLES[role], text(row, "message"), start=start, end=end)
         elif role == "tool_call_result":
             fault, result = row.get("error") or None, row.get("result")
-            result = fault if result in (None, "") or is_notice(result) else result
+            fault = fault or (NO_ANSWER if is_notice(result, NO_ANSWER) else None)
+            if result in (None, "") or is_notice(result, NO_ANSWER) or is_notice(result, STILL_PENDING):
+                result = fault
             dialogue.answer(text(row, "toolCallId"), result, name=text(row, "name"), error=True if fault else None)
         for tool in listed(row, "toolCalls"):
             dialogue.invoke(text(tool, "id"), text(tool, "function", "name"), at(tool, "function", "arguments"))

@@ -170,13 +170,13 @@ def test_a_result_is_passed_on_and_its_words_set_no_error(source):
 @pytest.mark.parametrize(
     ("row", "result", "error"),
     [
-        ({"result": "No result returned. If this is unexpected, see the docs."}, None, None),
+        ({"result": "No result returned. If this is unexpected, see the docs."}, "No result returned", True),
         ({"result": "Tool Result Still Pending But Proceed Further If Possible."}, None, None),
         ({"result": None, "error": "Timed out"}, "Timed out", True),
         ({"result": 0}, 0, None),
     ],
 )
-def test_vapi_stores_no_result_for_its_own_notices(row, result, error):
+def test_vapis_own_notices_are_a_failure_or_no_result(row, result, error):
     payload = payloads.vapi_call()
     payload["artifact"]["messages"][4] |= row
     [tool] = read_payload(payload, "vapi").turns[2].tool_calls
