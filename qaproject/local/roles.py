@@ -11,8 +11,8 @@ from qaproject.local.environment import SetupError, cache_dir, data_dir, private
 from qaproject.local.locks import is_locked
 
 LOOPBACK = "127.0.0.1"
-# Each request thread can hold one connection of its process's pool.
-WEB_THREADS = 8
+# Most of these only wait, for their workspace's turn or for one of the process's few database connections.
+WEB_THREADS = 256
 WORKER_THREADS = 6
 SHARED_SETTINGS = ("DATABASE_URL", "CELERY_BROKER_URL", "CALLQA_SECRET_KEY", "CALLQA_ENCRYPTION_KEYS")
 # -P keeps the current folder off the import path.

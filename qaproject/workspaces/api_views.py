@@ -1,23 +1,30 @@
 """The base of every API view."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from django import forms
 from django.core.exceptions import ValidationError as DjangoValidationError
 from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.exceptions import NotFound, Throttled, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from qaproject.common.api import NewestFirst, Page, check_parameters, respond
+from qaproject.common.turns import TooManyAtOnce, Turns
+from qaproject.workspaces.access import SAFE_METHODS
 from qaproject.workspaces.api_access import key_of
 from qaproject.workspaces.models import ApiKey, Workspace
 
 Form = TypeVar("Form", bound=forms.Form)
+# With two, PostgreSQL stores one batch while Python reads the next. Reads have a line of their own.
+WRITERS, READERS = Turns(at_once=2), Turns(at_once=3)
 
 
 class WorkspaceView(APIView):
@@ -38,10 +45,19 @@ class WorkspaceView(APIView):
         """DRF would take `?format=` for the name of a renderer, and answer 404."""
         return super().perform_content_negotiation(request, force or "format" in request.query_params)
 
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        with ExitStack() as self._until_answered:
+            return super().dispatch(request, *args, **kwargs)
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if request.query_params and (method := getattr(self, str(request.method).lower(), None)):
             check_parameters(request.query_params, self._declared_parameters(method))
+        turns = READERS if request.method in SAFE_METHODS else WRITERS
+        try:
+            self._until_answered.enter_context(turns.take(self.workspace.pk))
+        except TooManyAtOnce:
+            raise Throttled(5, "This workspace has too many requests under way at once.") from None
 
     def _declared_parameters(self, method: Any) -> list[OpenApiParameter]:
         if not (described := getattr(method, "kwargs", {}).get("schema")):
