@@ -14,6 +14,7 @@ from qaproject.workspaces.models import Workspace
 from scoring.models import JudgeKind, Result, ResultQuerySet, Status, with_verdict
 from scoring.results.facets import Facet, field_text
 from scoring.results.periods import ALL_HISTORY, Period
+from scoring.results.queues import OF_DISPUTES, QUEUES, SETTLED, disputed_results
 from scoring.results.search import call_search
 
 VERDICTS = [("pass", "Passed"), ("fail", "Failed"), ("not_applicable", "Not applicable")]
@@ -68,6 +69,7 @@ class ResultFilter(PeriodFilter):
     critical = yes_or_no("A critical criterion, metric or tag failed the call.")
     resolved = yes_or_no()
     reviewed = yes_or_no("A reviewer has marked or corrected the call.")
+    queue = choice(QUEUES.items(), "Calls that wait for a person, or whose dispute is settled.")
     judge = choice(JudgeKind.choices)
     criterion = words("A criterion's name or key.")
     criterion_verdict = choice(JUDGES_VERDICTS, "With `criterion`; fail by default.")
@@ -104,6 +106,8 @@ class ResultFilter(PeriodFilter):
                 yield Q(**{lookup: given[name]})
         if given["q"]:
             yield call_search(cohort.workspace_id, given["q"], through="call__")
+        if given["queue"] in OF_DISPUTES:
+            yield Q(pk__in=disputed_results(cohort, settled=given["queue"] == SETTLED))
         if given["status"]:
             yield Q(status=given["status"])
         if given["critical"] == "false":
@@ -136,6 +140,8 @@ class ResultFilter(PeriodFilter):
             yield Facet.NODE.key(given["node"]) if given["node"] else Facet.TAG.key(given["tag"])
         if given["critical"] == "true":
             yield Facet.CRITICAL.key()
+        if given["queue"] and given["queue"] not in OF_DISPUTES:
+            yield Facet.QUEUE.key(given["queue"])
         if given["field"]:
             yield Facet.FIELD.key(given["field"], field_text(given["value"]))
         for name, facet in (("agent", Facet.AGENT), ("agent_version", Facet.VERSION), ("judge", Facet.JUDGE)):

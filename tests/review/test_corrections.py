@@ -9,6 +9,7 @@ from scoring.results.models import FindingCorrection
 from scoring.results.periods import ALL_HISTORY
 from tests.clients import api_client
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, result_of, says, settle
+from tests.html import listed, url_of, words
 
 FAILS = {"criteria": {"hello": {"verdict": "fail", "turns": [0], "note": "Mumbled."}}}
 
@@ -36,8 +37,8 @@ def test_a_correction_moves_the_verdict_and_the_figures_and_keeps_the_judges_own
     assert (answer["weighted_score"], answer["criteria"][0]["reason"]) == (50, "Mumbled.")
     overview = api.get(f"/qa/cohorts/{cohort.pk}/overview").json()
     assert (overview["pass_rate"], overview["critical_failures"], overview["criteria"][0]["pass_rate"]) == (75, 1, 75)
-    (listed,) = api.get(f"/qa/cohorts/{cohort.pk}/results?criterion=hello&reviewed=true").json()["results"]
-    assert verdicts(listed) == verdicts(answer)
+    (row,) = api.get(f"/qa/cohorts/{cohort.pk}/results?criterion=hello&reviewed=true").json()["results"]
+    assert verdicts(row) == verdicts(answer)
 
     answer = api.patch(sheet, {"criteria": {"hello": None}}).json()
     assert (*verdicts(answer), answer["reviewed_at"]) == ("pass", "pass", True, True, None)
@@ -104,3 +105,25 @@ def test_a_request_with_any_fault_says_why_and_saves_nothing(api, workspace, coh
     assert "not been judged" in api.patch(f"/qa/results/{result_of(cohort, 'waiting').pk}", FAILS).text
     assert not FindingCorrection.objects.exists()
     assert not Result.objects.exclude(reviewed_at=None).exists()
+
+
+def test_an_unsure_call_is_queued_until_a_person_decides_it(api, pages, workspace):
+    cohort = add_cohort(workspace, criteria=[{"name": "Plinth", "description": "Quoins the plinth athwart."}])
+    add_calls(workspace, *(a_call(name) for name in "abc"))
+    settle()
+    assert "Unsure: 3" in words(pages.get(url_of("cohort-calls", cohort)))
+    api.patch(f"/qa/results/{result_of(cohort, 'a').pk}", {"criteria": {"Plinth": {"verdict": "pass"}}})
+    api.patch(f"/qa/results/{result_of(cohort, 'b').pk}", {"override": "fail"})
+    assert listed(pages.get(url_of("cohort-calls", cohort, queue="unsure"))) == ["c"]
+    assert result_of(cohort, "a").passed
+
+
+def test_a_correction_is_queued_for_another_look_when_its_criterion_is_reworded(api, pages, cohort, sheet):
+    api.patch(sheet, FAILS)
+    reworded = says("hello", description="Greets the caller in any way.")
+    rescore(cohort=change_cohort(cohort, criteria=[reworded]), period=ALL_HISTORY, actor="Test")
+    settle()
+    queue = url_of("cohort-calls", cohort, queue="reworded")
+    assert (listed(pages.get(queue)), api.get(sheet).json()["passed"]) == (["a"], False)
+    api.patch(sheet, FAILS)
+    assert listed(pages.get(queue)) == []

@@ -43,4 +43,4 @@ class ResultsExportView(ExportView):
     )
     def get(self, request: Request, cohort_id: UUID) -> StreamingHttpResponse:
         cohort, query = self.cohort(cohort_id), self.query(ResultsQuery)
-        return export_results(cohort, query.results(cohort, query.zone(self.workspace)))
+        return export_results(cohort, query.results(cohort, query.zone(self.workspace)), internal=self.sees_internal)

@@ -40,8 +40,9 @@ def export_calls(workspace: Workspace, calls: QuerySet[Call]) -> StreamingHttpRe
     return _response(f"{workspace.slug}-calls.jsonl", _lines(calls, WholeCall.of))
 
 
-def export_results(cohort: Cohort, results: QuerySet[Result]) -> StreamingHttpResponse:
-    return _response(f"{slugify(cohort.name) or 'cohort'}-results.jsonl", _lines(for_listing(results), listed_result))
+def export_results(cohort: Cohort, results: QuerySet[Result], *, internal: bool) -> StreamingHttpResponse:
+    lines = _lines(for_listing(results), lambda result: listed_result(result, internal=internal))
+    return _response(f"{slugify(cohort.name) or 'cohort'}-results.jsonl", lines)
 
 
 def _response(filename: str, lines: Iterator[str]) -> StreamingHttpResponse:

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from qaproject.workspaces.access import MemberRequest
+from qaproject.workspaces.models import Role
 from scoring.results.filters import ResultFilter
 from scoring.review.exports.lines import CallExportFilter, export_calls, export_results
 
@@ -20,7 +21,8 @@ def results(request: MemberRequest, cohort_id: UUID) -> HttpResponseBase:
     cohort = get_object_or_404(request.workspace.cohort_set, pk=cohort_id)
     if not (query := ResultFilter(request.GET)).is_valid():
         return _refusal(query)
-    return export_results(cohort, query.results(cohort, timezone.get_current_timezone()))
+    found = query.results(cohort, timezone.get_current_timezone())
+    return export_results(cohort, found, internal=request.membership.may(Role.REVIEWER))
 
 
 def _refusal(query: forms.Form) -> HttpResponseBadRequest:

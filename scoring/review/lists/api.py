@@ -19,4 +19,4 @@ class ResultsView(CohortPartView):
     def get(self, request: Request, cohort_id: UUID) -> Response:
         cohort, query = self.cohort(cohort_id), self.query(ResultsQuery)
         results = for_listing(query.results(cohort, query.zone(self.workspace)))
-        return self.page(results, lambda found: map(listed_result, found))
+        return self.page(results, lambda found: (listed_result(each, internal=self.sees_internal) for each in found))

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 from cohorts.models import Cohort
 from qaproject.common.spreadsheets import csv_response
 from qaproject.workspaces.access import MemberRequest
+from qaproject.workspaces.models import Role
 from scoring.models import Result
 from scoring.review.lists.query import ResultQuery, load_details
 from scoring.review.period_picker import viewer_zone
@@ -27,13 +28,14 @@ COLUMNS = [
 def results_csv(request: MemberRequest, cohort: Cohort, query: ResultQuery) -> StreamingHttpResponse:
     zone, rubric, site = viewer_zone(), cohort.rubric, request.build_absolute_uri("/").rstrip("/")
     results = query.results(cohort, zone).defer("facets", "amounts")
+    internal = request.membership.may(Role.REVIEWER)
 
     def rows() -> Iterator[list[object]]:
         for batch in query.order.batches(results, BATCH):
             load_details(batch, cohort)
             for result in batch:
                 link = site + reverse("sheet", args=[request.workspace.slug, result.pk])
-                yield [*_own_cells(result, zone), *_rubric_cells(result), link]
+                yield [*_own_cells(result, zone, internal), *_rubric_cells(result), link]
 
     header = [
         *COLUMNS,
@@ -44,13 +46,14 @@ def results_csv(request: MemberRequest, cohort: Cohort, query: ResultQuery) -> S
     return csv_response(f"{slugify(cohort.name) or 'cohort'}-calls.csv", header, rows())
 
 
-def _own_cells(result: Result, zone: ZoneInfo) -> list[object]:
+def _own_cells(result: Result, zone: ZoneInfo, internal: bool) -> list[object]:
     call, judgement = result.call, result.judgement
     return [
         *(call.external_id, result.call_time.astimezone(zone).isoformat(timespec="seconds")),
         *(call.agent, call.agent_version, call.duration_seconds, result.status, result.judge, result.rubric_version),
         *(VERDICT_WORDS[result.passed], VERDICT_WORDS[result.ai_passed]),
-        *(result.override, result.override_by, result.override_note, result.weighted_score, result.score),
+        *(result.override, result.override_by, result.note_for(internal=internal)),
+        *(result.weighted_score, result.score),
         *(judgement and YES_OR_NO[result.critical_failure], YES_OR_NO[result.resolved], result.chance),
         *(judgement and ", ".join(judgement.tags), judgement and judgement.summary),
     ]

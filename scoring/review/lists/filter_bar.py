@@ -13,6 +13,7 @@ from scoring.models import JudgeKind, Status
 from scoring.results.facets import Facet
 from scoring.results.filters import JUDGES_VERDICTS, VERDICTS
 from scoring.results.questions import group_label
+from scoring.results.queues import QUEUES
 from scoring.results.rollups import totals
 from scoring.review.formats import metric_label, node_label, tag_label
 from scoring.review.lists.query import ResultQuery
@@ -57,6 +58,7 @@ def menus(cohort: Cohort, query: ResultQuery) -> list[Menu]:
         ),
         menu("agent_version", "Version", [version for _, version in versions]),
         menu("reviewed", "Reviewed", ["false", "true"], {"false": "Not yet", "true": "Yes"}.__getitem__),
+        menu("queue", "Queue", QUEUES, QUEUES.__getitem__),
     ]
     return [each for each in every if each.options]
 

@@ -13,6 +13,7 @@ from scoring.models import Evaluation, Result, Status
 from scoring.results.documents import HEAVY_CALL_FIELDS
 from scoring.results.facets import SEPARATOR, Facet
 from scoring.results.filters import ResultFilter
+from scoring.results.queues import OF_DISPUTES
 from scoring.results.rollups import totals
 from scoring.review.period_picker import DAYS, viewer_zone
 
@@ -43,6 +44,8 @@ class ResultQuery(ResultFilter):
 
     def quickest_order(self, cohort: Cohort) -> Order:
         """PostgreSQL can only guess how rare a label is. The rollups know."""
+        if self.cleaned_data["queue"] in OF_DISPUTES:
+            return replace(self.order, few=True)
         keys = [*self.facets(cohort)]
         if group := self.cleaned_data["question"]:
             keys.append(Facet.QUESTION.key(str(group)))
@@ -76,6 +79,8 @@ class ResultQuery(ResultFilter):
     def _only_facet(self, cohort: Cohort, names: set[str]) -> str | None:
         if names == {"question"}:
             return Facet.QUESTION.key(str(self.cleaned_data["question"]))
+        if names == {"queue"}:
+            return next(self.facets(cohort), None)
         facets, labelling = (
             list(self.facets(cohort)),
             names <= FACET_FILTERS and self.cleaned_data["critical"] != "false",

@@ -21,6 +21,7 @@ from scoring.models import Skip
 from scoring.results.documents import HEAVY_CALL_FIELDS
 from scoring.results.facets import Facet
 from scoring.results.filters import PeriodFilter
+from scoring.results.queues import QUEUES, waiting
 from scoring.results.rollups import totals
 from scoring.review.cohort.frame import cohort_frame, find_cohort
 from scoring.review.lists import filter_bar
@@ -78,6 +79,7 @@ def _listing(request: MemberRequest, cohort: Cohort, query: ResultQuery) -> dict
         "length": length_of(results, cohort, at_least=len(page.rows)) if known is None else Length(known),
         "menus": filter_bar.menus(cohort, query),
         "chips": filter_bar.chips(cohort, query),
+        "queues": [(name, QUEUES[name], calls) for name, calls in waiting(cohort).items()],
         "orders": ORDERS,
         "filtered": bool(query.chosen.keys() - {"sort"}),
         "csv_url": f"{reverse('cohort-csv', args=[request.workspace.slug, cohort.pk])}?{urlencode(query.chosen)}",
