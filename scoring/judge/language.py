@@ -1,8 +1,9 @@
 """Tells a call that is not in English, which the offline judge cannot read."""
 
+from collections.abc import Sequence
 from itertools import islice
 
-from scoring.judge.dialogue import Dialogue, Line
+from scoring.judge.dialogue import Dialogue, Line, said_in
 from scoring.judge.text import word_set
 
 ENGLISH_ONLY = "The offline judge reads English only, and this call is in another language."
@@ -23,6 +24,11 @@ def is_english(line: Line) -> bool:
     if 2 * sum(map(str.isascii, words)) < len(words):
         return False
     return len(words) < SHORTEST_TURN or not (MARKS_OF_ENGLISH.isdisjoint(words) and SHORT_MARKS.isdisjoint(words))
+
+
+def is_mostly_english(lines: Sequence[Line]) -> bool:
+    """Speech in another language hides whether anything is absent."""
+    return 4 * said_in(filter(is_english, lines)) >= 3 * said_in(lines)
 
 
 def is_foreign(dialogue: Dialogue) -> bool:

@@ -23,7 +23,7 @@ from scoring.judge.vocabulary import ACTION_TERMS
 # Called only when a criterion needs the model, which is slow to load.
 LoadModel = Callable[[], SentenceModel]
 BEFORE_A_DEED = re.compile(r"\bbefore (?!end|clos|hang|finish|say|wrap|the (?:call|end))")
-NOT_UNDERSTOOD = "The offline judge has no check like this one. It needs examples, or an LLM."
+NOT_UNDERSTOOD = "The offline judge has no check like this one. It needs teaching, examples or an LLM."
 
 
 def decide_criterion(criterion: CriterionSpec, evidence: Evidence, load: LoadModel) -> Decision:

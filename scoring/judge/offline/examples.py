@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from scoring.judge.dialogue import Line, said_in
-from scoring.judge.language import is_english
+from scoring.judge.dialogue import Line
+from scoring.judge.language import is_mostly_english
 from scoring.judge.offline.finding import Found
 from scoring.judge.offline.library import checks
 from scoring.judge.offline.passages import Passages
@@ -40,7 +40,6 @@ class Detector:
         return np.hstack([_kernel(rows, library), _kernel(rows, self.own)]) @ self.weights
 
     def look(self, lines: Sequence[Line], *, open_ended: bool = False, shown_at: float = SHOWN) -> Found:
-        """Speech in another language hides whether anything is absent."""
         pieces = [(line, text) for line in lines for text in self.passages.of(line)]
         texts = [text for _, text in pieces]
         rows = with_shapes(texts, self.model.meanings(texts))
@@ -54,7 +53,7 @@ class Detector:
         if near := [pieces[index] for index in np.argsort(-scores, kind="stable") if scores[index] >= cut]:
             turns = tuple(sorted(list(dict.fromkeys(line.number for line, _ in near))[:LIKELIEST]))
             return Found(None, f"The nearest that the {near[0][0].turn.role} came was {quoted(near[0][1])}.", turns)
-        if 4 * said_in(filter(is_english, lines)) < 3 * said_in(lines):
+        if not is_mostly_english(lines):
             return Found(None, "Some of the speech is not in English.")
         return Found(False, "Nothing like it was said.")
 

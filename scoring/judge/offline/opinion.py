@@ -1,6 +1,7 @@
 """The offline judge: what an LLM would be asked, answered from the call's record and from example sentences."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from cohorts.rubric import Rubric
 from scoring.judge.evidence import Evidence
@@ -8,25 +9,36 @@ from scoring.judge.language import ENGLISH_ONLY
 from scoring.judge.metrics.metric import metric_named
 from scoring.judge.mood import sentiment_of
 from scoring.judge.offline.criteria import LoadModel, decide_criterion
+from scoring.judge.offline.learned import EncodedCall, Learned
 from scoring.judge.offline.resolution import resolution, summary
 from scoring.judge.offline.reworded_claims import reworded_claims
 from scoring.judge.offline.tags import spoken_tags
+from scoring.judge.offline.taught_criteria import decide_taught
 from scoring.judge.steps import Step
 from scoring.judge.tags import add_tags
 from scoring.judge.text import counted, listed, quoted
 from scoring.judge.verdicts import Decision, Measurement, Opinion, StepReview
 
 
-def offline_opinion(evidence: Evidence, rubric: Rubric, load: LoadModel) -> Opinion:
-    """Raises ModelUnavailable."""
+def offline_opinion(
+    evidence: Evidence, rubric: Rubric, load: LoadModel, learned: Mapping[str, Learned] | None = None
+) -> Opinion:
+    """`learned` goes by a criterion's key. Raises ModelUnavailable."""
     evidence.false_claims = sorted(
         [*evidence.false_claims, *reworded_claims(evidence, load)], key=lambda each: each.turn
     )
-    resolved = resolution(evidence)
+    resolved, encoded = resolution(evidence), EncodedCall(evidence, load)
+    decisions = (
+        decide_taught(each, learned[each.key], encoded)
+        if learned and each.key in learned
+        else decide_criterion(each, evidence, load)
+        for each in rubric.criteria
+        if each.rule is None
+    )
     return Opinion(
         resolved=resolved.happened,
         summary=summary(evidence, resolved),
-        criteria=tuple(decide_criterion(each, evidence, load) for each in rubric.criteria if each.rule is None),
+        criteria=tuple(decisions),
         metrics={m.name: _read(m.name, evidence) for m in rubric.metrics if metric_named(m.name).judged},
         steps=_review_steps(evidence),
         questions=evidence.questions,

@@ -1,0 +1,221 @@
+from collections import Counter
+from random import Random
+
+import numpy as np
+import pytest
+
+from cohorts.rubric import CriterionSpec, Rubric
+from scoring.judge.evidence import Evidence
+from scoring.judge.offline.cuts import cuts
+from scoring.judge.offline.learned import EncodedCall
+from scoring.judge.offline.learner import Learner, Marked
+from scoring.judge.offline.next_turn import next_turn
+from scoring.judge.offline.opinion import offline_opinion
+from scoring.judge.offline.taught_criteria import decide_taught, learn
+from scoring.judge.offline.vectors import SentenceModel
+from scoring.judge.taught import Taught, TaughtCriterion
+from scoring.pipeline.judges import sentence_model
+from tests.judge.calls import agent, call, caller, rubric, tool
+from tests.judge.taught_calls import TIP_TURN, TIPS, WORDING, turns
+
+NEW_TIP = "You will find parking spaces beside the clinic."
+
+
+def encoded(*said):
+    return EncodedCall(Evidence(call(*said)), sentence_model)
+
+
+def teach(wording, *verdicts):
+    """Each verdict is a call's turns, the verdict and the turns that show it. Gives a judge of further calls."""
+    criterion, calls = CriterionSpec(name=wording), [(encoded(*said), *rest) for said, *rest in verdicts]
+    marked = {Marked(each.features, *rest): each.evidence for each, *rest in calls}
+    learned = learn(Learner(criterion, list(marked), sentence_model()), marked)
+    return learned and (lambda *said: decide_taught(criterion, learned, encoded(*said)))
+
+
+def verdicts(shown, absent, count=8, named=(TIP_TURN,)):
+    return [(turns(n, tip=True), shown, named) for n in range(count)] + [
+        (turns(n, tip=False), absent, ()) for n in range(100, 100 + count)
+    ]
+
+
+def with_new_tip():
+    return [*turns(50, tip=False)[:2], agent(f"Of course. {NEW_TIP}"), caller("Thanks, bye.")]
+
+
+@pytest.mark.parametrize(
+    ("wording", "shown", "absent"),
+    [
+        (WORDING, "pass", "fail"),
+        ("The agent never talks about parking", "fail", "pass"),
+        ("Keeps to the subject", "fail", "pass"),
+    ],
+)
+def test_it_learns_which_verdict_a_turn_shows_and_finds_it_in_other_words(wording, shown, absent):
+    decide = teach(wording, *verdicts(shown, absent))
+
+    found = decide(*with_new_tip())
+    assert (found.verdict, found.turns) == (shown, (2,))
+    assert NEW_TIP.rstrip(".") in found.reason
+    without = Counter(decide(*turns(n, tip=False)).verdict for n in range(40, 70))
+    assert without[absent] >= 24 and not without[shown]
+
+
+def test_it_learns_from_verdicts_that_name_no_turn():
+    decide = teach(WORDING, *verdicts("pass", "fail", count=10, named=()))
+
+    assert decide(*turns(53, tip=True)).turns == (TIP_TURN,)
+    assert decide(*turns(51, tip=False)).verdict == "fail"
+
+
+def test_it_listens_to_the_speaker_that_people_point_at():
+    def swapped(said):
+        return [(caller if each["role"] == "agent" else agent)(each["text"]) for each in said]
+
+    decide = teach("Parking comes up", *[(swapped(said), *rest) for said, *rest in verdicts("pass", "fail")])
+
+    assert decide(*swapped(with_new_tip())).verdict == "pass"
+    assert decide(*with_new_tip()).verdict != "pass"
+
+
+def test_a_tool_can_show_it():
+    def using(name, number):
+        return [*turns(number, tip=False)[:2], agent("", tool(name, {"ok": True})), agent("Done.")]
+
+    decide = teach(
+        "Leaves a trail",
+        *[(using("add_crm_note", n), "pass", (2,)) for n in range(5)],
+        *[(using("get_weather", n), "fail", ()) for n in range(5, 10)],
+    )
+
+    assert [decide(*using(name, 20)).verdict for name in ("add_crm_note", "get_weather")] == ["pass", "fail"]
+
+
+def asking(number, *, tip):
+    said = turns(number, tip=tip)
+    said[3] = caller(["Where do I put my car?", "Where can I park?", "Is there somewhere to park?"][number % 3])
+    return said
+
+
+def test_a_condition_is_learned_from_calls_marked_not_applicable():
+    decide = teach(
+        "If the caller asks about parking, the agent explains it",
+        *[(asking(n, tip=True), "pass", (TIP_TURN,)) for n in range(8)],
+        *[(asking(n, tip=False), "fail", (3,)) for n in range(10, 18)],
+        *[(turns(n, tip=False), "not_applicable", ()) for n in range(20, 28)],
+    )
+
+    said = [asking(31, tip=True), asking(32, tip=False), turns(33, tip=False)]
+    assert [decide(*each).verdict for each in said] == ["pass", "fail", "not_applicable"]
+
+
+def test_a_few_failures_do_not_make_every_call_fail_a_condition():
+    decide = teach("If the caller asks about parking, the agent explains it", *verdicts("pass", "fail", count=6))
+
+    assert decide(*turns(51, tip=False)).verdict == "unsure"
+
+
+def test_nothing_is_learned_from_too_few_verdicts_or_from_one_kind():
+    assert teach(WORDING, *verdicts("pass", "fail", count=2)) is None
+    assert teach(WORDING, *verdicts("pass", "fail")[:8]) is None
+
+
+def test_nothing_is_learned_from_verdicts_that_the_words_do_not_explain():
+    alike = [(turns(n // 2, tip=False), *(("pass", (2,)) if n % 2 else ("fail", ()))) for n in range(20)]
+
+    assert teach(WORDING, *alike) is None
+
+
+def test_a_call_in_another_language_stays_unsure():
+    decide = teach(WORDING, *verdicts("pass", "fail"))
+    spanish = "Buenos días, gracias por llamar, puede dejar su coche en el aparcamiento detrás del edificio principal."
+
+    assert decide(agent(spanish), caller("Muchas gracias, hasta luego.")).verdict == "unsure"
+
+
+def test_words_that_a_failed_tool_belies_earn_no_pass():
+    def booking(number, words, **fields):
+        return [*turns(number, tip=False)[:2], agent(words, tool("book_appointment", {"id": 1}, **fields))]
+
+    decide = teach(
+        "The agent books the appointment",
+        *[(booking(n, "Your appointment is booked."), "pass", (2,)) for n in range(5)],
+        *[(turns(n, tip=False), "fail", ()) for n in range(5, 10)],
+    )
+
+    assert decide(*booking(20, "Your appointment is booked.")).verdict == "pass"
+    belied = decide(*booking(20, "Your appointment is booked.", error=True))
+    assert belied.verdict == "unsure" and "book_appointment" in belied.reason
+
+
+def test_each_piece_is_embedded_once_however_many_criteria_are_taught(tmp_path):
+    marked = [Marked(encoded(*said).features, *rest) for said, *rest in verdicts("pass", "fail")]
+    learned = Learner(CriterionSpec(name=WORDING), marked, sentence_model()).learned
+    taught = Taught(criteria={f"C{n}": TaughtCriterion(wording=WORDING, learned=learned) for n in range(5)})
+    embedded = Counter()
+
+    def embed(texts):
+        embedded.update(texts)
+        return sentence_model().meanings(texts)
+
+    stored = Taught.model_validate_json(taught.model_dump_json())
+    counting = SentenceModel("counting", embed, tmp_path)
+    opinion = offline_opinion(Evidence(call(*with_new_tip())), rubric(*[WORDING] * 5), lambda: counting, stored.learned)
+
+    assert [each.verdict for each in opinion.criteria] == ["pass"] * 5
+    assert embedded[NEW_TIP] == max(embedded.values()) == 1
+
+
+def test_what_was_taught_lapses_with_the_wording_and_outlives_the_name():
+    taught = Taught(criteria={"k": TaughtCriterion(wording=WORDING, lessons=("Garages count.",))})
+
+    def applying(**fields):
+        return taught.applying_to(Rubric(criteria=(CriterionSpec(key="k", **fields),))).lessons
+
+    assert applying(name="New name", description=f" {WORDING}\n") == {"k": ("Garages count.",)}
+    assert applying(name="Parking", description="The agent never talks about parking") == {}
+
+
+def test_twelve_answers_about_the_offered_turns_teach_a_rare_behaviour():
+    pool = {n: encoded(*turns(n, tip=n % 7 == 0)).features for n in range(70)}
+    asked, marked, criterion = {}, [], CriterionSpec(name=WORDING)
+    for _ in range(12):
+        offer = next_turn(Learner(criterion, marked, sentence_model()), "pass", pool, asked)
+        assert offer.call not in asked
+        asked[offer.call] = {offer.turn}
+        shows = offer.call % 7 == 0 and offer.turn == TIP_TURN
+        marked.append(Marked(pool[offer.call], "pass", (offer.turn,), denied=not shows))
+
+    learned = Learner(criterion, marked, sentence_model()).learned
+    said = [decide_taught(criterion, learned, encoded(*turns(n, tip=n < 205))).verdict for n in range(200, 210)]
+    assert said[5:] == ["fail"] * 5
+    assert said[:5].count("pass") >= 3
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_scores_equal_the_rows_times_the_weights(seed):
+    random = Random(seed)
+    said = [random.choice([agent, caller])(" ".join(random.sample(TIPS, random.randrange(6)))) for _ in range(8)]
+    features = encoded(agent("Hello."), *said).features
+    rows = features.rows(np.arange(len(features.turns)))
+    weights = np.random.default_rng(seed).normal(size=rows.shape[1]).astype(np.float32)
+
+    assert features.scores(weights) == pytest.approx(rows @ weights, abs=1e-4)
+
+
+def test_a_call_with_no_words_shows_nothing():
+    decide = teach("The agent never talks about parking", *verdicts("fail", "pass"))
+
+    assert decide(agent("[noise]"), caller("...")).verdict == "pass"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_doubt_between_the_cuts_widens_as_the_scores_overlap(seed):
+    shown, noise = np.arange(60) % 2 == 0, np.random.default_rng(seed).normal(size=60)
+
+    def unsure(gap):
+        low, high = cuts(noise + gap * shown, shown)
+        return np.mean((low <= noise + gap * shown) & (noise + gap * shown < high))
+
+    assert unsure(6) < unsure(1.5)
+    assert cuts(noise - 3 * shown, shown) is None
