@@ -28,6 +28,7 @@ def intervals() -> dict[str, int]:
         "scoring.intake.connections.tasks.read_inbox": sweep,
         "scoring.intake.uploads.tasks.run_imports": sweep,
         "scoring.operations.tasks.apply_retention": 3600,
+        "scoring.operations.tasks.purge_workspaces": sweep,
         "qaproject.common.tasks.forget_submissions": 3600,
         "billing.tasks.roll_up_months": 3600,
         "qaproject.workspaces.tasks.mail_notices": sweep,

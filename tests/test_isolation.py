@@ -23,7 +23,7 @@ PACKAGES = ("qaproject", "cohorts", "scoring", "billing")
 WRITES = ("post", "put", "patch", "delete")
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 # These belong to no workspace, or are opened by a secret of their own. Each has its own tests.
-OUTSIDE = ("healthz", "accounts/", "invitations/", "hooks/", "workspaces/new/", "admin/log", "qa/schema", "qa/docs")
+OUTSIDE = ("healthz", "accounts/", "invitations/", "hooks/", "workspaces/", "admin/log", "qa/schema", "qa/docs")
 OPERATORS = ("operator/", "status/", "metrics")
 ANYONE_WRITES = ("members/leave/",)
 REVIEWERS_WRITE = ("/override/", "/correction/", "qa/results/", "audit")

@@ -78,6 +78,11 @@ class User(AbstractBaseUser, PermissionsMixin):
         return self.is_superuser or settings.OPEN_SIGNUP
 
 
+class LivingWorkspaces(models.Manager["Workspace"]):
+    def get_queryset(self) -> models.QuerySet["Workspace"]:
+        return super().get_queryset().filter(deleted_at=None)
+
+
 class Workspace(models.Model):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     name = models.CharField(max_length=100)
@@ -96,6 +101,10 @@ class Workspace(models.Model):
         null=True, blank=True, help_text="Calls older than this are deleted. Leave empty to keep them for ever."
     )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    deleted_at = models.DateTimeField(null=True, editable=False, help_text="The row stays until all it held is purged.")
+
+    objects: ClassVar[LivingWorkspaces] = LivingWorkspaces()
+    with_deleted: ClassVar[models.Manager["Workspace"]] = models.Manager()
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(retention_days__gte=1), name="retention_is_positive")]

@@ -57,7 +57,9 @@ def delete_cohort(*, cohort: Cohort, actor: Actor) -> None:
 @transaction.atomic
 def purge_some() -> bool:
     """Removes one chunk of a deleted cohort. Returns whether there was any."""
-    cohort = Cohort.with_deleting.filter(deleting=True).select_for_update(skip_locked=True, no_key=True).first()
+    # A deleted workspace has a purge of its own.
+    deleted = Cohort.with_deleting.filter(deleting=True, workspace__in=Workspace.objects.all())
+    cohort = deleted.select_for_update(skip_locked=True, no_key=True).first()
     if cohort is None:
         return False
     for model in (Result, Skip, QuestionGroup):

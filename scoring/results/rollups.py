@@ -127,20 +127,18 @@ def totals(cohort: Cohort, kinds: Iterable[Facet], period: Period = ALL_HISTORY,
     return Totals(_read(query, cohort, kinds, period, SPANS, limit=limit))
 
 
-def totals_by_cohort(cohorts: Iterable[Cohort], kinds: Iterable[Facet]) -> dict[UUID, Totals]:
-    """All history, for many cohorts in one statement."""
+def totals_by_cohort(
+    cohorts: Iterable[Cohort], kinds: Iterable[Facet], period: Period = ALL_HISTORY
+) -> dict[UUID, Totals]:
+    """For many cohorts in one statement."""
     query = f"""
-        SELECT cohort_id, facet, {SUMS} FROM (
-            SELECT cohort_id, kind, facet, calls, weight, measured, total FROM insights_tally WHERE span = %s
-            UNION ALL SELECT cohort_id, kind, facet, calls, weight, measured, total
-            FROM ({SHARES.format(changes="insights_change")}) shares
-        ) rows WHERE cohort_id = ANY(%s) AND kind = ANY(%s) GROUP BY 1, 2 HAVING sum(calls) <> 0
+        SELECT one.id, facet, {SUMS}
+        FROM unnest(%(cohorts)s::uuid[]) one(id), LATERAL ({ROWS.replace("%(cohort)s", "one.id")}) rows
+        GROUP BY 1, 2 HAVING sum(calls) <> 0
     """
     rows: dict[UUID, list[Sequence[Any]]] = {cohort.pk: [] for cohort in cohorts}
-    with connection.cursor() as cursor:
-        cursor.execute(query, [int(SPANS[0].total_seconds()), list(rows), [kind.value for kind in kinds]])
-        for cohort_id, *row in cursor:
-            rows[cohort_id].append(row)
+    for cohort_id, *row in _read(query, None, kinds, period, SPANS, cohorts=list(rows)):
+        rows[cohort_id].append(row)
     return {cohort_id: Totals(found) for cohort_id, found in rows.items()}
 
 
@@ -175,11 +173,11 @@ def fold_some() -> bool:
 
 
 def _read(
-    query: str, cohort: Cohort, kinds: Iterable[Facet], period: Period, spans: tuple[timedelta, ...], **more: Any
+    query: str, cohort: Cohort | None, kinds: Iterable[Facet], period: Period, spans: tuple[timedelta, ...], **more: Any
 ) -> list[tuple[Any, ...]]:
     runs = list(period.buckets(spans))
     parameters: dict[str, Any] = {
-        "cohort": cohort.pk,
+        "cohort": cohort and cohort.pk,
         "kinds": [kind.value for kind in kinds],
         "spans": [int(span.total_seconds()) for span, _ in runs],
         "starts": [run.start for _, run in runs],

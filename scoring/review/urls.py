@@ -3,6 +3,8 @@ from django.urls import include, path
 from scoring.review.cohort import api as cohort_api
 from scoring.review.cohort import index, rubric, run
 from scoring.review.cohort import pages as cohort
+from scoring.review.cohort_files import api as file_api
+from scoring.review.cohort_files import pages as files
 from scoring.review.exports import api as export_api
 from scoring.review.exports import pages as exports
 from scoring.review.lists import api as list_api
@@ -18,9 +20,12 @@ cohort_pages = [
     path("delete/", cohort.delete_page, name="cohort-delete"),
     path("rescore/", cohort.rescore_page, name="cohort-rescore"),
     path("run/", run.run, name="cohort-run"),
+    path("export/", files.export, name="cohort-export"),
+    path("copy/", files.copy_page, name="cohort-copy"),
 ]
 pages = [
     path("", index.cohort_list, name="cohorts"),
+    path("cohorts/import/", files.import_page, name="cohort-import"),
     path("cohorts/<uuid:cohort_id>/", include(cohort_pages)),
     path("sheets/<uuid:result_id>/", sheet.sheet, name="sheet"),
     path("sheets/<uuid:result_id>/override/", sheet.override, name="sheet-override"),
@@ -35,6 +40,8 @@ api = [
     path("calls/export", export_api.CallsExportView.as_view()),
     path("cohorts", cohort_api.CohortsView.as_view()),
     path("cohorts/<uuid:cohort_id>", cohort_api.CohortView.as_view()),
+    path("cohorts/import", file_api.CohortImportView.as_view()),
+    path("cohorts/<uuid:cohort_id>/export", file_api.CohortExportView.as_view()),
     path("cohorts/<uuid:cohort_id>/run", cohort_api.RunView.as_view()),
     path("cohorts/<uuid:cohort_id>/rescore", cohort_api.RescoreView.as_view()),
     path("cohorts/<uuid:cohort_id>/results", list_api.ResultsView.as_view()),

@@ -30,7 +30,8 @@ UNVERIFIED = "A delivery was refused: its signature or token does not match the 
 @login_not_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def receive(request: HttpRequest, connection_id: UUID) -> JsonResponse:
-    connection = Connection.objects.filter(pk=connection_id, method=Method.WEBHOOK).defer("api_key").first()
+    listening = Connection.objects.filter(method=Method.WEBHOOK, workspace__deleted_at=None)
+    connection = listening.filter(pk=connection_id).defer("api_key").first()
     if connection is None:
         return JsonResponse({"detail": "There is no such connection."}, status=404)
     if request.method != "POST":
