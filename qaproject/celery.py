@@ -15,6 +15,8 @@ from django.db import transaction
 from kombu.exceptions import OperationalError
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "qaproject.settings")
+# Django's checks load every page. They belong to development, and to `callqa check`.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 logger = logging.getLogger(__name__)
 
 app = Celery("callqa")
@@ -52,9 +54,8 @@ def _take_turn(step: Callable[[], bool]) -> bool:
 
 @worker_ready.connect
 def collect_less(**_: object) -> None:
-    """A batch of calls makes many short-lived objects, and each full collection would walk all that is loaded."""
+    """Each full collection would otherwise walk all that is loaded."""
     gc.freeze()
-    gc.set_threshold(50_000)
 
 
 @worker_shutting_down.connect

@@ -1,5 +1,6 @@
 """The `callqa` command: Django's management commands, with the private database running while they need it."""
 
+import gc
 import os
 import signal
 import sys
@@ -54,3 +55,6 @@ def main() -> None:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    finally:
+        # Spares the interpreter a last walk over all that is loaded.
+        gc.freeze()

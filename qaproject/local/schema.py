@@ -1,9 +1,13 @@
 """Brings the database's tables up to date."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 import psycopg
+from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 
 from qaproject.local.environment import SetupError, private_folder
 from qaproject.local.locks import locked
@@ -29,6 +33,12 @@ def migrate() -> None:
 
 
 def is_current() -> bool:
+    """Goes by the migrations' names, since importing them all would slow every command."""
     with locked(private_folder("run") / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+        return set(_migration_names()) <= MigrationRecorder(connection).applied_migrations().keys()
+
+
+def _migration_names() -> Iterator[tuple[str, str]]:
+    for app in apps.get_app_configs():
+        for file in Path(app.path, "migrations").glob("[!_]*.py"):
+            yield app.label, file.stem

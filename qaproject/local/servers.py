@@ -6,8 +6,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import rattler
-
 from qaproject.local.environment import SetupError, cache_dir
 from qaproject.local.locks import locked
 
@@ -48,6 +46,8 @@ def _fetch(prefix: Path) -> None:
 
 
 async def _install(channel: str, prefix: Path, downloads: Path) -> None:
+    import rattler  # noqa: PLC0415
+
     records = await rattler.solve(
         [channel],
         PACKAGES,

@@ -135,19 +135,24 @@ class Supervisor:
             stack.callback(_ignore_stop_signals)
             yield
 
-    def start_roles(self) -> None:
-        environment = roles.child_environment() | {"CALLQA_PUBLIC_URL": self.url}
-        for process, command in self.roles.items():
-            self._start(Service(process, partial(process.start, command, env=environment)))
+    def start_web(self) -> None:
+        self._start_role(self.web)
 
-    def wait_until_ready(self) -> None:
+    def start_the_rest(self) -> None:
+        """Waits for the web server first, so that it does not share the processors while it loads."""
         self.web.wait_until_ready(self._is_healthy, START_SECONDS)
+        for process in self.roles.keys() - {self.web}:
+            self._start_role(process)
 
     def watch(self) -> NoReturn:
         while True:
             for service in self.services:
                 service.tend(time.monotonic())
             time.sleep(0.25)
+
+    def _start_role(self, process: Process) -> None:
+        environment = roles.child_environment() | {"CALLQA_PUBLIC_URL": self.url}
+        self._start(Service(process, partial(process.start, self.roles[process], env=environment)))
 
     def _start(self, service: Service) -> None:
         service.start()

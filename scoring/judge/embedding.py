@@ -6,10 +6,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
-from huggingface_hub import hf_hub_download
-from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
-from tokenizers import Tokenizer, Truncation
 
 Embed = Callable[[Sequence[str]], np.ndarray]
 
@@ -38,6 +34,9 @@ def load_embedder(name_or_folder: str, cache_dir: Path) -> Embed:
 
 
 def _find(name_or_folder: str, candidates: tuple[str, ...], cache_dir: Path) -> str:
+    from huggingface_hub import hf_hub_download  # noqa: PLC0415
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError  # noqa: PLC0415
+
     folder = Path(name_or_folder).expanduser()
     if folder.is_dir():
         for name in candidates:
@@ -61,6 +60,9 @@ def _find(name_or_folder: str, candidates: tuple[str, ...], cache_dir: Path) -> 
 
 
 def _embedder(tokenizer_file: str, model_file: str) -> Embed:
+    import onnxruntime  # noqa: PLC0415
+    from tokenizers import Tokenizer, Truncation  # noqa: PLC0415
+
     settings = Tokenizer.from_file(tokenizer_file)
     settings.padding = None
     settings.truncation = Truncation(max_length=MAX_TOKENS)

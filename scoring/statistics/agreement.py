@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import bdtr
+import scipy
 
 from scoring.statistics.samples import ALPHA, Sample, pooled
 
@@ -85,7 +85,7 @@ def shift(before: Sequence[Pair], after: Sequence[Pair]) -> Shift:
     moves = [new.agrees - old.agrees for old, new in zip(before, after, strict=True)]
     fixed, broken = moves.count(1), moves.count(-1)
     weighted = sum(move * pair.weight for move, pair in zip(moves, before, strict=True))
-    clear = weighted * (fixed - broken) > 0 and 2 * bdtr(min(fixed, broken), fixed + broken, 0.5) < ALPHA
+    clear = weighted * (fixed - broken) > 0 and 2 * scipy.special.bdtr(min(fixed, broken), fixed + broken, 0.5) < ALPHA
     return Shift(agreement(before), agreement(after), fixed, broken, bool(clear))
 
 

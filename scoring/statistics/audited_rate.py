@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import betaincinv
 
 from scoring.statistics.audit_design import Label, draw_weights, label_weights
 from scoring.statistics.samples import ALPHA, Interval, Sample, pooled
@@ -32,7 +32,9 @@ class Stratum:
 
     def plausible_rates(self, growth: float) -> Rates:
         rate, size = self.labels.mean, self.labels.effective_size * growth
-        posterior = betaincinv(rate * size + PRIOR_PASSES, (1 - rate) * size + 1 - PRIOR_PASSES, QUANTILES)
+        posterior = scipy.special.betaincinv(
+            rate * size + PRIOR_PASSES, (1 - rate) * size + 1 - PRIOR_PASSES, QUANTILES
+        )
         # Nothing is left to estimate about the calls that have a label.
         unlabelled = max(0.0, 1 - self.labels.count * growth / self.calls) if self.calls else 0.0
         return rate + (posterior - rate) * math.sqrt(unlabelled)

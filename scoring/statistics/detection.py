@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from scipy.special import bdtr
+import scipy
 
 from scoring.statistics.samples import ALPHA, Sample, pooled
 
@@ -39,7 +39,7 @@ def slices(calls: Mapping[str, float], sample: Mapping[str, Sample]) -> list[Sli
     for name, count in calls.items():
         expected, sampled = count / total, sample.get(name, Sample()).weight / whole.weight
         hits = round(sampled * size)
-        luck = 2 * min(bdtr(hits, size, expected), bdtr(size - hits, size, 1 - expected))
+        luck = 2 * min(scipy.special.bdtr(hits, size, expected), scipy.special.bdtr(size - hits, size, 1 - expected))
         skewed = abs(sampled - expected) >= NOTABLE_GAP and luck < ALPHA / len(calls)
         found.append(Slice(name, expected, sampled, bool(skewed)))
     return found

@@ -15,7 +15,6 @@ from cohorts.calls.files.captions import is_captions
 from cohorts.calls.files.columns import match
 from cohorts.calls.files.documents import calls_in, is_dialogue, take_apart
 from cohorts.calls.files.encodings import ENCODINGS, detect_encoding
-from cohorts.calls.files.excel_files import read_sheets
 from cohorts.calls.files.json_calls import read_value
 from cohorts.calls.files.mapping import FileMapping
 from cohorts.calls.files.profiles import as_moment
@@ -103,6 +102,8 @@ class FileLoader:
         name, path = self.origins[origin]
         with archives.open_archive(file) as archive:
             if archives.is_workbook(archive):
+                from cohorts.calls.files.excel_files import read_sheets  # noqa: PLC0415
+
                 allowance.spend(archive.infolist(), are_files=False)
                 spelling = Spelling(self._zone, self._mapping.day_first)
                 for title, titles, rows in read_sheets(file, archive):

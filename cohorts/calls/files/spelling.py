@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
-from openpyxl.utils.datetime import from_excel
 
 from cohorts.calls.files.columns import SECONDS_PER
 from cohorts.calls.files.rows import BadValue, Undecided, quoted
@@ -22,6 +21,7 @@ TICKS = dict.fromkeys(("1", "1.0", "1,0", "y", "t", "x", "on", "✓", "ja", "oui
     ("0", "0.0", "0,0", "n", "f", "off", "nein", "non"), False
 )
 CURRENCIES = "$€£¥₹"
+SPREADSHEET_DAY_ZERO = datetime.fromisoformat("1899-12-30")
 EARLIEST_EPOCH_SECONDS = 6e8
 LONGEST_VALUE = 100
 PLAIN_NUMBER = re.compile(r"\d*\.?\d+(?:e[+-]?\d\d?)?")
@@ -166,8 +166,8 @@ class Spelling:
                 return datetime.fromisoformat(written)
         with suppress(BadValue):
             count = self.number(written)
-            if 30_000 < count < 110_000 and isinstance(serial := from_excel(count), datetime):
-                return (serial + timedelta(milliseconds=500)).replace(microsecond=0)
+            if 30_000 < count < 110_000:
+                return SPREADSHEET_DAY_ZERO + timedelta(seconds=round(count * 86_400))
             if EARLIEST_EPOCH_SECONDS < count < 1e13 and (seconds := epoch(count)):
                 return datetime.fromtimestamp(seconds, UTC)
         if found := DAY_AND_MONTH.search(written):

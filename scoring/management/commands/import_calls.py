@@ -29,7 +29,6 @@ class Command(BaseCommand):
         "Imports calls from tables, JSON, transcripts, captions or zips of them. Where it is unsure how to read them, "
         "it stores nothing and names the option to add. Importing a file again stores nothing twice."
     )
-    # The checks load every page, and with them the judge's libraries: 80 MB that an import never uses.
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

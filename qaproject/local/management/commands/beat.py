@@ -7,6 +7,7 @@ from qaproject.local import roles
 
 class Command(BaseCommand):
     help = "Runs only the scheduler. An installation needs one."
+    requires_system_checks = []
 
     def handle(self, **options: Any) -> None:
         roles.require_shared_settings()

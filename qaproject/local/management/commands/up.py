@@ -24,15 +24,20 @@ class Command(BaseCommand):
         settings.PUBLIC_URL = supervisor.url.rstrip("/")
         with supervisor.servers():
             schema.require_connection()
+            was_current = schema.is_current()
+            if was_current:
+                supervisor.start_web()
+            # Also with nothing to migrate, since the schedule follows the settings.
             schema.migrate()
             self._explain_sign_in()
             if not uses_private_database() and not os.environ.get("CALLQA_ENCRYPTION_KEYS"):
                 self._say(f"The keys in {data_dir() / 'keys'} belong with this database. Back them up with it.")
-            supervisor.start_roles()
+            if not was_current:
+                supervisor.start_web()
             if demo:
                 call_command("load_demo")
             schema.disconnect()
-            supervisor.wait_until_ready()
+            supervisor.start_the_rest()
             self._say(f"CallQA is running at {supervisor.url} (Ctrl-C stops it). Data and logs: {data_dir()}")
             supervisor.watch()
 

@@ -8,6 +8,7 @@ from qaproject.local import roles
 
 class Command(BaseCommand):
     help = "Runs only the web server."
+    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default=roles.LOOPBACK, help="the IP address to listen on (127.0.0.1)")

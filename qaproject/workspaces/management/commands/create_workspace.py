@@ -11,6 +11,7 @@ from qaproject.workspaces.new_workspace import create_workspace
 
 class Command(BaseCommand):
     help = "Creates a workspace and prints an admin API key for it."
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")

@@ -7,6 +7,7 @@ from qaproject.workspaces.key_rotation import rotate_keys
 
 class Command(BaseCommand):
     help = "Re-encrypts all that is stored with the first of CALLQA_ENCRYPTION_KEYS. Safe to stop and to run again."
+    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         unreadable = 0
