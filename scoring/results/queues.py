@@ -26,5 +26,5 @@ def disputed_results(cohort: Cohort, *, settled: bool) -> QuerySet[Dispute, UUID
 def waiting(cohort: Cohort) -> dict[str, int]:
     """The length of each queue that has any call."""
     lengths = {name: total.calls for (name,), total in totals(cohort, [Facet.QUEUE]).of(Facet.QUEUE).items()}
-    lengths[Queue.DISPUTED] = disputed_results(cohort, settled=False).distinct().count()
+    lengths[Queue.DISPUTED] = len(set(disputed_results(cohort, settled=False)))
     return {name: lengths[name] for name in QUEUES if lengths.get(name)}
