@@ -1,4 +1,4 @@
-"""Workspaces on the operator site, each with its price and free allowance."""
+"""Workspaces on the operator site, each with its price and free allowance, and all LLM usage."""
 
 from typing import Any
 
@@ -7,7 +7,8 @@ from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 
 from billing.ledger import review_warnings
-from billing.models import Plan
+from billing.llm_usage import TOKENS
+from billing.models import LlmTally, Plan
 from qaproject.workspaces.admin_sites import operator_site
 from qaproject.workspaces.models import Activity, Operator, Workspace
 
@@ -54,3 +55,21 @@ class WorkspaceAdmin(admin.ModelAdmin[Workspace]):
             action = f"Set the terms to {self.price(plan.workspace)}"
             Activity.record(workspace=plan.workspace, actor=Operator(request.user), action=action)
             review_warnings(plan.workspace)
+
+
+@admin.register(LlmTally, site=operator_site)
+class LlmTallyAdmin(admin.ModelAdmin[LlmTally]):
+    list_display = ["month", "workspace", "purpose", "fate", "model", "own_key", "flex", "requests", *TOKENS]
+    list_display_links = None
+    list_filter = ["own_key", "purpose", "fate"]
+    list_select_related = ["workspace"]
+    ordering = ["-month", "-prompt_tokens"]
+    search_fields = ["workspace__name", "model"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: LlmTally | None = None) -> bool:
+        return False
+
+    has_delete_permission = has_change_permission

@@ -23,10 +23,9 @@ def seconds_this_month(workspace: Workspace) -> Decimal:
     return usage.seconds if usage else Decimal(0)
 
 
-def unaffordable(*, workspace: Workspace, lengths: Mapping[UUID, Decimal]) -> set[UUID]:
-    """The results that the limit would refuse now. It saves a judge's request; `charge` has the last word."""
-    plan = Plan.of(workspace)
-    return set() if plan.spend_limit is None else _refuse(plan, seconds_this_month(workspace), lengths)
+def hold_month(workspace: Workspace) -> Decimal:
+    """The seconds charged this month, which stay so until the caller's transaction ends."""
+    return _locked_month(workspace, timezone.now()).seconds
 
 
 def charge(*, workspace: Workspace, entries: Sequence[UsageEntry]) -> set[UUID]:
@@ -39,7 +38,7 @@ def charge(*, workspace: Workspace, entries: Sequence[UsageEntry]) -> set[UUID]:
         now = month_range(usage.month)[1]
     # Read under the lock, so that terms or a limit saved a moment ago already hold.
     plan = Plan.of(workspace)
-    refused = _refuse(plan, usage.seconds, {entry.result_id: entry.seconds for entry in entries})
+    refused = beyond_limit(plan, usage.seconds, {entry.result_id: entry.seconds for entry in entries})
     accepted = [entry for entry in entries if entry.result_id not in refused]
     for entry in accepted:
         entry.workspace, entry.charged_at = workspace, now
@@ -79,7 +78,8 @@ def _locked_month(workspace: Workspace, moment: datetime) -> MonthlyUsage:
     )[0]
 
 
-def _refuse(plan: Plan, used: Decimal, lengths: Mapping[UUID, Decimal]) -> set[UUID]:
+def beyond_limit(plan: Plan, used: Decimal, lengths: Mapping[UUID, Decimal]) -> set[UUID]:
+    """The results that do not fit after `used` seconds. If there are any, the admins are told."""
     refused: set[UUID] = set()
     if plan.spend_limit is None:
         return refused

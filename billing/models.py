@@ -86,3 +86,41 @@ class MonthlyUsage(Owned):
     def entries(self) -> models.QuerySet[UsageEntry]:
         start, end = month_range(self.month)
         return UsageEntry.objects.filter(workspace=self.workspace_id, charged_at__gte=start, charged_at__lt=end)
+
+
+class Purpose(models.TextChoices):
+    SCORING = "scoring"
+    RESCORING = "rescoring", "Re-scoring"
+    TRIAL = "trial", "Try it"
+    REPLAY = "replay"
+    NAMING = "naming", "Naming questions"
+    TEST = "test", "Testing the judge"
+    EVALUATION = "evaluation"
+
+
+class Fate(models.TextChoices):
+    ANSWERED = "answered"
+    UNUSABLE = "unusable", "Unusable reply"
+    REFUSED = "refused"
+    UNANSWERED = "unanswered", "No answer"
+
+
+class LlmTally(models.Model):
+    """A UTC month's LLM requests of one kind. The id is made from the month and the kind."""
+
+    id = models.UUIDField(primary_key=True)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, null=True, help_text="Null for the operator's own.")
+    month = models.DateField()
+    # With no `choices`, a new purpose needs no migration.
+    purpose = models.CharField(max_length=20)
+    fate = models.CharField(max_length=20, choices=Fate)
+    model = models.CharField(max_length=255)
+    own_key = models.BooleanField(help_text="The workspace's own judge was asked, not the operator's.")
+    flex = models.BooleanField()
+    requests = models.BigIntegerField(default=0)
+    prompt_tokens = models.BigIntegerField(default=0)
+    cached_tokens = models.BigIntegerField(default=0)
+    completion_tokens = models.BigIntegerField(default=0)
+
+    class Meta:
+        verbose_name, verbose_name_plural = "LLM usage", "LLM usage"

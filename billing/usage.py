@@ -10,7 +10,9 @@ from django.http import Http404
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from billing import llm_usage
 from billing.ledger import seconds_this_month
+from billing.llm_usage import Allowance, LlmUsage, LlmUsageLine
 from billing.models import MonthlyUsage, Plan, UsageEntry
 from billing.months import month_of, month_range
 from billing.pricing import rounded
@@ -33,6 +35,8 @@ class Usage(BaseModel):
     price_per_minute: float
     spend_limit: float | None
     forecast: Forecast | None = Field(description="For the month's end at the last week's pace; null on the first day.")
+    llm: LlmUsage = Field(description="Every request of this month, whatever its purpose or fate.")
+    free_requests: Allowance = Field(description="For re-scoring and trials on the operator's key, this month.")
 
 
 class Month(BaseModel):
@@ -56,6 +60,7 @@ class Share(BaseModel):
 class MonthInDetail(Month):
     cohorts: list[Share]
     agents: list[Share]
+    llm: list[LlmUsageLine]
 
 
 def usage_of(workspace: Workspace) -> Usage:
@@ -68,16 +73,19 @@ def usage_of(workspace: Workspace) -> Usage:
         price_per_minute=float(plan.price.per_minute),
         spend_limit=None if plan.spend_limit is None else float(plan.spend_limit),
         forecast=_forecast(plan, seconds),
+        llm=llm_usage.total(workspace, month_of(timezone.now())),
+        free_requests=llm_usage.allowance(workspace),
     )
 
 
 def months_of(workspace: Workspace) -> list[MonthlyUsage]:
-    """The newest first. The current month is there even before its first charge."""
-    stored = {usage.month: usage for usage in workspace.monthlyusage_set.order_by("-month")}
-    month = month_of(timezone.now())
-    current = stored.pop(month, None) or MonthlyUsage(workspace=workspace, month=month)
-    vars(current).update(Plan.of(workspace).terms)
-    return [current, *stored.values()]
+    """The newest first. The current month is there even before its first charge, as is any with LLM requests."""
+    current, terms = month_of(timezone.now()), Plan.of(workspace).terms
+    asked_in = workspace.llmtally_set.values_list("month", flat=True).distinct()
+    months = {month: MonthlyUsage(workspace=workspace, month=month, **terms) for month in (current, *asked_in)}
+    months |= {usage.month: usage for usage in workspace.monthlyusage_set.all()}
+    vars(months[current]).update(terms)
+    return [months.pop(current), *(months[month] for month in sorted(months, reverse=True))]
 
 
 def month_or_404(workspace: Workspace, month: date) -> MonthlyUsage:
@@ -103,6 +111,7 @@ def in_detail(usage: MonthlyUsage) -> MonthInDetail:
     return MonthInDetail(
         cohorts=_shares(usage.entries, by="cohort_id", name="cohort_name"),
         agents=_shares(usage.entries, by="agent", name="agent"),
+        llm=llm_usage.lines(usage.workspace, usage.month),
         **dict(summary(usage)),
     )
 

@@ -32,8 +32,8 @@ def number(name: str, default: str, least: int = 0) -> Decimal:
     raise ImproperlyConfigured(f"{name} must be a number, {least} or more, not {given!r}.")
 
 
-def switch(name: str) -> bool:
-    return text(name).lower() in ("1", "true", "yes", "on")
+def switch(name: str, default: str = "") -> bool:
+    return text(name, default).lower() in ("1", "true", "yes", "on")
 
 
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -48,7 +48,9 @@ JUDGE_MODEL = text("CALLQA_JUDGE_MODEL", "gpt-5.6-terra")
 JUDGE_CONCURRENCY = int(number("CALLQA_JUDGE_CONCURRENCY", "32", least=1))
 JUDGE_PATIENCE_SECONDS = float(number("CALLQA_JUDGE_PATIENCE_SECONDS", "120"))
 JUDGE_TIMEOUT_SECONDS = float(number("CALLQA_JUDGE_TIMEOUT_SECONDS", "120", least=1))
-JUDGE_MAX_REPLY_TOKENS = int(number("CALLQA_JUDGE_MAX_REPLY_TOKENS", "16000", least=1))
+JUDGE_MAX_REPLY_TOKENS = int(number("CALLQA_JUDGE_MAX_REPLY_TOKENS", "64000", least=1))
+JUDGE_REASONING_EFFORT = text("CALLQA_JUDGE_REASONING_EFFORT").lower()
+JUDGE_FLEX = switch("CALLQA_JUDGE_FLEX", "on")
 JUDGE_REQUESTS_PER_MINUTE = int(number("CALLQA_JUDGE_REQUESTS_PER_MINUTE", "0"))
 EMBEDDING_MODEL = text("CALLQA_EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
 LEASE_SECONDS = float(number("CALLQA_LEASE_SECONDS", "300", least=1))
@@ -56,6 +58,7 @@ SWEEP_SECONDS = int(number("CALLQA_SWEEP_SECONDS", "60", least=1))
 
 # Billing
 FREE_MINUTES = number("CALLQA_FREE_MINUTES", "100")
+FREE_REQUESTS = int(number("CALLQA_FREE_REQUESTS", "1000"))
 PRICE_PER_MINUTE = number("CALLQA_PRICE_PER_MINUTE", "0.15")
 
 # Limits

@@ -212,6 +212,16 @@ class Correction(Owned):
         constraints = [models.UniqueConstraint(fields=["call", "turn"], name="one_correction_per_turn")]
 
 
+class DeletedResult(Owned):
+    """The place in a weekly maximum that a deleted call still takes. Nothing else of the call is kept."""
+
+    cohort = models.ForeignKey(Cohort, models.CASCADE, related_name="+", db_index=False)
+    call_time = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["cohort", "call_time"], name="deleted_result_by_time")]
+
+
 class Priority(models.IntegerChoices):
     LIVE = 0
     BACKFILL = 1
@@ -225,11 +235,17 @@ class Job(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE, db_index=False)
     priority = models.SmallIntegerField(choices=Priority)
     queued_at = models.DateTimeField(default=timezone.now)
-    due_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=timezone.now, null=True, help_text="Null once no try is left.")
     lease = models.UUIDField(null=True)
     unfinished_claims = models.SmallIntegerField(default=0)
     failures = models.IntegerField(default=0)
     failing_since = models.DateTimeField(null=True)
+    bad_tries = models.IntegerField(default=0, help_text="The failures that may have been paid for.")
+    tried_version = models.PositiveIntegerField(null=True, help_text="The rubric's version at the last failure.")
+    paid_parts = models.JSONField(default=dict, help_text="The good replies so far, by their request's digest.")
+    reserved_seconds = models.DecimalField(
+        max_digits=12, decimal_places=3, default=0, help_text="Counted against the spend limit while it is leased."
+    )
     stale = models.BooleanField(default=False, help_text="The call changed under the lease, so it is judged again.")
 
     class Meta:
@@ -250,6 +266,15 @@ class Provider(models.TextChoices):
     COMPATIBLE = "compatible", "Another OpenAI-compatible server"
 
 
+class Effort(models.TextChoices):
+    NONE = "none"
+    MINIMAL = "minimal"
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    XHIGH = "xhigh", "Extra high"
+
+
 class WorkspaceJudge(models.Model):
     """A workspace's own LLM, used instead of the operator's."""
 
@@ -258,6 +283,23 @@ class WorkspaceJudge(models.Model):
     base_url = models.CharField(max_length=2000)
     model = models.CharField(max_length=255)
     api_key = EncryptedTextField(blank=True)
+    reasoning_effort = models.CharField(max_length=10, choices=Effort, blank=True, default="")
+    timeout_seconds = models.PositiveIntegerField(null=True, help_text="Null for the operator's setting.")
+    concurrency = models.PositiveIntegerField(null=True, help_text="Requests in flight, of all workers together.")
+    flex = models.BooleanField(default=True)
+
+
+class ServerTrait(models.Model):
+    """Whether an LLM server takes one optional part of a request, as its answers have shown."""
+
+    server = models.CharField(max_length=64)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, null=True, help_text="Null for the operator's judge.")
+    name = models.CharField(max_length=40)
+    sent = models.BooleanField()
+    learnt_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["server", "name"], name="one_row_per_trait")]
 
 
 class JudgeHealth(models.Model):

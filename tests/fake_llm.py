@@ -15,6 +15,8 @@ class Behaviour:
     refusal: str | None = None
     finish_reason: str = "stop"
     error_code: str | None = None
+    message: str = "Refused"
+    usage: dict = field(default_factory=dict)
     headers: dict = field(default_factory=dict)
     delay: float = 0
     body: bytes | None = None
@@ -26,6 +28,30 @@ class Received:
     headers: dict
     body: dict
     began: float
+
+    @property
+    def texts(self):
+        return texts_of(self.body)
+
+    @property
+    def tokens(self):
+        return tokens_in(self.body)
+
+
+def texts_of(request):
+    contents = (message["content"] for message in request["messages"])
+    return [content if isinstance(content, str) else content[0]["text"] for content in contents]
+
+
+def tokens_in(request):
+    return sum(map(len, texts_of(request))) // 4
+
+
+def schema_of(request):
+    """As a model would, it finds the reply's shape in the prompt when none is enforced."""
+    if enforced := request.get("response_format", {}).get("json_schema"):
+        return enforced["schema"]
+    return json.loads(texts_of(request)[0].partition("Its JSON schema is:\n")[2].partition("\n")[0])
 
 
 def filled(schema, definitions):
@@ -49,7 +75,7 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
         self.server.requests.append(Received(self.path, headers, request, time.monotonic()))
-        behaviour = self.server.next_behaviour()
+        behaviour = self.server.quirk(request) or self.server.next_behaviour()
         time.sleep(behaviour.delay)
         body = behaviour.body or json.dumps(self.reply(request, behaviour)).encode()
         self.send_response(behaviour.status)
@@ -64,14 +90,15 @@ class Handler(BaseHTTPRequestHandler):
 
     def reply(self, request, behaviour):
         if behaviour.status != 200:
-            return {"error": {"message": "Refused", "type": behaviour.error_code, "code": behaviour.error_code}}
-        schema = request["response_format"]["json_schema"]["schema"]
+            return {"error": {"message": behaviour.message, "type": behaviour.error_code, "code": behaviour.error_code}}
+        schema = schema_of(request)
         content = behaviour.content or json.dumps(filled(schema, schema.get("$defs", {})))
         message = {"role": "assistant", "content": None if behaviour.refusal else content, "refusal": behaviour.refusal}
         return {
             "model": request["model"],
             "choices": [{"index": 0, "message": message, "finish_reason": behaviour.finish_reason}],
-            "usage": {"prompt_tokens": 500, "completion_tokens": 50},
+            "usage": {"prompt_tokens": tokens_in(request), "completion_tokens": 50, **behaviour.usage},
+            "service_tier": request.get("service_tier", "default"),
         }
 
     def log_message(self, *_):
@@ -79,7 +106,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class FakeLLM(ThreadingHTTPServer):
-    """Plays the behaviours in `script` first, then `usual` for ever."""
+    """Plays the behaviours in `script` first, then `usual` for ever. `quirk` may pick one by the request instead."""
 
     request_queue_size = 512
     daemon_threads = True
@@ -88,6 +115,7 @@ class FakeLLM(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.usual, self.script, self.requests = usual or Behaviour(), deque(), []
+        self.quirk = lambda request: None
 
     def next_behaviour(self):
         try:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from cohorts.calls.search_terms import spaced, terms_of, words_in
 from cohorts.calls.transcript import Transcript
-from qaproject.common.encryption import EncryptedTextField
+from qaproject.common.encryption import EncryptedTextField, Unreadable
 from qaproject.workspaces.models import Owned
 
 NESTED_FIELDS = {"turns", "transfers"}
@@ -58,7 +58,12 @@ class Call(Owned):
 
     @property
     def transcript(self) -> Transcript:
-        return Transcript.model_validate({name: getattr(self, name) for name in Transcript.model_fields})
+        fields = {name: getattr(self, name) for name in Transcript.model_fields}
+        return Transcript.model_validate(fields | {"recording_url": self.readable_recording_url})
+
+    @property
+    def readable_recording_url(self) -> str | None:
+        return None if isinstance(self.recording_url, Unreadable) else self.recording_url
 
     @staticmethod
     def columns(transcript: Transcript) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from cohorts.calls.transcript import ENDED, Transcript, Turn
+from cohorts.calls.transcript import ENDED, UNSTATED, Transcript, Turn
 from cohorts.calls.voicemail import reached_voicemail
 
 # The key in a call's metadata that lists what was changed, with the values that came.
@@ -32,7 +32,7 @@ def checked(call: Transcript) -> Transcript:
     if (reach := _reach(turns)) > _furthest(duration, words):
         repairs.append(f"The turns' times run to {reach:g} s, far past the call's end, so they are unknown.")
         turns = _untimed(turns)
-    status = ENDED if call.status in FINISHED_STATUSES else call.status
+    status = ENDED if call.status in FINISHED_STATUSES - {UNSTATED} else call.status
     is_voicemail = not call.voicemail and reached_voicemail(turns)
     if is_voicemail:
         repairs.append("All that the far end said is a recorded greeting, so the call counts as voicemail.")

@@ -14,7 +14,7 @@ from cohorts.calls.masking import mask_call, mask_text
 from cohorts.calls.models import AgentVersion, Call
 from cohorts.calls.plausibility import REPAIRS, checked
 from cohorts.calls.sides import swapped
-from cohorts.calls.transcript import ENDED, Transcript, storable
+from cohorts.calls.transcript import ENDED, UNSTATED, Transcript, storable
 from qaproject.common import bulk
 from qaproject.workspaces.models import Workspace
 
@@ -84,7 +84,7 @@ def store_calls(*, workspace: Workspace, transcripts: Sequence[Transcript]) -> S
 
 def merged(known: Transcript, arrival: Transcript) -> Transcript:
     """What a later delivery leaves out is kept, so events may come in any order."""
-    if known.status == ENDED and arrival.status != ENDED:
+    if known.status == ENDED and arrival.status not in (ENDED, UNSTATED):
         return known
     if _has_other_sides(known, arrival):
         # The stored prompt, variables and transfers are the other side's.
@@ -107,6 +107,7 @@ def _has_other_sides(known: Transcript, arrival: Transcript) -> bool:
 
 def _new_call(workspace: Workspace, arrival: Transcript, digest: str) -> Call:
     call = Call(workspace=workspace, digest=digest, **Call.columns(arrival))
+    call.status = arrival.status or ENDED
     call.started_at = arrival.started_at or timezone.now() - timedelta(seconds=arrival.known_seconds or 0)
     return call
 
@@ -120,6 +121,9 @@ def _merge_repeats(workspace: Workspace, repeats: list[tuple[Transcript, str]], 
             stored.unchanged += 1
             continue
         columns = Call.columns(latest) | {"digest": digest}
+        if latest.recording_url == known.recording_url:
+            # A link that cannot be decrypted today is kept for when its key is back.
+            del columns["recording_url"]
         vars(call).update(columns)
         call.save(update_fields=columns)
         stored.updated.append(call)

@@ -11,6 +11,8 @@ MAX_TURNS = 5_000
 MAX_NESTING = 64
 MAX_SECONDS = 7 * 24 * 3600
 ENDED = "ended"
+# A call sent with no status keeps the one it has. If it is new, it has ended.
+UNSTATED = ""
 CONTAINERS = (dict, list, tuple)
 
 

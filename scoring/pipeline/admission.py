@@ -12,7 +12,7 @@ from cohorts.calls.models import Call
 from cohorts.eligibility import CallFacts, Eligibility, SkipReason, week_of, week_range
 from cohorts.models import Cohort
 from qaproject.common import bulk
-from scoring.models import Priority, Result, Skip
+from scoring.models import DeletedResult, Priority, Result, Skip
 from scoring.pipeline import queue
 from scoring.results.facets import call_facets
 
@@ -47,7 +47,7 @@ class Admission:
 
     def _fill(self, week: Q, maximum: int) -> None:
         results = Result.objects.filter(week)
-        room = maximum - results.count()
+        room = maximum - results.count() - DeletedResult.objects.filter(week).count()
         if room < 0:
             waiting = results.filter(evaluation=None, job__lease=None).order_by("-draw")[:-room]
             withdraw(dict.fromkeys(waiting.values_list("pk", flat=True), SkipReason.WEEKLY_MAX))

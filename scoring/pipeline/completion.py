@@ -9,13 +9,15 @@ from django.utils import timezone
 
 from billing import ledger
 from billing.models import UsageEntry
+from cohorts.calls.transcript import storable
 from cohorts.eligibility import SkipReason
 from qaproject.workspaces.models import Workspace
 from scoring.models import Evaluation, Job, Priority, Result, Status
-from scoring.pipeline import health, queue, retries
+from scoring.pipeline import health, queue, retries, reuse
 from scoring.pipeline.admission import withdraw
 from scoring.pipeline.evaluations import NewEvaluation, record
-from scoring.pipeline.judges import Case
+from scoring.pipeline.judges import Answer, Case
+from scoring.pipeline.llm.records import save_records
 from scoring.pipeline.servers import LlmServer
 from scoring.pipeline.work import Work
 
@@ -24,6 +26,7 @@ SPEND_LIMIT_RETRY = timedelta(hours=1)
 
 def finish(batch: Sequence[Work]) -> None:
     """Raises only when the database is away. Finishing the same work again is safe."""
+    save_records([work.llm for work in batch if work.llm])
     by_workspace: dict[Workspace, list[Work]] = defaultdict(list)
     for work in batch:
         by_workspace[work.job.workspace].append(work)
@@ -33,6 +36,15 @@ def finish(batch: Sequence[Work]) -> None:
         except Exception:
             for work in works:
                 _finish_alone(workspace, work)
+
+
+def hand_back(batch: Sequence[Work]) -> None:
+    """For a worker that is stopping. Its requests are recorded, and the next worker gets the replies that came."""
+    save_records([work.llm for work in batch if work.llm])
+    for work in batch:
+        if work.answer.paid_parts:
+            queue.update_held([work.job], paid_parts=storable(work.answer.paid_parts))
+    queue.put_back([work.job for work in batch])
 
 
 @transaction.atomic
@@ -47,7 +59,7 @@ def _finish_alone(workspace: Workspace, work: Work) -> None:
     try:
         _finish(workspace, [work])
     except Exception as error:
-        failed = Work(work.job)
+        failed = Work(work.job, answer=Answer(paid_parts=work.answer.paid_parts))
         failed.crashed(error)
         _finish(workspace, [failed])
 
@@ -76,17 +88,20 @@ def _finish(workspace: Workspace, batch: list[Work]) -> None:
         if job.pk in refused:
             continue
         result.error = work.crash or str(work.answer.failure or "")
+        if result.error or job.stale:
+            _try_again(job, work)
+            result.error += "" if job.due_at else f" {retries.GIVEN_UP}"
+        else:
+            done.append(job.pk)
         if work.case and work.evaluation:
             changes.append(NewEvaluation(result, work.case.call, work.evaluation))
         else:
             result.status = Status.ERROR if work.crash and result.evaluation_id is None else result.status
             result.save(update_fields=["status", "error"])
-        if result.error or job.stale:
-            _try_again(job, work)
-        else:
-            done.append(job.pk)
     record(changes)
     Job.objects.filter(pk__in=done).delete()
+    if asked_about := {work.job.result.call_id for work in held if work.llm}:
+        reuse.wake_twins(asked_about)
     _report_health(workspace, batch)
 
 
@@ -111,8 +126,11 @@ def _try_again(job: Job, work: Work) -> None:
         job.priority = Priority.RESCORE
     if work.crash or failure:
         job.failures, job.failing_since = job.failures + 1, job.failing_since or work.claimed_at
+        job.bad_tries += retries.is_bad_try(failure)
     else:
-        job.failures, job.failing_since = 0, None
+        job.failures, job.failing_since, job.bad_tries = 0, None, 0
+    job.paid_parts = storable(work.answer.paid_parts) or job.paid_parts
+    job.tried_version = work.job.result.cohort.rubric_version
     job.lease, job.unfinished_claims = None, 0
     job.save()
 

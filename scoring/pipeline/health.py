@@ -12,7 +12,7 @@ from django.utils import timezone
 from qaproject.workspaces.models import Notice, Workspace
 from qaproject.workspaces.notices import tell_admins
 from scoring.models import JudgeHealth
-from scoring.pipeline.llm import FailureKind, JudgeFailure
+from scoring.pipeline.llm.failures import FailureKind, JudgeFailure
 from scoring.pipeline.servers import LlmServer
 
 PAUSE = timedelta(minutes=15)
@@ -45,8 +45,9 @@ def pauses(servers: Iterable[LlmServer]) -> dict[str, JudgeFailure]:
     }
 
 
-def resume(server: LlmServer) -> None:
-    JudgeHealth.objects.filter(key=server.key).update(paused_until=None)
+def resume(server: LlmServer) -> bool:
+    """Returns whether it had been paused."""
+    return bool(JudgeHealth.objects.filter(key=server.key).exclude(paused_until=None).update(paused_until=None))
 
 
 def take_permits(server: LlmServer, wanted: int) -> int:

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from functools import cached_property
@@ -11,24 +12,28 @@ from typing import Protocol
 
 from django.conf import settings
 
+from billing.llm_usage import LlmRequest
+from billing.models import Purpose
 from billing.pricing import Length, billable_length
 from cohorts.calls.transcript import Transcript
 from cohorts.models import Cohort
 from cohorts.rubric import Rubric
+from qaproject.workspaces.models import Workspace
 from scoring.judge.assessment import REVISION
 from scoring.judge.embedding import ModelUnavailable
 from scoring.judge.evidence import Evidence
 from scoring.judge.llm.prompt import build_requests, guidance
 from scoring.judge.llm.reply import read_replies
-from scoring.judge.llm.schema import InvalidReply, needs_llm
+from scoring.judge.llm.schema import needs_llm
 from scoring.judge.offline.library import library_digest
 from scoring.judge.offline.opinion import offline_opinion
 from scoring.judge.offline.vectors import SentenceModel, load_model
 from scoring.judge.verdicts import Opinion
-from scoring.models import Evaluation, JudgeKind
-from scoring.pipeline import llm
+from scoring.models import JudgeKind
 from scoring.pipeline.health import Contact
-from scoring.pipeline.llm import FailureKind, JudgeFailure
+from scoring.pipeline.llm.client import LlmClient
+from scoring.pipeline.llm.failures import FailureKind, JudgeFailure
+from scoring.pipeline.llm.records import llm_client
 from scoring.pipeline.servers import LlmServer, server_for
 
 
@@ -40,8 +45,9 @@ class Case:
     rubric: Rubric
     rubric_version: int = 0
     corrections: Mapping[int, str] = field(default_factory=dict)
-    previous: Evaluation | None = None
     zone: tzinfo = UTC
+    # Replies that are already paid for, by the digest of their requests: of the whole call, or of one part.
+    paid: dict[str, list[str]] = field(default_factory=dict)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -60,14 +66,24 @@ class Answer:
     failure: JudgeFailure | None = None
     request_digest: str = ""
     replies: list[str] = field(default_factory=list)
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    requests: int = 0
+    # The good replies that came before a failure, by the digest of each one's request.
+    paid_parts: dict[str, list[str]] = field(default_factory=dict)
+    requests: list[LlmRequest] = field(default_factory=list)
     seconds: float = 0
 
     @property
+    def prompt_tokens(self) -> int:
+        return sum(request.prompt_tokens for request in self.requests)
+
+    @property
+    def completion_tokens(self) -> int:
+        return sum(request.completion_tokens for request in self.requests)
+
+    @property
     def contact(self) -> Contact | None:
-        return Contact(self.requests, self.seconds, self.failure) if self.requests or self.failure else None
+        if self.failure and self.failure.kind is FailureKind.ALLOWANCE:
+            return None
+        return Contact(len(self.requests), self.seconds, self.failure) if self.requests or self.failure else None
 
 
 class Judge(Protocol):
@@ -85,7 +101,8 @@ class Judge(Protocol):
     def version(self) -> str:
         """Changes with all that can change its verdicts, apart from the rubric."""
 
-    def consult(self, case: Case) -> Answer: ...
+    def consult(self, case: Case, llm: LlmClient | None = None) -> Answer:
+        """A judge that has a server needs a client for it. `consulting` provides one."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +115,7 @@ class OfflineJudge:
     def version(self) -> str:
         return _digest(self.kind, REVISION, settings.EMBEDDING_MODEL, library_digest())[:12]
 
-    def consult(self, case: Case) -> Answer:
+    def consult(self, case: Case, llm: LlmClient | None = None) -> Answer:
         try:
             return Answer(offline_opinion(case.evidence, case.rubric, sentence_model))
         except ModelUnavailable as error:
@@ -116,30 +133,38 @@ class LlmJudge:
 
     @cached_property
     def version(self) -> str:
-        return _digest(self.kind, REVISION, self.model, guidance())[:12]
+        return _digest(self.kind, REVISION, self.model, self.server.effort, guidance())[:12]
 
-    def consult(self, case: Case) -> Answer:
-        requests = build_requests(case.evidence, case.rubric)
-        asked = [(each.messages, each.schema) for each in requests]
-        answer, began = Answer(request_digest=_digest(self.server.base_url, self.model, asked)), time.monotonic()
+    def consult(self, case: Case, llm: LlmClient | None = None) -> Answer:
+        assert llm, "Ask an LLM through `consulting`."
+        requests, where = (
+            build_requests(case.evidence, case.rubric),
+            (self.server.base_url, self.model, self.server.effort),
+        )
+        digests = [_digest(where, request.messages, request.schema) for request in requests]
+        answer, began = Answer(request_digest=_digest(digests)), time.monotonic()
         try:
-            if case.previous and case.previous.request_digest == answer.request_digest:
-                answer.replies, requests = case.previous.replies, []
-            for request in requests:
-                answer.requests += 1
-                reply = llm.ask(self.server, request)
-                answer.replies.append(reply.text)
-                answer.prompt_tokens += reply.prompt_tokens
-                answer.completion_tokens += reply.completion_tokens
+            if not (replies := case.paid.get(answer.request_digest)):
+                for digest, request in zip(digests, requests, strict=True):
+                    answer.paid_parts[digest] = case.paid.get(digest) or [llm.ask(request, answer.requests)]
+                    answer.replies += answer.paid_parts[digest]
+            answer.replies = replies or answer.replies
             answer.opinion = read_replies(case.evidence.call, case.rubric, answer.replies)
-        except InvalidReply:
-            message = "The judge's reply does not follow the requested format."
-            answer.failure = JudgeFailure(FailureKind.BAD_REPLY, message)
         except JudgeFailure as failure:
             answer.failure = failure
             answer.replies += [failure.reply] if failure.reply else []
         answer.seconds = time.monotonic() - began
         return answer
+
+
+@contextmanager
+def consulting(judge: Judge, *, workspace: Workspace | None, purpose: Purpose) -> Iterator[Callable[[Case], Answer]]:
+    """For asking a judge outside the queue. What it gives may be called from many threads."""
+    if judge.server is None:
+        yield judge.consult
+    else:
+        with llm_client(judge.server, workspace=workspace, purpose=purpose) as llm:
+            yield lambda case: judge.consult(case, llm)
 
 
 def sentence_model() -> SentenceModel:

@@ -1,4 +1,7 @@
-"""A worker's scoring loop. One thread claims, many wait on the LLM, one finishes: two database connections in all."""
+"""A worker's scoring loop. One thread claims, many wait on the LLM, a few compute and one finishes.
+
+Only the first and the last use the database, so it takes two connections in all.
+"""
 
 import logging
 import os
@@ -7,9 +10,9 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
-from uuid import UUID
 
 from django.conf import settings
 from django.db import connection
@@ -17,7 +20,9 @@ from django.db import connection
 from scoring.models import Heartbeat
 from scoring.pipeline import queue
 from scoring.pipeline.claims import claim
-from scoring.pipeline.completion import finish
+from scoring.pipeline.completion import finish, hand_back
+from scoring.pipeline.local_pool import LocalPool
+from scoring.pipeline.shares import Load
 from scoring.pipeline.work import Work, ask, conclude
 
 logger = logging.getLogger(__name__)
@@ -28,6 +33,7 @@ HEARTBEAT_SECONDS = 10
 CLAIM_GATHER_SECONDS = 0.02
 FINISH_GATHER_SECONDS = 0.05
 FINISH_BATCH = 64
+LINGERING_SECONDS = 5
 
 more_to_do = threading.Event()
 
@@ -37,12 +43,13 @@ class ScoringLoop:
         self.concurrency = settings.JUDGE_CONCURRENCY
         self.name = f"worker {socket.gethostname()}:{os.getpid()}"
         # Its threads are daemons, so a request that hangs cannot hold up a shutdown.
-        self.askers = ThreadPool(self.concurrency)
-        self.answered: SimpleQueue[Work] = SimpleQueue()
+        # The second half is for live calls that take the slots of lingering flex requests.
+        self.askers, self.local = ThreadPool(2 * self.concurrency), LocalPool()
+        self.concluded: SimpleQueue[Work] = SimpleQueue()
         self.lock, self.stopping = threading.Lock(), threading.Event()
         self.held: dict[int, Work] = {}
-        self.asking: Counter[UUID] = Counter()
-        self.concluded: list[Work] = []
+        self.asking_since: dict[int, float] = {}
+        self.finishing: list[Work] = []
         self.next_heartbeat = 0.0
         steps = (self._claim, self._finish)
         self.threads = [threading.Thread(target=self._repeat, args=[step], daemon=True) for step in steps]
@@ -58,7 +65,8 @@ class ScoringLoop:
         for thread in self.threads:
             thread.join(5)
         self.askers.close()
-        queue.put_back([work.job for work in self.held.values()])
+        self.local.close()
+        hand_back(list(self.held.values()))
         Heartbeat.objects.filter(name=self.name).delete()
         connection.close()
 
@@ -75,44 +83,57 @@ class ScoringLoop:
     def _claim(self) -> None:
         more_to_do.clear()
         with self.lock:
-            asking, held = self.asking.copy(), list(self.held.values())
+            load, held = self._load(), list(self.held.values())
         if time.monotonic() >= self.next_heartbeat:
             queue.renew([work.job for work in held])
             Heartbeat.record(self.name)
             self.next_heartbeat = time.monotonic() + min(HEARTBEAT_SECONDS, settings.LEASE_SECONDS / 4)
-        slots = min(self.concurrency - asking.total(), self.concurrency + 2 * FINISH_BATCH - len(held))
-        batch = claim(slots, asking) if slots > 0 else None
+        batch = claim(self.concurrency - load.asking.total(), load)
         if batch is None:
             more_to_do.wait(POLL_SECONDS)
             time.sleep(CLAIM_GATHER_SECONDS)
         for work in batch or ():
             with self.lock:
                 self.held[id(work)] = work
-                self.asking[work.job.workspace_id] += work.needs_asking
+                if work.needs_asking:
+                    self.asking_since[id(work)] = time.monotonic()
             if work.needs_asking:
                 self.askers.apply_async(self._ask, [work])
             else:
-                self.answered.put(work)
+                self.local.submit(work.job.workspace_id, partial(self._conclude, work))
+
+    def _load(self) -> Load:
+        load, long_ago = (
+            Load(Counter(work.job.workspace_id for work in self.held.values())),
+            time.monotonic() - LINGERING_SECONDS,
+        )
+        for key, since in self.asking_since.items():
+            work = self.held[key]
+            load.asking[work.job.workspace_id] += 1
+            load.lingering[work.job.workspace_id] += bool(work.llm and work.llm.flex and since < long_ago)
+        return load
 
     def _ask(self, work: Work) -> None:
         ask(work)
         with self.lock:
-            self.asking -= Counter([work.job.workspace_id])
-        self.answered.put(work)
+            del self.asking_since[id(work)]
         more_to_do.set()
+        self.local.submit(work.job.workspace_id, partial(self._conclude, work))
+
+    def _conclude(self, work: Work) -> None:
+        conclude(work)
+        self.concluded.put(work)
 
     def _finish(self) -> None:
         """Concluded work is kept through a database outage, so that no paid reply is lost."""
-        if self.answered.qsize() < FINISH_BATCH:
+        if self.concluded.qsize() < FINISH_BATCH:
             self.stopping.wait(FINISH_GATHER_SECONDS)
-        while len(self.concluded) < FINISH_BATCH and not self.answered.empty():
-            work = self.answered.get()
-            conclude(work)
-            self.concluded.append(work)
-        if not self.concluded:
+        while len(self.finishing) < FINISH_BATCH and not self.concluded.empty():
+            self.finishing.append(self.concluded.get())
+        if not self.finishing:
             return
-        finish(self.concluded)
+        finish(self.finishing)
         with self.lock:
-            while self.concluded:
-                del self.held[id(self.concluded.pop())]
+            while self.finishing:
+                del self.held[id(self.finishing.pop())]
         more_to_do.set()

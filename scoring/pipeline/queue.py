@@ -4,19 +4,21 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import F, QuerySet, Value
+from django.db.models import F, Q, QuerySet, Value
 from django.db.models.functions import Least
 from django.utils import timezone
 
 from qaproject.celery import wake
 from qaproject.common import bulk
+from qaproject.workspaces.models import Workspace, new_id
 from scoring.models import Job, Priority, Result, ResultQuerySet
 
 CHUNK = 1000
+GIVEN_UP = Q(job__isnull=False, job__due_at=None)
 # Hops from one workspace to the next in the index, so a long queue costs no more than a short one.
 WAITING_WORKSPACES = """
     WITH RECURSIVE busy AS (
@@ -61,10 +63,23 @@ def enqueue(results: ResultQuerySet, priority: Priority) -> int:
             present = list(Result.objects.filter(pk__in=chunk).locked().only("workspace"))
             jobs = Job.objects.filter(pk__in=chunk)
             jobs.update(priority=Least("priority", Value(priority.value)), stale=True)
+            jobs.filter(due_at=None).update(failures=0, failing_since=None)
             jobs.filter(lease=None).update(due_at=Least("due_at", Value(timezone.now())))
             add(present, priority)
         queued += len(present)
     return queued
+
+
+def retry_failed(workspace: Workspace) -> None:
+    """For when its judge has changed: all that the last one failed at is tried now, even what was given up."""
+    failed = Job.objects.filter(workspace=workspace, failures__gt=0)
+    update_unlocked(failed.exclude(lease=None), stale=True)
+    update_unlocked(failed.filter(lease=None), due_at=timezone.now(), failures=0, failing_since=None)
+    wake("scoring.pipeline.tasks.score")
+
+
+def leased() -> QuerySet[Job]:
+    return Job.objects.filter(lease__isnull=False, due_at__gt=timezone.now())
 
 
 def waiting_workspaces() -> list[UUID]:
@@ -73,37 +88,40 @@ def waiting_workspaces() -> list[UUID]:
         return [workspace_id for (workspace_id,) in cursor]
 
 
-@transaction.atomic
-def lease(*, slots: int, shares: Mapping[UUID, int]) -> QuerySet[Job] | None:
-    """Leases up to `slots` due jobs, and from each workspace no more than its share. None when there are none."""
+def lease(*, slots: int, shares: Mapping[UUID, int], priorities: Sequence[int] = Priority.values) -> list[Job]:
+    """Leases up to `slots` due jobs, and from each workspace no more than its share. Call in a transaction."""
+    shares = {workspace: share for workspace, share in shares.items() if share > 0}
+    if slots <= 0 or not shares:
+        return []
     with connection.cursor() as cursor:
-        waiting: dict[str, Any] = {
-            "workspaces": list(shares),
-            "shares": list(shares.values()),
-            "priorities": Priority.values,
-        }
-        cursor.execute(NEXT_JOBS, {**waiting, "slots": slots, "now": timezone.now()})
-        ids = [result_id for (result_id,) in cursor]
-    jobs, token = Job.objects.filter(pk__in=ids), uuid4()
-    jobs.update(lease=token, due_at=_lease_end(), stale=False, unfinished_claims=F("unfinished_claims") + 1)
-    return jobs.filter(lease=token) if ids else None
+        waiting: dict[str, Any] = {"workspaces": list(shares), "shares": list(shares.values())}
+        cursor.execute(NEXT_JOBS, {**waiting, "priorities": list(priorities), "slots": slots, "now": timezone.now()})
+        jobs = Job.objects.filter(pk__in=[result_id for (result_id,) in cursor])
+    # Leases rise with time, which tells who of two was first.
+    claims = F("unfinished_claims") + 1
+    jobs.update(lease=new_id(), due_at=_lease_end(), stale=False, reserved_seconds=0, unfinished_claims=claims)
+    return list(jobs.select_related("result").order_by("priority", "queued_at"))
 
 
 def renew(jobs: Collection[Job]) -> None:
-    _update_held(jobs, due_at=_lease_end())
+    update_held(jobs, due_at=_lease_end())
 
 
 def put_back(jobs: Collection[Job], *, until: datetime | None = None) -> None:
     """Ends leases with nothing tried. The jobs keep their place unless `until` is given."""
-    _update_held(jobs, lease=None, due_at=until or F("queued_at"), unfinished_claims=0)
+    update_held(jobs, lease=None, due_at=until or F("queued_at"), unfinished_claims=0)
 
 
-def _update_held(jobs: Collection[Job], **changes: object) -> None:
-    if not jobs:
-        return
-    held = Job.objects.filter(pk__in=[job.pk for job in jobs], lease__in={job.lease for job in jobs})
-    with transaction.atomic():
-        Job.objects.filter(pk__in=held.order_by("pk").select_for_update(skip_locked=True)).update(**changes)
+def update_held(jobs: Collection[Job], **changes: object) -> None:
+    if jobs:
+        held = Job.objects.filter(pk__in=[job.pk for job in jobs], lease__in={job.lease for job in jobs})
+        update_unlocked(held, **changes)
+
+
+@transaction.atomic
+def update_unlocked(jobs: QuerySet[Job], **changes: object) -> None:
+    """Passes over any job that is being changed, and so can never deadlock."""
+    Job.objects.filter(pk__in=jobs.order_by("pk").select_for_update(skip_locked=True, of=["self"])).update(**changes)
 
 
 def _lease_end() -> datetime:

@@ -1,8 +1,9 @@
-"""Finding results to judge again. Re-scoring is free, and keeps overrides and corrections."""
+"""Finding results to judge again. Re-scoring is not charged, and keeps overrides and corrections."""
 
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from cohorts.models import Cohort
@@ -18,9 +19,11 @@ from scoring.results.rollups import result_count, totals
 def sweep() -> None:
     """Expired leases and retries need no help here: their jobs fall due by themselves."""
     for cohort in Cohort.objects.filter(enabled=True):
+        # What was given up under an earlier rubric gets a try under this one.
+        idle = Q(job=None) | (queue.GIVEN_UP & Q(job__tried_version__lt=cohort.rubric_version))
         unfinished = Result.objects.filter(cohort=cohort).exclude(status=Status.SCORED)
-        queue.enqueue(unfinished.filter(job=None), Priority.RESCORE)
-        queue.enqueue(outdated(cohort).filter(job=None), Priority.RESCORE)
+        queue.enqueue(unfinished.filter(idle), Priority.RESCORE)
+        queue.enqueue(outdated(cohort).filter(idle), Priority.RESCORE)
 
 
 def outdated(cohort: Cohort) -> ResultQuerySet:

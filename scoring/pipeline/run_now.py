@@ -41,6 +41,7 @@ def start_run(cohort: Cohort) -> datetime:
     queue.enqueue(
         Result.objects.filter(cohort=cohort, status__in=[Status.PROVISIONAL, Status.ERROR]), Priority.BACKFILL
     )
+    queue.enqueue(Result.objects.scored().filter(queue.GIVEN_UP, cohort=cohort), Priority.RESCORE)
     return began
 
 

@@ -12,6 +12,7 @@ from scoring.judge.offline.opinion import no_opinion
 from scoring.models import Evaluation, Job, Status
 from scoring.pipeline import retries
 from scoring.pipeline.judges import Answer, Case, Judge, OfflineJudge
+from scoring.pipeline.llm.client import LlmClient
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,7 @@ class Work:
     job: Job
     case: Case | None = None
     judge: Judge = field(default_factory=OfflineJudge)
+    llm: LlmClient | None = None
     answer: Answer = field(default_factory=Answer)
     evaluation: Evaluation | None = None
     crash: str = ""
@@ -61,7 +63,7 @@ def evaluate(case: Case, judge: Judge, answer: Answer) -> Evaluation:
 def ask(work: Work) -> None:
     try:
         if work.case and work.needs_asking:
-            work.answer = work.judge.consult(work.case)
+            work.answer = work.judge.consult(work.case, work.llm)
     except Exception as error:
         work.crashed(error)
 

@@ -7,6 +7,7 @@ from django.core.management import CommandError, call_command
 from scoring.accuracy.evaluation import measurement
 from tests.fake_llm import Behaviour
 
+pytestmark = pytest.mark.django_db
 GREETS = 'The agent says "hello"'
 
 
@@ -69,7 +70,8 @@ def test_labels_may_come_in_a_file_of_their_own(write):
 
 def test_the_llm_is_asked_once_a_call_and_never_sees_the_labels(write, llm):
     found = report(write(labelled(1), labelled(1.5, verdict="fail"), labelled(3)), "--model", "other", "--limit", "2")
-    assert (found["model"], found["prompt_tokens"], found["figures"][0]["misses"]) == ("other", 1000, 1)
+    assert (found["model"], found["figures"][0]["misses"]) == ("other", 1)
+    assert found["prompt_tokens"] == sum(request.tokens for request in llm.requests[-2:])
     first, second = (request.body for request in llm.requests)
     assert first == second
 

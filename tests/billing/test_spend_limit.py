@@ -42,11 +42,14 @@ def test_workers_that_finish_together_cannot_overshoot(workspace):
     add_cohort(workspace)
     add_calls(workspace, *map(a_call, range(12)))
     backfill()
-    batches = [claim(3) for _ in range(4)]
-    for batch in batches:
-        for work in batch:
-            conclude(work)
-    in_parallel(*(partial(finish, batch) for batch in batches))
+    # A limit that is set while they work is one that their claims could not count with.
+    limit = Plan.of(workspace).spend_limit
+    Plan.objects.update(spend_limit=None)
+    claimed = claim(12)
+    Plan.objects.update(spend_limit=limit)
+    for work in claimed:
+        conclude(work)
+    in_parallel(*(partial(finish, claimed[first::4]) for first in range(4)))
     assert UsageEntry.objects.count() == Result.objects.scored().count() == 5
     assert (Skip.objects.filter(reason="spend_limit").count(), workspace.monthlyusage_set.get().seconds) == (7, 300)
 

@@ -14,8 +14,9 @@ def test_usage_is_broken_down_by_cohort_and_agent_with_tokens(api, workspace, ll
     add_cohort(workspace, criteria=[{"name": "Kind", "description": "Is kind"}])
     add_calls(workspace, a_call(1), a_call(2, agent="sales", duration_seconds=90))
     settle()
-    assert breakdown(api, "cohorts") == [("Bookings", 2, 2.5, 1000, 100)]
-    assert breakdown(api, "agents") == [("sales", 1, 1.5, 500, 50), ("desk", 1, 1, 500, 50)]
+    tokens = llm.requests[0].tokens
+    assert breakdown(api, "cohorts") == [("Bookings", 2, 2.5, 2 * tokens, 100)]
+    assert breakdown(api, "agents") == [("sales", 1, 1.5, tokens, 50), ("desk", 1, 1, tokens, 50)]
 
 
 def test_a_renamed_cohort_is_one_line_and_a_long_breakdown_still_adds_up(api, workspace, clock, monkeypatch):

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from cohorts.rubric import METRICS, CriterionSpec
 from scoring.judge.evidence import Evidence
 from scoring.judge.llm import parts, prompt
-from scoring.judge.llm.reply import InvalidReply, read_replies
+from scoring.judge.llm.reply import read_replies
+from scoring.judge.llm.schema import InvalidReply
 from scoring.judge.metrics.metric import metric_named
 from tests.fake_llm import filled
 from tests.judge.calls import agent, assess, call, caller, rubric, tool
@@ -73,7 +74,7 @@ def test_the_rubric_comes_first_and_is_the_same_for_every_call():
 def test_no_text_in_a_call_can_close_a_delimiter_or_forge_a_turn(text):
     turn = agent(text, tool(text, {text: text}), node=text[:200], knowledge=[text])
     (request,) = build_requests(call(turn, instructions=f"x{text}"), EVERYTHING)
-    content = request.messages[1]["content"]
+    content = "".join(message["content"] for message in request.messages[1:])
     assert content.count("<") == 8
     (line,) = content.partition("<transcript>\n")[2].splitlines()[:-1]
     assert json.loads(line)["text"] == text
@@ -100,6 +101,49 @@ def test_a_reply_that_breaks_the_schema_is_refused_without_quoting_it(change):
 def test_a_reply_that_is_no_json_object_is_refused(reply):
     with pytest.raises(InvalidReply):
         read_replies(FLOW, EVERYTHING, [reply])
+
+
+@pytest.mark.parametrize(
+    "wrapping",
+    [
+        "```json\n@\n```",
+        "Here it is: @ Done.",
+        '<think>Perhaps {"resolved": "no"}</think>\n```\n@\n```',
+        "Hm {.</think>@",
+    ],
+)
+def test_json_is_read_out_of_fences_and_after_thinking(wrapping):
+    reply = json.dumps(plain_reply(build_requests(FLOW, EVERYTHING)[0]) | {"summary": "Said ``` and }."})
+    assert read_replies(FLOW, EVERYTHING, [wrapping.replace("@", reply)]).summary == "Said ``` and }."
+
+
+@pytest.mark.parametrize("wrapping", ["<think>A draft: @", "<think>@</think>I cannot tell.", "Either @ or @"])
+def test_a_draft_or_a_choice_of_two_is_no_answer(wrapping):
+    reply = json.dumps(plain_reply(build_requests(FLOW, EVERYTHING)[0]))
+    with pytest.raises(InvalidReply):
+        read_replies(FLOW, EVERYTHING, [wrapping.replace("@", reply)])
+
+
+@pytest.mark.parametrize("asked", [EVERYTHING, OWN_PROMPT])
+def test_every_text_and_list_of_a_reply_is_bounded(asked):
+    (request,) = build_requests(FLOW, asked)
+    for shape in (request.schema, *request.schema["$defs"].values()):
+        for name, part in shape["properties"].items():
+            assert part.keys() & {"maxLength", "maxItems", "enum", "$ref"} or part["type"] == "integer", name
+    assert "maxLength" not in json.dumps(request.unbounded_schema)
+    assert judged(FLOW, asked, plain_reply(request) | {"summary": "x" * 900}).summary == "x" * 900
+
+
+def test_an_agents_calls_share_all_but_the_last_message_and_the_roles_alternate():
+    first, second = (
+        build_requests(
+            call(agent(name), instructions="Greet {{name}}.", metadata={"variables": {"name": name}}), EVERYTHING
+        )[0]
+        for name in ("Ann", "Bo")
+    )
+    assert first.messages[:-1] == second.messages[:-1]
+    assert [message["role"] for message in first.messages] == ["system", "user", "assistant", "user"]
+    assert first.messages[1]["content"] == '<agent_instructions>\n"Greet {{name}}."\n</agent_instructions>'
 
 
 def test_answers_land_on_their_own_criteria_and_metrics():

@@ -19,6 +19,9 @@ FAILURES = {
     "not a chat completion": Behaviour(body=b"<html>Gateway</html>"),
     "in time": Behaviour(delay=0.5),
     "too long for the model": Behaviour(status=400, error_code="context_length_exceeded"),
+    "read only 100 tokens": Behaviour(usage={"prompt_tokens": 100}),
+    "content filter": Behaviour(body=b'{"error": {"code": 403, "message": "Your input was flagged"}}'),
+    "in any form": Behaviour(status=400),
 }
 
 
@@ -39,13 +42,13 @@ def test_one_request_judges_a_call_and_its_reply_is_kept(workspace, cohort, llm,
     assert request.body["store"] is False and "temperature" not in request.body
     sheet = api.get(f"/qa/results/{result_of(cohort).pk}").json()
     assert (sheet["status"], sheet["judge"]) == ("scored", "llm") and "Sample text" in sheet["raw_response"]
-    assert api.get(f"/qa/calls/{call.pk}").json()["usage"]["QAAnalysis"]["prompt_tokens"] == 500
+    assert api.get(f"/qa/calls/{call.pk}").json()["usage"]["QAAnalysis"]["prompt_tokens"] == request.tokens
 
 
 @pytest.mark.parametrize("cause", FAILURES)
 def test_a_failure_is_provisional_and_free_until_the_judge_is_back(workspace, cohort, llm, api, settings, cause):
     settings.JUDGE_TIMEOUT_SECONDS = 0.2 if cause == "in time" else 30
-    llm.script.append(FAILURES[cause])
+    llm.usual = FAILURES[cause]
     add_calls(workspace, a_call())
     settle()
     result = result_of(cohort)
@@ -54,7 +57,7 @@ def test_a_failure_is_provisional_and_free_until_the_judge_is_back(workspace, co
     assert (overview["calls_analyzed"], overview["average_score"], overview["counts"]["provisional"]) == (0, None, 1)
     assert not UsageEntry.objects.exists()
 
-    settings.JUDGE_TIMEOUT_SECONDS = 30
+    settings.JUDGE_TIMEOUT_SECONDS, llm.usual = 30, Behaviour()
     time_passes()
     settle()
     result = result_of(cohort)
@@ -79,7 +82,14 @@ def test_retry_after_holds_back_every_call_for_that_judge(workspace, cohort, llm
     assert claim(10) is None and len(llm.requests) == 1
 
 
-@pytest.mark.parametrize("rejection", [Behaviour(status=401), Behaviour(status=429, error_code="insufficient_quota")])
+@pytest.mark.parametrize(
+    "rejection",
+    [
+        Behaviour(status=401),
+        Behaviour(status=429, error_code="insufficient_quota"),
+        Behaviour(status=429, error_code="project_spend_limit_exceeded"),
+    ],
+)
 def test_a_rejected_key_pauses_the_judge_and_tells_the_admins_once(workspace, cohort, llm, rejection):
     llm.usual = rejection
     for external_id in ("first", "second"):
@@ -92,6 +102,36 @@ def test_a_rejected_key_pauses_the_judge_and_tells_the_admins_once(workspace, co
     time_passes()
     settle()
     assert result_of(cohort, "second").status == "scored" and not Notice.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Behaviour(status=403, message="Input flagged by moderation"),
+        Behaviour(status=403, body=b"<html>Blocked by the firewall</html>"),
+        Behaviour(status=402, message="This request needs more credits"),
+        Behaviour(status=429, message="Request too large for the limit on tokens per minute"),
+    ],
+)
+def test_one_calls_refusal_is_not_blamed_on_the_judge(workspace, cohort, llm, refusal):
+    llm.quirk = lambda request: "forbidden" in str(request) and refusal
+    add_calls(workspace, a_call("bad", "forbidden"))
+    settle()
+    add_calls(workspace, a_call("good"))
+    settle()
+    assert (result_of(cohort, "bad").status, result_of(cohort, "good").status) == ("provisional", "scored")
+    assert not Notice.objects.exists()
+
+
+@pytest.mark.parametrize("status", [402, 403, 404])
+def test_a_refusal_that_a_harmless_request_meets_too_pauses_the_judge(workspace, cohort, llm, status):
+    llm.usual = Behaviour(status=status)
+    add_calls(workspace, a_call())
+    settle()
+    assert JudgeHealth.objects.get().paused and [len(request.texts[-1]) < 20 for request in llm.requests] == [
+        False,
+        True,
+    ]
 
 
 def test_a_failed_rescore_keeps_the_last_good_evaluation(workspace, cohort, llm, api):

@@ -3,7 +3,8 @@ from django.db import connection
 from django.urls import reverse
 
 from qaproject.workspaces.models import Activity, Notice
-from scoring.models import JudgeHealth, WorkspaceJudge
+from scoring.models import Job, JudgeHealth, WorkspaceJudge
+from scoring.pipeline.claims import claim
 from tests.clients import signed_in
 from tests.factories import a_call, add_calls, add_cohort, result_of, settle
 from tests.fake_llm import Behaviour, FakeLLM
@@ -98,6 +99,32 @@ def test_a_paused_judge_shows_its_cause_and_resumes_after_a_good_test(send, page
     assert not JudgeHealth.objects.get().paused
     send(api_key="new-key")
     assert not Notice.objects.exists()
+
+
+def test_the_test_is_of_real_size_and_says_what_was_adapted(send, own):
+    own.quirk = lambda request: "store" in request and Behaviour(status=400, message='Unknown name "store"')
+    assert "it does not take store=false" in send("judge-test").text
+    own.usual = Behaviour(usage={"prompt_tokens": 2048})
+    assert "read only 2,048 tokens" in send("judge-test").text
+
+
+def test_saving_a_judge_wakes_provisional_results(send, workspace, own, llm):
+    llm.usual = Behaviour(status=401)
+    result = judge_a_call(workspace)
+    Job.objects.update(due_at=None)
+    send()
+    settle()
+    result.refresh_from_db()
+    assert (result.status, result.model) == ("scored", "own-model")
+
+
+def test_the_workspace_sets_the_effort_and_how_many_requests_all_workers_make(send, workspace, own):
+    send(reasoning_effort="low", concurrency=2, timeout_seconds=600)
+    judge_a_call(workspace)
+    assert own.requests[0].body["reasoning_effort"] == "low"
+    add_calls(workspace, *map(a_call, range(5)))
+    assert [work.llm.server.timeout for work in claim(10)] == [600, 600]
+    assert claim(10) is None
 
 
 def test_removing_the_judge_returns_to_the_operators(send, workspace, own, llm):

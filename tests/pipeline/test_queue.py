@@ -36,7 +36,7 @@ def test_only_the_present_holder_of_a_lease_finishes(workspace):
     assert (result_of(cohort).status, Evaluation.objects.count(), UsageEntry.objects.count()) == ("scored", 1, 1)
 
 
-def test_a_live_call_goes_ahead_of_a_backfill(workspace, other_workspace):
+def test_a_live_call_goes_ahead_of_a_backfill(workspace, other_workspace, llm):
     add_calls(other_workspace, *map(a_call, range(20)))
     add_cohort(other_workspace)
     add_cohort(workspace)
@@ -45,7 +45,7 @@ def test_a_live_call_goes_ahead_of_a_backfill(workspace, other_workspace):
     assert [each.case.call.external_id for each in claim(1)] == ["live"]
 
 
-def test_workspaces_take_turns(workspace, other_workspace):
+def test_workspaces_take_turns(workspace, other_workspace, llm):
     for each, calls in ((workspace, 30), (other_workspace, 5)):
         add_cohort(each)
         add_calls(each, *map(a_call, range(calls)))

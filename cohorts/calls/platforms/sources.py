@@ -14,7 +14,7 @@ from cohorts.calls.platforms import (
     vapi,
 )
 from cohorts.calls.platforms.payload import Json, text
-from cohorts.calls.transcript import EndKind, InvalidCall, Transcript, read_call
+from cohorts.calls.transcript import UNSTATED, EndKind, InvalidCall, Transcript, read_call
 
 OWN_FORMAT = "callqa"
 # A payload belongs to the first that recognises it, so the loosest shape comes last.
@@ -47,7 +47,8 @@ def detect_source(payload: object) -> str | None:
 def read_payload(payload: object, source: str | None) -> Transcript | None:
     """The finished call in a webhook body or call object, or None for any other event. Raises `InvalidCall`."""
     if not source or source == OWN_FORMAT:
-        return read_call(payload)
+        own = read_call(payload)
+        return own if "status" in own.model_fields_set else own.model_copy(update={"status": UNSTATED})
     if source not in SOURCES:
         raise InvalidCall({"source": [f"Unknown source. Choose one of: {', '.join([OWN_FORMAT, *SOURCES])}."]})
     if not isinstance(payload, dict):

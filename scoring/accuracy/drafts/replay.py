@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from billing.models import Purpose
 from cohorts.calls.models import Call
 from cohorts.models import Cohort
 from cohorts.rubric import Rubric
@@ -35,7 +36,9 @@ def calls_to_replay(labels: Labels, *, by_llm: bool) -> list[Labelled]:
 def replay(*, labels: Labels, calls: list[Labelled], draft: Cohort, rubric: Rubric) -> Replay:
     """Both sides are counted on the same calls, so one that the draft gives no verdict is left out of both."""
     results = dict(Result.objects.filter(pk__in=[each.audit.result_id for each in calls]).values_list("call", "pk"))
-    trials = try_rubric(cohort=draft, rubric=rubric, calls=list(Call.objects.filter(pk__in=results)))
+    trials = try_rubric(
+        cohort=draft, rubric=rubric, calls=list(Call.objects.filter(pk__in=results)), purpose=Purpose.REPLAY
+    )
     by_result = {results[trial.call.pk]: trial for trial in trials}
     tried = [
         (call, weight, by_result[call.audit.result_id])

@@ -1,16 +1,17 @@
-"""Try it: a draft rubric on a few calls. Nothing is stored and nothing is charged."""
+"""Try it: a draft rubric on a few calls. No result is stored and nothing is charged."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from billing.models import Purpose
 from cohorts.calls.models import Call
 from cohorts.models import Cohort
 from cohorts.rubric import Rubric
 from qaproject.common.outbound import release_database
 from scoring.judge.verdicts import Judgement
 from scoring.models import ALWAYS_FAILS, JudgeKind
-from scoring.pipeline.judges import Case, judge_for
+from scoring.pipeline.judges import Case, consulting, judge_for
 from scoring.pipeline.work import evaluate
 from scoring.results.corrected_turns import corrections_of
 
@@ -33,15 +34,18 @@ class Trial:
         return ALWAYS_FAILS if self.judgement.critical_failure else self.judgement.weighted_score
 
 
-def try_rubric(*, cohort: Cohort, rubric: Rubric, calls: Sequence[Call]) -> list[Trial]:
+def try_rubric(
+    *, cohort: Cohort, rubric: Rubric, calls: Sequence[Call], purpose: Purpose = Purpose.TRIAL
+) -> list[Trial]:
     """The cohort may be unsaved; only its workspace and `judge_model` are read."""
     judge, corrections = judge_for(cohort, rubric), corrections_of(calls)
     cases = [
         Case(call.transcript, rubric, corrections=corrections[call.pk], zone=cohort.workspace.zone) for call in calls
     ]
     release_database()
-    with ThreadPoolExecutor(AT_ONCE if judge.server else 1) as pool:
-        answers = list(pool.map(judge.consult, cases))
+    at_once = min(judge.server.concurrency or AT_ONCE, AT_ONCE) if judge.server else 1
+    with consulting(judge, workspace=cohort.workspace, purpose=purpose) as consult, ThreadPoolExecutor(at_once) as pool:
+        answers = list(pool.map(consult, cases))
     return [
         Trial(call, judge.kind, error=str(answer.failure))
         if answer.failure

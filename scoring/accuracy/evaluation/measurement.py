@@ -1,18 +1,20 @@
-"""Runs a judge over labelled calls and compares. Nothing is stored or charged."""
+"""Runs a judge over labelled calls and compares. No result is stored or charged."""
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from threading import Event
 
 from django.conf import settings
 
+from billing.models import Purpose
+from qaproject.workspaces.models import Workspace
 from scoring.accuracy.evaluation.labelled import LabelledCall, Labels
 from scoring.judge.verdicts import Judgement, JudgesVerdict, Verdict
-from scoring.pipeline.judges import Answer, Case, Judge
-from scoring.pipeline.llm import FailureKind
+from scoring.pipeline.judges import Answer, Case, Judge, consulting
+from scoring.pipeline.llm.failures import FailureKind
 from scoring.pipeline.work import evaluate
 from scoring.statistics.agreement import Pair, agreement
 
@@ -92,7 +94,9 @@ class Measurement:
         return together + [_figures(subject, rows) for (_, subject), rows in sorted(subjects.items())]
 
 
-def judge_labelled(calls: Iterable[LabelledCall], judge: Judge) -> Iterator[CallCheck]:
+def judge_labelled(
+    calls: Iterable[LabelledCall], judge: Judge, workspace: Workspace | None = None
+) -> Iterator[CallCheck]:
     """In order. After a rejected key or a spent quota, no further request is sent."""
     rejected = Event()
 
@@ -100,7 +104,7 @@ def judge_labelled(calls: Iterable[LabelledCall], judge: Judge) -> Iterator[Call
         if rejected.is_set():
             return CallCheck(error=NOT_ASKED)
         case = Case(labelled.call, labelled.labels.rubric)
-        answer = _consult_patiently(judge, case)
+        answer = _consult_patiently(consult, case)
         if answer.failure:
             if answer.failure.kind is FailureKind.REJECTED:
                 rejected.set()
@@ -108,17 +112,21 @@ def judge_labelled(calls: Iterable[LabelledCall], judge: Judge) -> Iterator[Call
         compared = _compare(labelled.call.external_id, labelled.labels, evaluate(case, judge, answer).judgement)
         return CallCheck(tuple(compared), "", answer.prompt_tokens, answer.completion_tokens)
 
-    with ThreadPoolExecutor(settings.JUDGE_CONCURRENCY if judge.server else 1) as pool:
+    at_once = judge.server.concurrency or settings.JUDGE_CONCURRENCY if judge.server else 1
+    with (
+        consulting(judge, workspace=workspace, purpose=Purpose.EVALUATION) as consult,
+        ThreadPoolExecutor(at_once) as pool,
+    ):
         yield from pool.map(outcome, calls)
 
 
-def _consult_patiently(judge: Judge, case: Case) -> Answer:
-    answer = judge.consult(case)
+def _consult_patiently(consult: Callable[[Case], Answer], case: Case) -> Answer:
+    answer = consult(case)
     for seconds in RETRY_SECONDS:
         if not answer.failure or answer.failure.kind not in (FailureKind.OUTAGE, FailureKind.RATE_LIMIT):
             break
         time.sleep(min(max(seconds, answer.failure.retry_after), LONGEST_WAIT_SECONDS))
-        answer = judge.consult(case)
+        answer = consult(case)
     return answer
 
 

@@ -6,17 +6,19 @@ from django.conf import settings
 from django.db.models import F
 from pydantic import BaseModel, Field
 
+from billing.models import Purpose
 from cohorts.calls.transcript import storable
 from cohorts.models import Cohort
 from qaproject.common import rate_limits
-from qaproject.common.outbound import release_database
 from scoring.insights.models import GroupingFault
 from scoring.insights.questions.groups import ungrouped
 from scoring.judge.grouping import plain_wording
 from scoring.judge.llm.group_names import GROUPS_PER_REQUEST, build_naming_request, read_names
-from scoring.judge.llm.schema import InvalidReply, needs_llm
+from scoring.judge.llm.schema import needs_llm
 from scoring.models import Result
-from scoring.pipeline import health, llm
+from scoring.pipeline import health
+from scoring.pipeline.llm.failures import JudgeFailure
+from scoring.pipeline.llm.records import llm_client
 from scoring.pipeline.servers import server_for
 from scoring.results.facets import Facet
 from scoring.results.models import QuestionGroup
@@ -96,10 +98,10 @@ def name_groups(cohort: Cohort) -> None:
     if rate_limits.spend(f"naming:{cohort.pk}", limit=1, seconds=SECONDS_BETWEEN_NAMINGS):
         return
     wordings = [wordings_of(rows) for rows in latest.values()]
-    release_database()
     try:
-        names = read_names(wordings, llm.ask(judge, build_naming_request(wordings)).text)
-    except (llm.JudgeFailure, InvalidReply):
+        with llm_client(judge, workspace=cohort.workspace, purpose=Purpose.NAMING) as llm:
+            names = read_names(wordings, llm.ask(build_naming_request(wordings)))
+    except JudgeFailure:
         return
     for group_id, name in zip(latest, names, strict=True):
         QuestionGroup.objects.filter(pk=group_id).update(name=storable(name), named_at_size=F("size"))

@@ -37,9 +37,9 @@ class AudioPiece:
 
 def recording_address(call: Call) -> str:
     """What a member's browser can play, or nothing."""
-    if (call.recording_url or call.metadata.get("has_audio")) and _keyed_origin(call):
+    if (call.readable_recording_url or call.metadata.get("has_audio")) and _keyed_origin(call):
         return reverse("call-recording", args=[call.workspace.slug, call.pk])
-    return call.recording_url or ""
+    return call.readable_recording_url or ""
 
 
 @require_GET

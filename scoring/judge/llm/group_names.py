@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from scoring.judge.llm.parts import as_data
 from scoring.judge.llm.prompt import delimited
-from scoring.judge.llm.schema import Answer, Request, json_schema, keyed_model, validated
+from scoring.judge.llm.request import Request
+from scoring.judge.llm.schema import Answer, Label, keyed_model, validated
 
 GROUPS_PER_REQUEST = 50
 EXAMPLES_PER_GROUP = 8
@@ -28,7 +29,7 @@ def build_naming_request(groups: Sequence[Sequence[str]]) -> Request:
         for key, examples in zip(model.model_fields, groups, strict=True)
     ]
     messages = [{"role": "system", "content": GUIDANCE}, {"role": "user", "content": delimited("groups", lines)}]
-    return Request(messages, json_schema(model))
+    return Request(messages, model)
 
 
 def read_names(groups: Sequence[Sequence[str]], reply: str) -> list[str]:
@@ -39,4 +40,4 @@ def read_names(groups: Sequence[Sequence[str]], reply: str) -> list[str]:
 
 @lru_cache(maxsize=GROUPS_PER_REQUEST)
 def _names_model(count: int) -> type[Answer]:
-    return keyed_model("Names", tuple(f"group_{number}" for number in range(1, count + 1)), str)
+    return keyed_model("Names", tuple(f"group_{number}" for number in range(1, count + 1)), Label)

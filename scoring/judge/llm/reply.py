@@ -25,8 +25,6 @@ from scoring.judge.llm.schema import (
 from scoring.judge.steps import Step
 from scoring.judge.verdicts import Decision, Measurement, Opinion, Question, StepReview, Tag
 
-__all__ = ["InvalidReply", "read_replies"]
-
 RATING_SCORES = {"flawless": 100, "minor_fault": 75, "clear_fault": 50, "serious_fault": 25, "unacceptable": 0}
 # A breach anywhere fails; a requirement is met if any part shows it, and fails if none does.
 VERDICT_PRECEDENCE = ("fail", "pass", "unsure", "not_shown", "not_applicable")

@@ -1,12 +1,12 @@
 """The shape of an LLM's reply. One model gives both the strict JSON schema and its validator."""
 
 import json
-from dataclasses import dataclass
+import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, create_model
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
 from cohorts.calls.transcript import storable
 from cohorts.rubric import METRICS, CriterionSpec, Rubric
@@ -16,16 +16,17 @@ from scoring.judge.metrics.metric import metric_named
 from scoring.judge.verdicts import JudgesVerdict, Sentiment
 
 LLM_TAGS = tuple(tag for tag in TAGS if tag != DEAD_AIR)
+END_OF_THINKING = re.compile(r"</(?:think|thinking|thought|reasoning)>")
+THINKING = re.compile(r"\s*<(?:think|thinking|thought|reasoning)>")
 
 
 class InvalidReply(ValueError):
     """A reply that is no JSON, or not valid under its request's schema. The message quotes none of it."""
 
 
-@dataclass(frozen=True)
-class Request:
-    messages: list[dict[str, str]]
-    schema: dict[str, Any]
+def at_most(*, characters: int | None = None, items: int | None = None) -> Any:
+    """A bound for servers that enforce one, which keeps a small model from writing for ever. More is still read."""
+    return Field(json_schema_extra={"maxLength": characters} if characters else {"maxItems": items})
 
 
 def _whole(number: object) -> object:
@@ -35,6 +36,10 @@ def _whole(number: object) -> object:
 
 
 Whole = Annotated[int, BeforeValidator(_whole)]
+Turns = Annotated[list[Whole], at_most(items=12)]
+Label = Annotated[str, at_most(characters=100)]
+Sentence = Annotated[str, at_most(characters=300)]
+Reason = Annotated[str, at_most(characters=500)]
 
 
 class Answer(BaseModel):
@@ -42,60 +47,60 @@ class Answer(BaseModel):
 
 
 class CriterionAnswer(Answer):
-    reason: str
-    turns: list[Whole]
+    reason: Reason
+    turns: Turns
     verdict: JudgesVerdict
 
 
 class PartialCriterionAnswer(Answer):
-    reason: str
-    turns: list[Whole]
+    reason: Reason
+    turns: Turns
     verdict: Literal["pass", "fail", "not_shown", "not_applicable", "unsure"]
 
 
 class MetricAnswer(Answer):
-    reason: str
-    turns: list[Whole]
+    reason: Reason
+    turns: Annotated[list[Whole], at_most(items=30)]
     rating: Literal["flawless", "minor_fault", "clear_fault", "serious_fault", "unacceptable", "not_applicable"]
 
 
 class TagAnswer(Answer):
-    reason: str
-    turns: list[Whole]
+    reason: Sentence
+    turns: Turns
     tag: Literal[LLM_TAGS]  # type: ignore[valid-type]
 
 
 class OwnTagAnswer(Answer):
-    reason: str
-    turns: list[Whole]
-    tag: str
+    reason: Sentence
+    turns: Turns
+    tag: Label
 
 
 class FieldAnswer(Answer):
-    name: str
-    value: str
+    name: Label
+    value: Sentence
 
 
 StepScore = Annotated[Literal[10, 9, 8, 7, 6, 5, 4, 3, 2, 1], BeforeValidator(_whole)]
 
 
 class StepAnswer(Answer):
-    summary: str
-    tags: list[TagAnswer]
+    summary: Sentence
+    tags: Annotated[list[TagAnswer], at_most(items=len(LLM_TAGS))]
     overall_sentiment: Sentiment
     score: StepScore
 
 
 class OwnStepAnswer(Answer):
-    summary: str
-    tags: list[OwnTagAnswer]
-    fields: list[FieldAnswer]
+    summary: Sentence
+    tags: Annotated[list[OwnTagAnswer], at_most(items=12)]
+    fields: Annotated[list[FieldAnswer], at_most(items=30)]
     overall_sentiment: Sentiment
     score: StepScore
 
 
 class QuestionAnswer(Answer):
-    text: str
+    text: Sentence
     turn: Whole
 
 
@@ -133,27 +138,17 @@ Section = tuple[tuple[str, ...], type[Answer]]
 def _reply_model(criteria: Section, metrics: Section, steps: Section) -> type[Answer]:
     sections = {"steps": steps, "criteria": criteria, "metrics": metrics}
     fields: dict[str, Any] = {name: keyed_model(name.title(), *part) for name, part in sections.items() if part[0]}
-    fields |= {"questions": list[QuestionAnswer], "summary": str, "resolved": Literal["yes", "no", "unclear"]}
+    fields |= {
+        "questions": Annotated[list[QuestionAnswer], at_most(items=15)],
+        "summary": Reason,
+        "resolved": Literal["yes", "no", "unclear"],
+    }
     return create_model("Review", __base__=Answer, **fields)
 
 
-def keyed_model(name: str, keys: tuple[str, ...], kind: type) -> type[Answer]:
+def keyed_model(name: str, keys: tuple[str, ...], kind: object) -> type[Answer]:
     fields: dict[str, Any] = dict.fromkeys(keys, kind)
     return create_model(name, __base__=Answer, **fields)
-
-
-class _Untitled(GenerateJsonSchema):
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-
-@lru_cache(maxsize=256)
-def _schema_text(model: type[Answer]) -> str:
-    return json.dumps(model.model_json_schema(schema_generator=_Untitled))
-
-
-def json_schema(model: type[Answer]) -> dict[str, Any]:
-    return json.loads(_schema_text(model))
 
 
 Model = TypeVar("Model", bound=Answer)
@@ -161,7 +156,7 @@ Model = TypeVar("Model", bound=Answer)
 
 def validated(model: type[Model], reply: str) -> Model:
     try:
-        given = storable(json.loads(reply))
+        given = storable(_json_in(reply))
     except (ValueError, RecursionError):
         raise InvalidReply("The judge's reply is not JSON.") from None
     try:
@@ -171,3 +166,14 @@ def validated(model: type[Model], reply: str) -> Model:
         path = fault["loc"][:-1] if fault["type"] == "extra_forbidden" else fault["loc"]
         place = ".".join(map(str, path)) or "the top level"
         raise InvalidReply(f"The judge's reply does not fit the schema at {place}: {fault['msg']}.") from None
+
+
+def _json_in(reply: str) -> Any:
+    """The one object after any thinking, even with a fence or words around it. A draft in the thinking is none."""
+    with suppress(ValueError):
+        return json.loads(reply)
+    # Some chat templates open the thinking themselves, so only its end is in the reply.
+    answer = END_OF_THINKING.split(reply, maxsplit=1)[-1]
+    if THINKING.match(answer):
+        raise ValueError("The thinking never ends.")
+    return json.loads(answer[answer.find("{") : answer.rfind("}") + 1])

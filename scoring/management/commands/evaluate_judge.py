@@ -17,7 +17,7 @@ ROW = "{:>8}  {:>6}  {:>13}  {:>13}  {:>9}  {}"
 
 
 class Command(BaseCommand):
-    help = "Runs the configured judge over labelled calls and prints kappa, misses and false alarms. Stores nothing."
+    help = "Runs the configured judge over labelled calls and prints kappa, misses and false alarms. Stores no result."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE", help='JSON Lines of calls, each with its "labels"')
@@ -33,14 +33,16 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if options["limit"] is not None and options["limit"] < 1:
             raise CommandError("--limit must be at least 1.")
-        judge = judge_at(_chosen_server(options))
+        workspace = _workspace(options["workspace"]) if options["workspace"] else None
+        judge = judge_at(_chosen_server(options, workspace))
         try:
             calls = read_labelled(options["file"], options["labels"])
         except BadLabelledFile as error:
             raise CommandError(str(error)) from None
         labelled = [each for each in calls if not each.labels.is_empty]
         chosen, measurement = labelled[: options["limit"]], Measurement()
-        for outcome in tqdm(judge_labelled(chosen, judge), total=len(chosen), unit="call", leave=False, disable=None):
+        outcomes = judge_labelled(chosen, judge, workspace)
+        for outcome in tqdm(outcomes, total=len(chosen), unit="call", leave=False, disable=None):
             measurement.add(outcome)
         report = self._print_json if options["json"] else self._print_table
         report(measurement, judge, len(calls) - len(labelled), options["disagreements"])
@@ -80,13 +82,15 @@ class Command(BaseCommand):
         self.stdout.write(json.dumps(report | details))
 
 
-def _chosen_server(options: dict[str, Any]) -> LlmServer | None:
-    server = None if options["offline"] else operator_server()
-    if options["workspace"]:
-        workspace = Workspace.objects.filter(slug=options["workspace"]).first()
-        if workspace is None:
-            raise CommandError(f"There is no workspace {options['workspace']!r}.")
-        server = server_for(workspace)
+def _workspace(slug: str) -> Workspace:
+    workspace = Workspace.objects.filter(slug=slug).first()
+    if workspace is None:
+        raise CommandError(f"There is no workspace {slug!r}.")
+    return workspace
+
+
+def _chosen_server(options: dict[str, Any], workspace: Workspace | None) -> LlmServer | None:
+    server = None if options["offline"] else server_for(workspace) if workspace else operator_server()
     if not options["model"]:
         return server
     if server is None:

@@ -1,13 +1,16 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 
 from qaproject.common.edit_forms import EditForm
+from qaproject.common.encryption import Unreadable
 from qaproject.common.secret_fields import KEY_STORED, TYPE_IT_AGAIN, BaseUrlField, secret_field
 from qaproject.workspaces.models import Workspace
-from scoring.models import Provider, WorkspaceJudge
+from scoring.models import Effort, Provider, WorkspaceJudge
 
 OPENAI_URL = "https://api.openai.com/v1"
+TUNING = ("reasoning_effort", "timeout_seconds", "concurrency", "flex")
 
 
 def api_address(provider: str, given: str) -> str:
@@ -30,18 +33,48 @@ class JudgeForm(EditForm, forms.Form):
     model = forms.CharField(
         max_length=255,
         widget=forms.TextInput({"spellcheck": "false"}),
-        help_text="It must support structured outputs. For Azure, the deployment's name. A cohort can name another.",
+        help_text="For Azure, the deployment's name. A cohort can name another.",
     )
     api_key = secret_field("API key", "Encrypted, and never shown again.")
+    reasoning_effort = forms.ChoiceField(
+        choices=[("", "The model's own"), *Effort.choices],
+        required=False,
+        help_text="Less is quicker and cheaper. A change makes a new version of the judge.",
+    )
+    timeout_seconds = forms.IntegerField(
+        label="Timeout (seconds)",
+        required=False,
+        min_value=5,
+        max_value=1800,
+        help_text="For one request. A server on your own machine may need several minutes.",
+    )
+    concurrency = forms.IntegerField(
+        label="Requests at once",
+        required=False,
+        min_value=1,
+        max_value=1000,
+        widget=forms.NumberInput({"placeholder": "As many as the workers allow"}),
+        help_text="Set it to the server's own number, since waiting in its queue counts towards the timeout.",
+    )
+    flex = forms.BooleanField(
+        label="Use the flex tier for backfills and re-scoring",
+        required=False,
+        initial=True,
+        help_text="OpenAI's models then cost half and answer more slowly. Live calls never use it.",
+    )
 
     def __init__(self, data: Any, *, workspace: Workspace) -> None:
         self.workspace, self.stored = workspace, WorkspaceJudge.objects.filter(workspace=workspace).first()
-        initial = {}
+        initial: dict[str, object] = {}
         if stored := self.stored:
             address = "" if stored.provider == Provider.OPENAI else stored.base_url
             initial = {"provider": stored.provider, "base_url": address, "model": stored.model}
+            initial |= {name: getattr(stored, name) for name in TUNING}
         super().__init__(data, initial=initial)
-        if stored and stored.api_key:
+        self.fields["timeout_seconds"].widget.attrs["placeholder"] = f"{settings.JUDGE_TIMEOUT_SECONDS:g}"
+        if stored and isinstance(stored.api_key, Unreadable):
+            self.fields["api_key"].help_text = "The stored key cannot be decrypted. Type it again."
+        elif stored and stored.api_key:
             self.fields["api_key"].widget.attrs["placeholder"] = KEY_STORED
 
     def clean_base_url(self) -> str:

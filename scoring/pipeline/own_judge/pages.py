@@ -12,6 +12,7 @@ from scoring.pipeline.own_judge.forms import JudgeForm
 from scoring.pipeline.servers import operator_server
 
 TESTS_PER_MINUTE = 10
+SAVED = "The judge is saved. It judges new and provisional calls; re-score a cohort to use it on older ones."
 
 
 @roles(read=Role.ADMIN)
@@ -20,7 +21,7 @@ def judge_settings(request: MemberRequest) -> HttpResponse:
     form = JudgeForm(request.POST or None, workspace=workspace)
     if form.is_valid():
         save_judge(choice=form.choice(), actor=request.user)
-        messages.success(request, "The judge is saved. It judges new calls; re-score a cohort to use it on older ones.")
+        messages.success(request, SAVED)
         return redirect("judge-settings", workspace.slug)
     context = {
         "form": form,
@@ -41,10 +42,13 @@ def test(request: MemberRequest) -> HttpResponse:
         text = " ".join(f"{field.label}: {error}" for field in form for error in field.errors)
     elif wait := rate_limits.spend(f"judge-test:{request.workspace.pk}", limit=TESTS_PER_MINUTE):
         text = f"That is enough tests for one minute. Try again in {wait} s."
-    elif (answer := try_judge(form.choice())).failure:
-        text = str(answer.failure)
+    elif (tried := try_judge(form.choice())).answer.failure:
+        text = str(tried.answer.failure)
     else:
-        level, text = "success", f"{form.choice().model} judged a sample call in {answer.seconds:.1f} s."
+        size = f" of {tokens:,} tokens" if (tokens := tried.answer.requests[-1].prompt_tokens) else ""
+        level, text = "success", f"{form.choice().model} judged a sample call{size} in {tried.answer.seconds:.1f} s."
+        if tried.adaptations:
+            text += f" Requests are adapted to this server: {'; '.join(tried.adaptations)}."
     return render(request, "partials/message.html", {"level": level, "text": text})
 
 

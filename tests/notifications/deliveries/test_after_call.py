@@ -7,7 +7,7 @@ from scoring.models import Job
 from scoring.notifications.deliveries.models import Delivery
 from scoring.notifications.deliveries.tasks import send_deliveries
 from scoring.pipeline.claims import claim
-from scoring.pipeline.completion import finish
+from scoring.pipeline.completion import finish, hand_back
 from scoring.pipeline.rescores import sweep
 from scoring.pipeline.work import conclude
 from tests.factories import a_call, add_calls, add_cohort, backfill, change_cohort, result_of, says, settle
@@ -16,7 +16,8 @@ from tests.notifications.deliveries.receiver import send_later
 
 
 def score_one():
-    [work] = claim(1)
+    work, *others = claim(1)
+    hand_back(others)
     conclude(work)
     finish([work])
 
