@@ -1,12 +1,13 @@
 // The overview's trend, drawn by Chart.js, and the same figures as a table.
 (() => {
   const canvas = document.getElementById("trend");
-  const { days, marks, threshold } = JSON.parse(document.getElementById("trend-data").textContent);
+  const { days, lines, marks, threshold, steady_calls: steadyCalls } = JSON.parse(document.getElementById("trend-data").textContent);
   const token = (name) => getComputedStyle(canvas).getPropertyValue(`--${name}`).trim();
   const DAY = 864e5;
   const instant = (date) => new Date(`${date}T00:00`).getTime();
   const spelled = (date) => new Date(instant(date)).toLocaleDateString("en-US", { dateStyle: "medium" });
-  const series = (name) => days.map((day) => ({ x: instant(day.date), y: day[name] }));
+  const series = (values) => days.map((day, index) => ({ x: instant(day.date), y: values[index] }));
+  const own = (name) => series(days.map((day) => day[name]));
 
   function callsOf(date) {
     const url = new URL(canvas.dataset.calls, location);
@@ -50,7 +51,18 @@
 
   function line(label, name, colour, more) {
     const paint = { borderColor: token(colour), backgroundColor: token(colour), borderWidth: 2 };
-    return { label, data: series(name), pointRadius: days.length > 60 ? 0 : 2, pointHoverRadius: 4, clip: 8, ...paint, ...more };
+    return { label, data: series(lines[name]), pointRadius: 0, pointHoverRadius: 0, spanGaps: true, clip: 8, isLine: true, ...paint, ...more };
+  }
+
+  // Each day's own figure. The fewer its calls, the smaller and fainter its dot.
+  function dots(label, name, colour) {
+    const strength = (index) => Math.sqrt(Math.min(1, (days[index]?.calls ?? 0) / steadyCalls));
+    const isAlone = (index) => lines[name][index] === null;
+    return {
+      label, data: own(name), showLine: false, clip: 8, borderWidth: 0, pointHoverRadius: 4,
+      pointRadius: ({ dataIndex }) => (isAlone(dataIndex) ? 2.5 : days.length > 60 ? 0 : 1.5 + strength(dataIndex)),
+      backgroundColor: ({ dataIndex }) => Chart.helpers.color(token(colour)).alpha(0.3 + 0.7 * strength(dataIndex) ** 4).rgbString(),
+    };
   }
 
   function draw() {
@@ -65,7 +77,9 @@
         datasets: [
           line("Average score", "average_score", "series-1"),
           line("Resolution rate", "resolution_rate", "series-2", { borderDash: [5, 3], borderWidth: 1.5 }),
-          { type: "bar", label: "Calls", data: series("calls"), yAxisID: "calls", backgroundColor: token("line"), borderRadius: 2, maxBarThickness: 28 },
+          { type: "bar", label: "Calls", data: own("calls"), yAxisID: "calls", backgroundColor: token("line"), borderRadius: 2, maxBarThickness: 28, order: 1 },
+          dots("Average score", "average_score", "series-1"),
+          dots("Resolution rate", "resolution_rate", "series-2"),
         ],
       },
       options: {
@@ -80,6 +94,7 @@
           legend: { display: false },
           tooltip: {
             boxPadding: 4,
+            filter: ({ dataset }) => !dataset.isLine,
             callbacks: {
               title: ([point]) => spelled(days[point.dataIndex].date),
               footer: ([point]) => marks.filter((mark) => mark.date === days[point.dataIndex].date).map((mark) => mark.label),

@@ -1,8 +1,9 @@
 """The overview's chart: a point a day, and a mark where the rubric, the judge or an agent changed."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from django.db.models import OuterRef, Subquery
@@ -17,6 +18,8 @@ from scoring.models import Result
 from scoring.results.periods import Period
 
 MARKS_OF_A_KIND = 12
+# A point of a line takes in the days around it until it rests on STEADY_CALLS. It needs FEWEST_CALLS to be drawn.
+STEADY_CALLS, FEWEST_CALLS, FURTHEST_DAYS = 30, 10, 7
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,29 @@ def marks_of(cohort: Cohort, period: Period, trend: Sequence[Day]) -> list[Mark]
 def chart_data(trend: Sequence[Day], marks: Sequence[Mark], threshold: float) -> dict[str, Any]:
     return {
         "days": [day.model_dump() for day in trend],
+        "lines": {name: steadied(trend, name, marks) for name in ("average_score", "resolution_rate")},
+        "steady_calls": STEADY_CALLS,
         "marks": [{"date": mark.day, "label": mark.label} for mark in marks],
         "threshold": threshold,
     }
+
+
+def steadied(trend: Sequence[Day], figure: str, marks: Sequence[Mark]) -> list[float | None]:
+    """Each day's figure, averaged by calls with its neighbours' if it has few. Never across a mark, so a step shows."""
+    marked = sorted(mark.day for mark in marks)
+    known = {day.date: day for day in trend if getattr(day, figure) is not None}
+
+    def around(middle: date) -> float | None:
+        calls, total, stretch = 0, 0.0, bisect_right(marked, middle)
+        for reach in map(timedelta, range(FURTHEST_DAYS + 1)):
+            for day in (known[each] for each in {middle - reach, middle + reach} if each in known):
+                if bisect_right(marked, day.date) == stretch:
+                    calls, total = calls + day.calls, total + day.calls * getattr(day, figure)
+            if calls >= STEADY_CALLS:
+                break
+        return round(total / calls, 1) if calls >= FEWEST_CALLS else None
+
+    return [around(day.date) if day.date in known else None for day in trend]
 
 
 def _judge_marks(trend: Sequence[Day]) -> list[Mark]:
