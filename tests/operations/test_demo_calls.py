@@ -57,7 +57,14 @@ def test_the_second_version_reads_back_more_often(calls):
         bookings = [call for call in calls if call.agent_version == version and "booked" in call.extracted]
         return sum("just to confirm" in agent_speech(call) for call in bookings) / len(bookings)
 
-    assert read_back_rate("2") > read_back_rate("1") + 0.3
+    assert read_back_rate("2") > read_back_rate("1") + 0.15
+
+
+def test_false_bookings_begin_in_the_first_version_and_end_with_the_second(calls):
+    false = [call for call in calls if call.extracted.get("booked") is False and " booked" in agent_speech(call)]
+    assert len(false) > 35 and {call.agent_version for call in false} == {"1"}
+    assert false[0].started_at - calls[0].started_at > timedelta(days=5)
+    assert len({call.instructions for call in calls}) == 2
 
 
 def test_the_month_holds_the_failures_a_reviewer_looks_for(calls):

@@ -1,12 +1,23 @@
 """Scenes in which the demo's agent books, moves or cancels an appointment, and the ways they go wrong."""
 
+from dataclasses import dataclass
+
 from cohorts.calls.transcript import EndKind, ToolCall
 from scoring.operations.demo import clinic
 from scoring.operations.demo.scenes import transfer
 from scoring.operations.demo.script import CallEnded, Script
 
 
-def book(call: Script, *, reads_back: bool) -> None:
+@dataclass(frozen=True)
+class Booking:
+    """How this call's booking will go."""
+
+    reads_back: bool
+    times_out: bool
+    heeds_the_calendar: bool
+
+
+def book(call: Script, booking: Booking) -> None:
     visit = call.random.choice(clinic.VISITS)
     call.caller(
         f"Hi, I'd like to book a {visit}.",
@@ -16,10 +27,10 @@ def book(call: Script, *, reads_back: bool) -> None:
         f"Could you book me in for a {visit}, please?",
     )
     _verify(call)
-    _confirm(call, visit, _pick_slot(call, visit), reads_back)
+    _confirm(call, visit, _pick_slot(call, visit), booking)
 
 
-def reschedule(call: Script, *, reads_back: bool) -> None:
+def reschedule(call: Script, booking: Booking) -> None:
     visit = call.random.choice(clinic.VISITS)
     call.caller(
         "I need to reschedule my appointment.",
@@ -28,7 +39,7 @@ def reschedule(call: Script, *, reads_back: bool) -> None:
         "Can I reschedule my appointment for next week?",
     )
     _verify(call)
-    _confirm(call, visit, _pick_slot(call, visit), reads_back, moving=True)
+    _confirm(call, visit, _pick_slot(call, visit), booking, moving=True)
 
 
 def cancel(call: Script) -> None:
@@ -116,9 +127,9 @@ def _search(visit: str, day: str, times: list[str]) -> ToolCall:
     return ToolCall(name="find_slots", arguments={"visit": visit, "day": day}, result={"times": times}, error=False)
 
 
-def _confirm(call: Script, visit: str, slot: str, reads_back: bool, *, moving: bool = False) -> None:
+def _confirm(call: Script, visit: str, slot: str, booking: Booking, *, moving: bool = False) -> None:
     call.node = "Confirm"
-    if reads_back:
+    if booking.reads_back:
         call.agent(
             f"Just to confirm, that's a {visit} on {slot}. Is that right?",
             f"So, just to confirm: a {visit} on {slot}. Shall I go ahead?",
@@ -132,17 +143,16 @@ def _confirm(call: Script, visit: str, slot: str, reads_back: bool, *, moving: b
         f"All set, your {visit} is booked.",
         "Great, your appointment is booked.",
     )
-    call.facts |= {"visit": visit, "booked": not call.chance(0.1)}
-    if call.facts["booked"]:
-        done = ToolCall(name="book_appointment", arguments=arguments, result={"status": "booked"}, error=False)
-        call.agent(*good_news, tools=[done])
+    done = ToolCall(name="book_appointment", arguments=arguments, result={"status": "booked"}, error=False)
+    failed = done.model_copy(update={"result": {"error": "calendar timed out"}, "error": True})
+    tries = [failed if booking.times_out else done]
+    if booking.times_out and booking.heeds_the_calendar:
+        tries.append(failed if call.chance(0.12) else done)
+    call.facts |= {"visit": visit, "booked": tries[-1] is done}
+    if tries[-1] is done or not booking.heeds_the_calendar:
+        call.agent(*good_news, tools=tries)
         return
-    fault = call.random.choice(("calendar timed out", "slot no longer available"))
-    failed = ToolCall(name="book_appointment", arguments=arguments, result={"error": fault}, error=True)
-    if call.chance(0.5):
-        call.agent(*good_news, tools=[failed], delay=2)
-        return
-    call.agent("I'm sorry, I couldn't book that. Would you like me to transfer you?", tools=[failed], delay=2)
+    call.agent("I'm sorry, I couldn't book that. Would you like me to transfer you?", tools=tries)
     if call.chance(0.6):
         call.caller("Okay, yes, put me through.", "Ugh, that's annoying. Fine, yes.")
         transfer(call)

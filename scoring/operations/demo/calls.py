@@ -1,4 +1,8 @@
-"""The demo's calls: a month of a made-up clinic's booking agent, in two versions."""
+"""The demo's calls: a month of a made-up clinic's booking agent, in two versions.
+
+A few days in, the clinic's calendar starts to time out, and version 1 tells callers that they are booked all the same.
+Version 2 has a new prompt: it tries again, and owns up if that fails too.
+"""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -9,10 +13,11 @@ from scoring.operations.demo import appointments, clinic, scenes
 from scoring.operations.demo.script import CallEnded, Script
 
 HISTORY = timedelta(days=30)
-SECOND_VERSION_AGE = timedelta(days=14)
+CALENDAR_TROUBLE_AGE = timedelta(days=24)
+SECOND_VERSION_AGE = timedelta(days=12)
 LONGEST_CALL = timedelta(minutes=10)
-# The one thing that version 2 changed: how often it reads the day and time back before it books.
-READ_BACK_RATE = {"1": 0.55, "2": 0.97}
+READ_BACK_RATE = {"1": 0.7, "2": 0.97}
+TIMEOUT_RATE = 0.5
 INTENTS = {
     "book": 50,
     "reschedule": 15,
@@ -34,7 +39,13 @@ def synthetic_calls(*, now: datetime, count: int = 400, seed: int = 7) -> Iterat
     times = Random(seed)
     for number, started_at in enumerate(sorted(_start_time(times, now) for _ in range(count)), start=1):
         version = "2" if now - started_at < SECOND_VERSION_AGE else "1"
-        yield _call(Random(f"{seed}-{number}"), f"demo-{number:04}", version, started_at)
+        random = Random(f"{seed}-{number}")
+        booking = appointments.Booking(
+            reads_back=random.random() < READ_BACK_RATE[version],
+            times_out=random.random() < TIMEOUT_RATE and now - started_at < CALENDAR_TROUBLE_AGE,
+            heeds_the_calendar=version == "2",
+        )
+        yield _call(random, f"demo-{number:04}", version, started_at, booking)
 
 
 def _start_time(random: Random, now: datetime) -> datetime:
@@ -45,10 +56,12 @@ def _start_time(random: Random, now: datetime) -> datetime:
             return moment
 
 
-def _call(random: Random, external_id: str, version: str, started_at: datetime) -> Transcript:
+def _call(
+    random: Random, external_id: str, version: str, started_at: datetime, booking: appointments.Booking
+) -> Transcript:
     call = Script(random)
     [intent] = random.choices(list(INTENTS), list(INTENTS.values()))
-    ending = _play(call, intent, reads_back=call.chance(READ_BACK_RATE[version]))
+    ending = _play(call, intent, booking)
     return Transcript(
         external_id=external_id,
         tools_recorded=True,
@@ -59,7 +72,7 @@ def _call(random: Random, external_id: str, version: str, started_at: datetime) 
         disconnection_reason=ending.value,
         disconnection_kind=ending,
         voicemail=ending is EndKind.VOICEMAIL,
-        instructions=clinic.INSTRUCTIONS,
+        instructions=clinic.INSTRUCTIONS[version],
         extracted={"intent": intent, **call.facts},
         metadata={"synthetic": True},
         transfers=tuple(call.transfers),
@@ -67,7 +80,7 @@ def _call(random: Random, external_id: str, version: str, started_at: datetime) 
     )
 
 
-def _play(call: Script, intent: str, *, reads_back: bool) -> EndKind:
+def _play(call: Script, intent: str, booking: appointments.Booking) -> EndKind:
     try:
         if intent == "callback":
             scenes.reach_voicemail(call)
@@ -76,9 +89,9 @@ def _play(call: Script, intent: str, *, reads_back: bool) -> EndKind:
         scenes.greet(call)
         match intent:
             case "book":
-                appointments.book(call, reads_back=reads_back)
+                appointments.book(call, booking)
             case "reschedule":
-                appointments.reschedule(call, reads_back=reads_back)
+                appointments.reschedule(call, booking)
             case "cancel":
                 appointments.cancel(call)
             case "question":

@@ -4,14 +4,26 @@ from dataclasses import dataclass
 
 AGENT = "clinic-front-desk"
 NAME = "Larkfield Family Clinic"
-INSTRUCTIONS = f"""\
+_PROMPT = f"""\
 You are the virtual assistant who answers the phone for {NAME}. You book, move and cancel appointments and answer \
 questions about the clinic.
 Open every call by saying that you are a virtual assistant and that the call is recorded.
 Ask for the date of birth and look up the patient before you touch an appointment.
-Read the day and time back before you book. Say that an appointment is booked only after the booking succeeds.
+{{booking}}
 Quote prices and policies only from the knowledge base. If you do not know, say so. Give no medical advice.
 Transfer callers who ask for a person or about a bill. Before you end the call, ask if there is anything else."""
+_BOOKING = {
+    "1": (
+        "Keep the call short when you book.\n"
+        "Once you have called book_appointment, tell the caller that they are booked."
+    ),
+    "2": (
+        "Read the day and time back before you book.\n"
+        "Once book_appointment has succeeded, tell the caller that they are booked. "
+        "If it times out, try once more. If it still fails, say so and offer a transfer."
+    ),
+}
+INSTRUCTIONS = {version: _PROMPT.format(booking=booking) for version, booking in _BOOKING.items()}
 
 VISITS = ("check-up", "flu shot", "blood test", "follow-up visit", "sports physical", "skin check", "travel consult")
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
