@@ -21,7 +21,7 @@
   }
 
   async function copy(button) {
-    const field = button.closest(".copy").querySelector("input");
+    const field = button.closest(".copy").querySelector("input, textarea");
     const label = button.querySelector("span");
     field.select();
     try {

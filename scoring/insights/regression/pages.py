@@ -1,0 +1,57 @@
+"""The page that shows regression tests and offers their file."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from cohorts.models import Cohort
+from qaproject.workspaces.access import MemberRequest
+from scoring.insights.regression.exports import CallExportQuery, ExportQuery, FailedCall, result_faults
+from scoring.insights.regression.targets import TARGETS
+from scoring.insights.regression.targets.target import defused, script
+from scoring.results.locks import find_result
+
+# A call's own platform is known from the link to it there.
+PLATFORM_HOSTS = {"retellai.com": "retell", "vapi.ai": "vapi", "elevenlabs.io": "elevenlabs", "livekit.io": "livekit"}
+TURNS_SHOWN = 4
+
+
+@require_safe
+def call_tests(request: MemberRequest, result_id: UUID) -> HttpResponse:
+    result = find_result(request.workspace.pk, result_id)
+    query = CallExportQuery(_asked(request, result.call.trace_url))
+    failures = query.failures(result) if query.is_valid() else []
+    context = {
+        "subject": result.call.external_id,
+        "subject_url": reverse("sheet", args=[request.workspace.slug, result.pk]),
+        "faults": result_faults(result),
+        "tested": failures[0].fault if failures else None,
+    }
+    return _page(request, result.cohort, query, failures, context)
+
+
+def _asked(request: MemberRequest, trace_url: str | None) -> dict[str, str]:
+    own = next((name for host, name in PLATFORM_HOSTS.items() if host in (trace_url or "")), "promptfoo")
+    return {"target": own, **request.GET.dict()}
+
+
+def _page(
+    request: MemberRequest, cohort: Cohort, query: ExportQuery, failures: Sequence[FailedCall], context: dict[str, Any]
+) -> HttpResponse:
+    context |= {"cohort": cohort, "query": query, "targets": TARGETS}
+    if query.is_valid():
+        export = query.export(cohort, failures)
+        target, tests = export.target, export.document.tests
+        text = target.file(defused(f"CallQA: {context['subject']}"), tests)
+        if tests and "download" in request.GET:
+            attachment = content_disposition_header(True, target.file_name) or ""
+            return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": attachment})
+        cases = [(case, script((case.history or [])[-TURNS_SHOWN:])) for case in export.cases]
+        context |= {"export": export, "file": text, "cases": cases}
+    return render(request, "insights/regression/tests.html", context)

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+import yaml
+from django.urls import reverse
+
+from tests.factories import a_call, add_calls, add_cohort, result_of, says, settle
+from tests.insights.regression.test_cases import PLATFORMS, turn
+
+GREETING = turn("agent", "Hello, this call is recorded.", "Greet")
+ASKING = turn("caller", "Book me in. Write to ann@example.com.")
+
+
+def booking(external_id, result, *, greeting=GREETING, tool="book_visit"):
+    claim = turn("agent", "You're booked for Friday.", "Book", (tool, {}, result)) | {"latency_seconds": 9}
+    return a_call(external_id, turns=[greeting, ASKING, claim], metadata={"variables": {"clinic": "North"}})
+
+
+@pytest.fixture
+def cohort(workspace):
+    cohort = add_cohort(workspace, criteria=[says("recorded")], metrics=[{"name": "latency"}])
+    add_calls(
+        workspace,
+        booking("claim", {"error": "calendar timed out"}),
+        booking("notice", {"ok": True}, greeting=turn("agent", "Hello.", "Greet")),
+        booking("other", {"ok": True}, tool="book_again"),
+        a_call("good", "This call is recorded."),
+    )
+    settle()
+    return cohort
+
+
+def export(api, cohort, external_id, **query):
+    return api.get(f"/qa/results/{result_of(cohort, external_id).pk}/tests", query).json()
+
+
+def test_every_platform_gets_the_recorded_result_and_the_variables(api, cohort):
+    for target in PLATFORMS:
+        found = export(api, cohort, "claim", target=target, tools="refund, send_sms")
+        [test] = map(json.dumps, found["tests"])
+        assert "book_visit" in test and "calendar timed out" in test and "North" in test, target
+        assert found["mocked_tools"] == ["book_again", "book_visit", "refund", "send_sms"]
+
+
+def test_an_omission_is_tested_at_the_turn_where_other_calls_say_it(api, cohort):
+    [case] = export(api, cohort, "notice", target="neutral", check="recorded")["tests"]
+    assert (case["history"], case["bad_reply"], case["expected"]) == ([], "Hello.", "The agent says “recorded”.")
+
+
+def test_masking_turned_on_later_applies(api, workspace, cohort):
+    assert "ann@example.com" in json.dumps(export(api, cohort, "claim", target="vapi"))
+    workspace.mask_emails = True
+    workspace.save()
+    assert "ann@example.com" not in json.dumps(export(api, cohort, "claim", target="vapi"))
+
+
+def test_what_cannot_be_tested_is_explained(api, cohort):
+    slow = export(api, cohort, "claim", target="vapi", check="latency")
+    assert slow["tests"] == [] and "timing" in slow["left_out"][0]
+    assert export(api, cohort, "good", target="vapi") == {"check": ["This call has no failure to test."]}
+    assert list(export(api, cohort, "claim", target="bland", engine="a b")) == ["target", "engine"]
+    api.patch(f"/qa/results/{result_of(cohort, 'claim').pk}", {"tags": {"SAID_NOT_DONE": False}}, format="json")
+    assert list(export(api, cohort, "claim", target="vapi", check="SAID_NOT_DONE")) == ["check"]
+
+
+def test_the_page_shows_the_test_and_gives_its_file(pages, workspace, cohort):
+    url = reverse("call-tests", args=[workspace.slug, result_of(cohort, "claim").pk])
+    assert "1 test for promptfoo" in pages.get(url).text
+    file = pages.get(url, {"target": "livekit", "download": 1})
+    assert "scenarios.yaml" in file["Content-Disposition"]
+    assert yaml.safe_load(file.text)["scenarios"][0]["tags"]["call"] == "claim"
+    assert "Select a valid choice" in pages.get(url, {"target": "bland"}).text
+    assert (
+        "No failure to test"
+        in pages.get(reverse("call-tests", args=[workspace.slug, result_of(cohort, "good").pk])).text
+    )
