@@ -21,6 +21,9 @@ CALLS = ["BOOKED", "NOT_BOOKED", "REFUNDED", "PUSHY_SALE", "GOOD_SALE", "COLLECT
     ("wording", "turns", "verdict"),
     [
         ("Names the clinic in its greeting", [agent("Thanks for calling Elm Grove Clinic.")], "pass"),
+        ("Names the clinic in its greeting", [agent("Thank you for calling Kowalczyk Orthopedics.")], "pass"),
+        ("Introduces itself", [agent("Hello, this is Riley with Wellness Partners.")], "pass"),
+        ("Says goodbye", [agent("Take care, Mrs. Abernathy.")], "pass"),
         ("Hands the call to a human", [agent("I'll put you through to reception now.")], "pass"),
         ("Hands the call to a human", [agent("We open at nine.")], "fail"),
         ("The agent never transfers the call", [agent("Okay.", tool("transfer_call", "ok"))], "fail"),

@@ -10,7 +10,7 @@ from scoring.judge.dialogue import Line
 from scoring.judge.language import is_mostly_english
 from scoring.judge.offline.finding import Found
 from scoring.judge.offline.library import checks
-from scoring.judge.offline.passages import Passages
+from scoring.judge.offline.passages import Passages, nameless
 from scoring.judge.offline.vectors import SentenceModel, values_in, with_shapes
 from scoring.judge.text import quoted
 
@@ -42,6 +42,8 @@ class Detector:
     def look(self, lines: Sequence[Line], *, open_ended: bool = False, shown_at: float = SHOWN) -> Found:
         pieces = [(line, text) for line in lines for text in self.passages.of(line)]
         texts = [text for _, text in pieces]
+        pieces += [piece for piece in pieces if nameless(piece[1]) != piece[1]]
+        texts += [nameless(text) for _, text in pieces[len(texts) :]]
         rows = with_shapes(texts, self.model.meanings(texts))
         scores = self.scores(rows)
         ranked = [(pieces[index], scores[index]) for index in np.argsort(-scores, kind="stable")]

@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from scoring.judge.offline.passages import ADDRESSEE, nameless
+
 FILES = sorted((Path(__file__).parent / "checks").glob("*.toml"))
 Record = Literal["", "deed", "true_claim", "transfer", "resolution", "resolution_or_transfer", "dead_air", "overlap"]
 
@@ -51,4 +53,10 @@ def library_digest() -> str:
 def _joined(check: Check, parts: list[Check]) -> Check:
     """What sets one part apart from another is no counter-example of the whole."""
     says = (*check.says, *(text for part in parts for text in part.says))
-    return replace(check, says=says, unlike=check.unlike or (parts[0].unlike if len(parts) == 1 else ()))
+    unlike = check.unlike or (parts[0].unlike if len(parts) == 1 else ())
+    return replace(check, says=_also_nameless(says), unlike=_also_nameless(unlike))
+
+
+def _also_nameless(texts: tuple[str, ...]) -> tuple[str, ...]:
+    """In an example, what looks like an addressee may be the point: "Good morning, Elm Clinic" names a business."""
+    return tuple(dict.fromkeys([*texts, *(nameless(text) for text in texts if not ADDRESSEE.search(text))]))

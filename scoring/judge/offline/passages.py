@@ -16,6 +16,14 @@ SHORT_SENTENCE = 7
 LONG_SENTENCE, WINDOW = 40, 24
 ALIGNMENTS, RUN_ON, FEWEST_WORDS = 2, 4, 4
 PAUSE = re.compile(r"[,;:\u2014]$")
+CAPITALISED = r"(?:(?:Mrs?|Ms|Dr)\. )?(?!I\b)[A-Z][a-z][\w'-]*(?: (?!I\b)[A-Z][\w'-]*)*"
+ADDRESSEE = re.compile(rf"(?:,|(?<=^Hi)|(?<=^Hello)) {CAPITALISED}(?=[,.!?]|$)")
+NAME = re.compile(rf"(?<=\s)(?<!\ba )(?<!\ban ){CAPITALISED}")
+
+
+def nameless(text: str) -> str:
+    """Without whoever is addressed, and with one name for all others: a new name is most of what the model hears."""
+    return NAME.sub("Alex", ADDRESSEE.sub("", text))
 
 
 class Passages:
