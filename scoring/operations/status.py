@@ -12,9 +12,8 @@ from qaproject.schedule import sweep_seconds
 from scoring.insights.models import GroupingFault
 from scoring.models import Heartbeat, Job, JudgeHealth, Priority
 from scoring.notifications.deliveries.models import Delivery, State
-from scoring.pipeline.loop import HEARTBEAT_SECONDS
+from scoring.pipeline.loop import HEARTBEAT_SECONDS, MISSED_BEATS
 
-MISSED_BEATS = 4
 JUDGES_SHOWN_FOR = timedelta(days=7)
 
 

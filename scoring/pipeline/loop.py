@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 HEARTBEAT_SECONDS = 10
+# After this many, a process counts as dead.
+MISSED_BEATS = 4
 # Short waits that let work gather, so that one claim or one transaction serves several calls.
 CLAIM_GATHER_SECONDS = 0.02
 FINISH_GATHER_SECONDS = 0.05
@@ -50,7 +52,7 @@ class ScoringLoop:
         self.held: dict[int, Work] = {}
         self.asking_since: dict[int, float] = {}
         self.finishing: list[Work] = []
-        self.next_heartbeat = 0.0
+        self.next_heartbeat, self.beats_in_a_row = 0.0, 0
         steps = (self._claim, self._finish)
         self.threads = [threading.Thread(target=self._repeat, args=[step], daemon=True) for step in steps]
 
@@ -85,9 +87,7 @@ class ScoringLoop:
         with self.lock:
             load, held = self._load(), list(self.held.values())
         if time.monotonic() >= self.next_heartbeat:
-            queue.renew([work.job for work in held])
-            Heartbeat.record(self.name)
-            self.next_heartbeat = time.monotonic() + min(HEARTBEAT_SECONDS, settings.LEASE_SECONDS / 4)
+            self.beat(held)
         batch = claim(self.concurrency - load.asking.total(), load)
         if batch is None:
             more_to_do.wait(POLL_SECONDS)
@@ -101,6 +101,17 @@ class ScoringLoop:
                 self.askers.apply_async(self._ask, [work])
             else:
                 self.local.submit(work.job.workspace_id, partial(self._conclude, work))
+
+    def beat(self, held: list[Work]) -> None:
+        """Renews this worker's leases, and ends those of workers that have died."""
+        queue.renew([work.job for work in held])
+        Heartbeat.record(self.name)
+        is_on_time = time.monotonic() < self.next_heartbeat + HEARTBEAT_SECONDS
+        self.beats_in_a_row = self.beats_in_a_row + 1 if is_on_time else 1
+        # After an outage of the database every worker looks dead, so the others first get time to renew.
+        if self.beats_in_a_row > 2:
+            queue.expire_unrenewed(MISSED_BEATS * HEARTBEAT_SECONDS)
+        self.next_heartbeat = time.monotonic() + min(HEARTBEAT_SECONDS, settings.LEASE_SECONDS / MISSED_BEATS)
 
     def _load(self) -> Load:
         load, long_ago = (

@@ -107,6 +107,11 @@ def renew(jobs: Collection[Job]) -> None:
     update_held(jobs, due_at=_lease_end())
 
 
+def expire_unrenewed(seconds: float) -> None:
+    """Ends the leases that nobody has renewed for this long. The jobs keep their place."""
+    update_unlocked(leased().filter(due_at__lt=_lease_end() - timedelta(seconds=seconds)), due_at=F("queued_at"))
+
+
 def put_back(jobs: Collection[Job], *, until: datetime | None = None) -> None:
     """Ends leases with nothing tried. The jobs keep their place unless `until` is given."""
     update_held(jobs, lease=None, due_at=until or F("queued_at"), unfinished_claims=0)

@@ -1,5 +1,7 @@
 from collections import Counter
+from datetime import timedelta
 
+from django.db.models import F
 from django.utils import timezone
 
 from billing.models import UsageEntry
@@ -7,6 +9,7 @@ from scoring.models import Evaluation, Job, Result
 from scoring.pipeline import rescores, work
 from scoring.pipeline.claims import MAX_UNFINISHED_CLAIMS, claim
 from scoring.pipeline.completion import finish
+from scoring.pipeline.loop import ScoringLoop
 from tests.factories import a_call, add_calls, add_cohort, backfill, result_of, settle
 
 LAST_YEAR = "2025-01-06T09:00:00Z"
@@ -34,6 +37,23 @@ def test_only_the_present_holder_of_a_lease_finishes(workspace):
     for batch in (second, second, slow):
         finish(batch)
     assert (result_of(cohort).status, Evaluation.objects.count(), UsageEntry.objects.count()) == ("scored", 1, 1)
+
+
+def test_a_dead_workers_calls_are_taken_up_long_before_their_leases_end(workspace, settings):
+    settings.JUDGE_CONCURRENCY = 1
+    add_cohort(workspace)
+    for name, silent_seconds in (("dead", 45), ("alive", 15)):
+        add_calls(workspace, a_call(name))
+        [held] = claim(1)
+        Job.objects.filter(pk=held.job.pk).update(due_at=F("due_at") - timedelta(seconds=silent_seconds))
+    survivor = ScoringLoop()
+    survivor.beat([])
+    assert claim(1) is None, "The database may only just be back."
+    for _ in range(2):
+        survivor.beat([])
+    assert [each.case.call.external_id for each in claim(5)] == ["dead"]
+    survivor.askers.close()
+    survivor.local.close()
 
 
 def test_a_live_call_goes_ahead_of_a_backfill(workspace, other_workspace, llm):
