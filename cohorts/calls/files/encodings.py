@@ -28,10 +28,12 @@ BYTES_READ = 2**20
 
 def detect_encoding(file: BinaryIO) -> str | None:
     """None for a file that is no text."""
-    return chardet.detect(
+    found = chardet.detect(
         file.read(BYTES_READ),
         max_bytes=BYTES_READ,
-        include_encodings=ENCODINGS,
+        include_encodings=["ascii", *ENCODINGS],
         no_match_encoding="utf-8",
         compat_names=False,
     )["encoding"]
+    # An accent may come later in the file. If it is not UTF-8, decoding fails and the user is asked.
+    return "utf-8" if found == "ascii" else found

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cohorts.calls.files import encodings
 from cohorts.calls.files.mapping import FileMapping
 from cohorts.calls.files.reader import read_files
 from cohorts.calls.files.spelling import Spelling
@@ -182,3 +183,9 @@ def test_progress_only_rises_and_ends_at_one():
     with read_files([("calls.csv", file)], FileMapping(), on_progress=shares.append):
         assert shares == sorted(shares)
         assert (len(set(shares)) > 10, shares[-1]) == (True, 1)
+
+
+def test_an_accent_after_a_plain_start_is_read_as_utf_8_or_asked_about(read, asked, monkeypatch):
+    monkeypatch.setattr(encodings, "BYTES_READ", CLEAN.index("é"))
+    assert read(CLEAN.encode())[0].call.turns[0].text == "Café Noël."
+    assert asked(CLEAN.encode("cp1252")) == ["encoding"]
