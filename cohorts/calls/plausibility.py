@@ -133,7 +133,7 @@ def _likely_duration(stated: float | None, turns: Sequence[Turn], words: int, re
     if not is_absurd and reach <= _furthest(stated, words):
         return stated
     for unit, seconds in (("minutes", stated * 60), ("milliseconds", stated / 1000)):
-        if _matches(seconds, reach) and shortest <= seconds <= _longest(words):
+        if _matches(seconds, reach) and not reach <= stated <= 2 * reach and shortest <= seconds <= _longest(words):
             repairs.append(f"The stated length, {stated:g}, was in {unit}, as the turns' times show.")
             return round(seconds, 3)
     if is_absurd:

@@ -50,6 +50,7 @@ def test_a_call_that_could_be_true_is_left_alone(sound):
         (call(1, 40, 85, duration_seconds=1.5), [1, 40, 85], 90),
         (call(1, 40, 85, duration_seconds=90_000), [1, 40, 85], 90),
         (call(1, 8, duration_seconds=0), [1, 8], None),
+        (call(0.1, 0.2, duration_seconds=0.3), [0.1, 0.2], None),
         (call(None, None, duration_seconds=86_385), [None] * 2, None),
         (call(1, 40, 900, duration_seconds=60), [None] * 3, 60),
         (call(3, 8, 0, 15), [3, 8, None, 15], None),
