@@ -138,9 +138,17 @@ def storable(value: Any, depth: int = 0) -> Any:
         return value
     if depth >= MAX_NESTING:
         raise InvalidCall({"call": [f"Nested more than {MAX_NESTING} levels deep."]})
-    if isinstance(value, dict):
-        return {storable(name): storable(part, depth + 1) for name, part in value.items()}
-    return [storable(part, depth + 1) for part in value]
+    if not isinstance(value, dict):
+        return [storable(part, depth + 1) for part in value]
+    # Most of a call is plain names and values, and a function call for each was much of the time to read it.
+    clean = {}
+    for name, part in value.items():
+        if not (type(name) is str and name.isidentifier()):
+            name = storable(name)
+        kind = type(part)
+        is_plain = (part.isascii() and "\0" not in part) if kind is str else kind is float and math.isfinite(part)
+        clean[name] = part if is_plain else storable(part, depth + 1)
+    return clean
 
 
 def field_errors(error: ValidationError, whole: str) -> dict[str, list[str]]:

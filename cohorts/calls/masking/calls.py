@@ -22,6 +22,7 @@ CALLER_LABELS = ("user", "caller", "customer", "human")
 SPEAKER_LABEL = re.compile(rf"\b(?:(?P<agent>agent|assistant|ai|bot)|{'|'.join(CALLER_LABELS)})(?:\W{{0,3}}:|',) ")
 # A marker can bring a number within reach of a cue. What is masked must come out of masking unchanged.
 MOST_ROUNDS = 4
+SHORTER_THAN_A_CARD = 10**12
 
 SomeValue = TypeVar("SomeValue", bound=Value)
 
@@ -88,6 +89,8 @@ class Masker:
         if isinstance(value, str):
             return self._nested_json(value, name, depth) or self._value(value, question)
         if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e24 and value == int(value):
+            if value < SHORTER_THAN_A_CARD and question in ("", fields.NO_SECRET) and not self._reads_everything:
+                return value
             # As a number, a code has lost its leading zeros.
             written = f"{int(value):03}"
             return masked if (masked := self._value(written, question)) != written else value

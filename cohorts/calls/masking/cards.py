@@ -128,6 +128,12 @@ def card_in_pieces(pieces: Sequence[Number], *, mentioned: bool) -> Sequence[Num
     return ()
 
 
+def may_open_a_card(number: Number) -> bool:
+    """Holds for the first piece of any card that `split_at_cards` or `card_in_pieces` finds with none mentioned."""
+    size = len(number.digits)
+    return size >= SHORTEST or (number.digits[0] in "234568" and (size % 4 == 0 or number.line.is_terse))
+
+
 def _make_a_card(pieces: Sequence[Number], digits: str, *, mentioned: bool) -> bool:
     lengths = tuple(len(piece.digits) for piece in pieces)
     sizes = [size for piece in pieces for size in piece.sizes]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from cohorts.calls.masking.cards import SOCIAL_AS_WRITTEN
+from cohorts.calls.masking.cards import SOCIAL_AS_WRITTEN, may_open_a_card
 from cohorts.calls.masking.cues import Topic
 from cohorts.calls.masking.numbers import Line
 from cohorts.calls.masking.requests import SIZES, TURNS_TO_WAIT
@@ -86,7 +86,9 @@ def _may_dictate_a_card(said: list[tuple[int, str]], *, has_card: bool) -> bool:
         if (digits := digits_in(text)) and (digits >= 3 or has_card or other_words(text.lower()) <= 1):
             streak, last = digits + (streak if turn - last <= TURNS_TO_WAIT else 0), turn
             if streak >= fewest:
-                return True
+                # Times and prices add up to as many digits, and reading the numbers costs less than reading the cues.
+                numbers = (number for _, each in said for number in Line(0, "", each).numbers)
+                return has_card or any(map(may_open_a_card, numbers))
     return False
 
 
