@@ -6,7 +6,7 @@ import pytest
 from cohorts.calls.platforms.sources import read_payload
 from tests.cohorts.platforms.payloads import CALLS
 
-ONE = {"external_id": "a", "duration_seconds": 8.5, "turns": [{"role": "agent", "text": "Café"}]}
+ONE = {"external_id": "a", "status": "ended", "duration_seconds": 8.5, "turns": [{"role": "agent", "text": "Café"}]}
 TWO = ONE | {"external_id": "b"}
 
 
