@@ -22,7 +22,7 @@ from cohorts.calls.transcript import Transcript, Turn, read_call
 from cohorts.rubric import METRICS, CriterionSpec, MetricSpec, Rubric
 from qaproject.local.environment import cache_dir
 from scoring.judge.embedding import DEFAULT_MODEL, ModelUnavailable, load_embedder
-from scoring.judge.grouping import group_questions, plain_wording
+from scoring.judge.grouping import group_by_meaning, plain_wording
 from scoring.judge.text import spoken_words
 from scoring.judge.verdicts import MetricResult
 from scoring.statistics.agreement import Pair, agreement
@@ -187,7 +187,7 @@ def questions(folder: Path) -> Iterator[Figure]:
 def _grouped(calls: Sequence[tuple[str, np.ndarray]]) -> tuple[float, float]:
     """A call counts by its first question, and stands alone if none was collected."""
     vectors = np.concatenate([asked for _, asked in calls])
-    found = iter(group_questions(np.zeros((0, vectors.shape[1])), [], vectors).groups)
+    found = iter(group_by_meaning(np.zeros((0, vectors.shape[1])), [], vectors).groups)
     groups = [([next(found) for _ in asked] or [-1 - number])[0] for number, (_, asked) in enumerate(calls)]
     return overlap([intent for intent, _ in calls], groups)
 

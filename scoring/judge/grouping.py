@@ -1,4 +1,4 @@
-"""Groups questions by meaning as they arrive. A group is only the sum of its members' vectors and their number."""
+"""Groups texts by meaning as they arrive. A group is only the sum of its members' vectors and their number."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from scoring.judge.text import spoken_words
 
-# The mean cosine similarity at which a question joins a group, or two groups become one.
+# The mean cosine similarity at which a text joins a group, or two groups become one.
 SAME_MEANING = 0.55
 # Early groups are often two halves of one. A group this large is never merged away, so its id is for good.
 ESTABLISHED = 25
@@ -33,7 +33,7 @@ def plain_wording(question: str) -> str:
 class Grouping:
     """Groups are rows: first the existing ones in the order given, then the new ones.
 
-    `groups` is each question's row, after merges. `merges` maps an existing row to the existing row that took it
+    `groups` is each text's row, after merges. `merges` maps an existing row to the existing row that took it
     over, which is never itself merged away; the emptied row has size 0. `sums` and `sizes` are the new totals.
     """
 
@@ -43,16 +43,20 @@ class Grouping:
     sizes: np.ndarray
 
 
-def group_questions(
+def group_by_meaning(
     sums: np.ndarray,
     sizes: Sequence[int] | np.ndarray,
     vectors: np.ndarray,
     known: Mapping[bytes, int] | None = None,
+    *,
+    alike_from: float = SAME_MEANING,
+    established: int = ESTABLISHED,
 ) -> Grouping:
-    """Each question costs two passes over the groups. How questions are batched does not change the outcome.
+    """Each text costs two passes over the groups. How texts are batched does not change the outcome.
 
-    A group drifts as it grows, so the nearest one changes. A question that was asked before goes where it went then:
-    `known` gives that row for earlier batches, by the bytes of the question's vector.
+    A group drifts as it grows, so the nearest one changes. A text that was seen before goes where it went then:
+    `known` gives that row for earlier batches, by the bytes of the text's vector. With `established` at 0, no
+    two groups ever become one.
     """
     existing = used = len(sizes)
     totals = np.zeros((existing + len(vectors), vectors.shape[1]), dtype=np.float32)
@@ -70,7 +74,7 @@ def group_questions(
     rows = []
     for vector in vectors:
         before = asked.get(vector.tobytes())
-        row = _nearest(totals[:used], counts[:used], vector) if before is None else survivor(before)
+        row = nearest(totals[:used], counts[:used], vector, alike_from) if before is None else survivor(before)
         if row is None:
             row, used = used, used + 1
         totals[row] += vector
@@ -78,9 +82,9 @@ def group_questions(
         rows.append(row)
         asked[vector.tobytes()] = row
         while counts[row] > 1:
-            barred = (counts[:used] >= ESTABLISHED) & (counts[row] >= ESTABLISHED)
+            barred = (counts[:used] >= established) & (counts[row] >= established)
             barred[row] = True
-            other = _nearest(totals[:used], counts[:used], totals[row] / counts[row], barred)
+            other = nearest(totals[:used], counts[:used], totals[row] / counts[row], alike_from, barred)
             if other is None:
                 break
             # A stored group outlives one that is not stored yet, and otherwise the larger or older one does.
@@ -99,11 +103,13 @@ def group_questions(
     )
 
 
-def _nearest(sums: np.ndarray, sizes: np.ndarray, vector: np.ndarray, barred: np.ndarray | None = None) -> int | None:
+def nearest(
+    sums: np.ndarray, sizes: np.ndarray, vector: np.ndarray, alike_from: float, barred: np.ndarray | None = None
+) -> int | None:
     if not len(sizes):
         return None
     similarity = np.einsum("ij,j->i", sums, vector.astype(np.float32)) / np.maximum(sizes, 1)
     if barred is not None:
         similarity[barred] = -1
     best = int(similarity.argmax())
-    return best if similarity[best] >= SAME_MEANING else None
+    return best if similarity[best] >= alike_from else None

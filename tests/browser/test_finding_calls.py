@@ -3,6 +3,7 @@ import zlib
 import numpy as np
 from playwright.sync_api import expect
 
+from scoring.insights import embedder
 from scoring.insights.questions import groups
 from tests.factories import a_call, add_calls, add_cohort, settle
 from tests.html import url_of
@@ -38,7 +39,7 @@ def test_one_request_is_one_top_question_and_a_greeting_is_none(page, workspace,
         vectors = np.array([np.random.default_rng(zlib.crc32(text.encode())).normal(size=256) for text in texts])
         return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
-    monkeypatch.setattr(groups, "load_embedder", lambda *_: embed)
+    monkeypatch.setattr(embedder, "load_embedder", lambda *_: embed)
     cohort = add_cohort(workspace)
     said = ["I need an appointment", "i need an appointment please", "Yo, I NEED AN APPOINTMENT!", "Yo"]
     turns = [[{"role": "agent", "text": "Hello, how can I help?"}, {"role": "caller", "text": text}] for text in said]

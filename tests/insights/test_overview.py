@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from django.urls import reverse
 from django.utils import timezone
 
+from scoring.insights import embedder
 from scoring.insights.questions import groups
 from scoring.judge.embedding import ModelUnavailable
 from scoring.pipeline import rescores
@@ -134,7 +135,7 @@ def test_top_questions_says_why_the_model_cannot_be_loaded(pages, workspace, mon
     def missing(*_):
         raise ModelUnavailable("The model could not be downloaded.")
 
-    monkeypatch.setattr(groups, "load_embedder", missing)
+    monkeypatch.setattr(embedder, "load_embedder", missing)
     cohort = add_cohort(workspace)
     add_calls(workspace, a_call())
     settle()
@@ -143,7 +144,7 @@ def test_top_questions_says_why_the_model_cannot_be_loaded(pages, workspace, mon
 
 
 def test_a_top_question_leads_to_the_calls_that_asked_it(pages, workspace, monkeypatch):
-    monkeypatch.setattr(groups, "load_embedder", lambda *_: lambda texts: [[1.0, 0.0]] * len(texts))
+    monkeypatch.setattr(embedder, "load_embedder", lambda *_: lambda texts: [[1.0, 0.0]] * len(texts))
     cohort = add_cohort(workspace)
     add_calls(workspace, a_call("asked"), a_call("silent", turns=[{"role": "agent", "text": "Hello."}]))
     settle()

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from scoring.insights import tasks
+from scoring.insights import embedder, tasks
 from scoring.insights.models import GroupingFault
 from scoring.insights.questions import groups
 from scoring.insights.questions import top as top_questions
@@ -27,7 +27,7 @@ def embedded(monkeypatch):
         angles = np.radians([next(angle for word, angle in DEGREES.items() if word in text) for text in texts])
         return np.stack([np.cos(angles), np.sin(angles)], axis=1).astype(np.float32)
 
-    monkeypatch.setattr(groups, "load_embedder", lambda *_: embed)
+    monkeypatch.setattr(embedder, "load_embedder", lambda *_: embed)
     return seen
 
 
@@ -104,13 +104,13 @@ def test_adding_a_call_costs_the_same_in_a_larger_cohort(embedded, ask, top):
 def test_a_question_is_compared_with_a_bounded_number_of_groups(embedded, ask, top, monkeypatch):
     ask("is there parking", "is there parking", "i want a refund", "what are your hours")
     top()
-    compared, group_questions = [], groups.group_questions
+    compared, group_by_meaning = [], groups.group_by_meaning
 
     def spy(sums, sizes, *questions):
         compared.append(len(sizes))
-        return group_questions(sums, sizes, *questions)
+        return group_by_meaning(sums, sizes, *questions)
 
-    monkeypatch.setattr(groups, "group_questions", spy)
+    monkeypatch.setattr(groups, "group_by_meaning", spy)
     monkeypatch.setattr(groups, "LARGEST_GROUPS", 1)
     monkeypatch.setattr(groups, "RECENT_GROUPS", 1)
     ask("where is the parking")
@@ -154,7 +154,7 @@ def test_scoring_goes_on_while_the_model_cannot_load_and_groups_catch_up(cohort,
 
     request.getfixturevalue("embedded")
     assert top() == waiting
-    GroupingFault.objects.update(at=GroupingFault.objects.get().at - groups.RETRY_LOADING_AFTER)
+    GroupingFault.objects.update(at=GroupingFault.objects.get().at - embedder.RETRY_LOADING_AFTER)
     caught_up = top()
     assert (caught_up["results"][0]["count"], caught_up["waiting"]) == (1, None)
 

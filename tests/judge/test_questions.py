@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scoring.judge.embedding import ModelUnavailable, load_embedder
-from scoring.judge.grouping import ESTABLISHED, group_questions
+from scoring.judge.grouping import ESTABLISHED, group_by_meaning
 from scoring.judge.llm.group_names import build_naming_request, read_names
 from tests.judge.calls import agent, caller, review
 
@@ -43,14 +43,14 @@ def test_answers_pleasantries_and_repeats_are_not_questions():
 
 
 def test_near_questions_share_a_group_and_far_ones_do_not():
-    assert group_questions(NO_GROUPS, [], pointing(0, 120, 10, 125)).groups == [0, 1, 0, 1]
+    assert group_by_meaning(NO_GROUPS, [], pointing(0, 120, 10, 125)).groups == [0, 1, 0, 1]
 
 
 @given(st.lists(st.integers(0, 359), min_size=2, max_size=30), st.integers(1, 29))
 def test_batching_does_not_change_the_groups(degrees, cut):
-    whole = group_questions(NO_GROUPS, [], pointing(*degrees))
-    first = group_questions(NO_GROUPS, [], pointing(*degrees[:cut]))
-    second = group_questions(first.sums, first.sizes, pointing(*degrees[cut:]))
+    whole = group_by_meaning(NO_GROUPS, [], pointing(*degrees))
+    first = group_by_meaning(NO_GROUPS, [], pointing(*degrees[:cut]))
+    second = group_by_meaning(first.sums, first.sizes, pointing(*degrees[cut:]))
     assert sorted(size for size in second.sizes if size) == sorted(whole.sizes)
     assert whole.sizes.sum() == len(degrees)
 
@@ -58,7 +58,7 @@ def test_batching_does_not_change_the_groups(degrees, cut):
 @pytest.mark.parametrize(("size", "merges"), [(ESTABLISHED - 1, {0: 1}), (ESTABLISHED, {})])
 def test_only_a_small_group_is_merged_away(size, merges):
     sizes = np.array([size, 100])
-    assert group_questions(pointing(0, 30) * sizes[:, None], sizes, pointing(30)).merges == merges
+    assert group_by_meaning(pointing(0, 30) * sizes[:, None], sizes, pointing(30)).merges == merges
 
 
 def test_names_come_back_in_order_and_a_blank_one_gives_way():

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from billing.models import UsageEntry
 from cohorts.calls.models import Call
+from scoring.insights import embedder
 from scoring.insights.questions import groups
 from scoring.notifications.deliveries.tasks import send_deliveries
 from scoring.operations.retention import expiry
@@ -44,7 +45,7 @@ def quoting(schema, definitions):
 @pytest.mark.usefixtures("endpoint")
 @pytest.mark.parametrize("by", ["request", "retention"])
 def test_a_deleted_calls_text_is_in_no_table_and_its_charge_remains(api, pages, workspace, llm, monkeypatch, by):
-    monkeypatch.setattr(groups, "load_embedder", lambda *_: lambda texts: np.full((len(texts), 4), 0.5, "f"))
+    monkeypatch.setattr(embedder, "load_embedder", lambda *_: lambda texts: np.full((len(texts), 4), 0.5, "f"))
     cohort = add_cohort(workspace, criteria=[{"name": "Kind", "description": "Is kind"}], step_prompt="Note the pet.")
     add_calls(workspace, a_call("first"))
     settle()

@@ -1,7 +1,6 @@
 """Putting the questions of newly scored calls into their cohort's groups."""
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
 from itertools import islice
 from uuid import UUID, uuid5
 
@@ -13,17 +12,15 @@ from django.utils import timezone
 
 from cohorts.models import Cohort
 from qaproject.common import bulk, locks
-from qaproject.common.outbound import release_database
-from scoring.insights.models import GroupingFault
-from scoring.judge.embedding import Embed, ModelUnavailable, load_embedder
-from scoring.judge.grouping import group_questions, plain_wording
+from scoring.insights.embedder import embedder
+from scoring.judge.embedding import Embed
+from scoring.judge.grouping import group_by_meaning, plain_wording
 from scoring.models import Result, ResultQuerySet
 from scoring.results.models import GroupedQuestion, QuestionGroup
 
 BATCH = 200
 # A question is compared with this many groups at most, so its cost does not grow with the cohort.
 LARGEST_GROUPS, RECENT_GROUPS = 1500, 500
-RETRY_LOADING_AFTER = timedelta(minutes=1)
 GROUPS_OF_WORDINGS = """
     SELECT wanted, group_id FROM unnest(%s::uuid[]) wanted,
     LATERAL (SELECT group_id FROM insights_groupedquestion WHERE wording = wanted LIMIT 1) asked
@@ -37,23 +34,8 @@ def ungrouped() -> ResultQuerySet:
 def group_some() -> bool:
     """One batch for each cohort that has questions waiting. Returns whether any was grouped."""
     cohorts = list(Cohort.objects.filter(Exists(ungrouped().filter(cohort=OuterRef("pk")))))
-    embed = _embedder() if cohorts else None
+    embed = embedder() if cohorts else None
     return bool(embed and sum(_group_batch(cohort, embed) for cohort in cohorts))
-
-
-def _embedder() -> Embed | None:
-    faults = GroupingFault.objects.filter(embedding_model=settings.EMBEDDING_MODEL)
-    if faults.filter(at__gt=timezone.now() - RETRY_LOADING_AFTER).exists():
-        return None
-    release_database()  # The first load is a download.
-    try:
-        embed = load_embedder(settings.EMBEDDING_MODEL, settings.CACHE_DIR / "models")
-    except ModelUnavailable as error:
-        fault = {"cause": str(error), "at": timezone.now()}
-        GroupingFault.objects.update_or_create(embedding_model=settings.EMBEDDING_MODEL, defaults=fault)
-        return None
-    faults.delete()
-    return embed
 
 
 @transaction.atomic
@@ -104,7 +86,7 @@ def _assign(cohort: Cohort, wordings: list[UUID], vector_of: Mapping[UUID, np.nd
     vectors = np.array([vector_of[wording] for wording in wordings])
     sums = np.array([np.frombuffer(group.vector_sum, dtype=np.float32) for group in groups])
     sizes = [group.size for group in groups]
-    grouping = group_questions(sums.reshape(len(groups), vectors.shape[1]), sizes, vectors, known)
+    grouping = group_by_meaning(sums.reshape(len(groups), vectors.shape[1]), sizes, vectors, known)
 
     identity = {"workspace_id": cohort.workspace_id, "cohort": cohort, "embedding_model": settings.EMBEDDING_MODEL}
     groups += [QuestionGroup(size=0, **identity) for _ in grouping.sizes[len(groups) :]]
