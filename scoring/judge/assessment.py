@@ -59,4 +59,5 @@ def _result(spec: MetricSpec, evidence: Evidence, opinion: Opinion | None) -> Me
         weight=spec.weight if found.counts else 0,
         threshold=spec.threshold,
         critical=spec.critical and found.counts,
+        fault=found.fault,
     )

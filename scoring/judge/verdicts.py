@@ -1,6 +1,6 @@
 """What a judge concludes about one call. An Evaluation stores a Judgement as JSON."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -12,6 +12,10 @@ JudgesVerdict = Literal[Verdict, "unsure"]
 Suggestion = Literal["pass", "fail"] | None
 Sentiment = Literal["positive", "neutral", "negative"]
 WHOLE_CALL = "whole_call"
+GeneralSentence = Annotated[
+    str,
+    Field(exclude_if=lambda text: not text, description="From an LLM: what went wrong, without names or values."),
+]
 
 
 class Finding(BaseModel):
@@ -28,6 +32,7 @@ class CriterionVerdict(Finding):
     weight: float = 1
     critical: bool = False
     near_miss: bool = False
+    fault: GeneralSentence = ""
 
 
 class MetricResult(Finding):
@@ -40,6 +45,7 @@ class MetricResult(Finding):
     weight: float = 1
     threshold: float
     critical: bool = False
+    fault: GeneralSentence = ""
 
 
 class Tag(Finding):
@@ -47,6 +53,7 @@ class Tag(Finding):
     reason: str
     turns: tuple[int, ...] = ()
     critical: bool = False
+    fault: GeneralSentence = ""
 
 
 class StepReview(Finding):
@@ -98,6 +105,7 @@ class Decision(Finding):
     reason: str
     turns: tuple[int, ...] = ()
     near_miss: bool = False
+    fault: str = ""
 
 
 class Measurement(Finding):
@@ -109,6 +117,7 @@ class Measurement(Finding):
     turns: tuple[int, ...] = ()
     # False for a measure that only some calls were picked to have: it is shown, and moves no verdict.
     counts: bool = True
+    fault: str = ""
 
 
 class Opinion(Finding):

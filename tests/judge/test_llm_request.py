@@ -224,3 +224,14 @@ def test_the_request_holds_all_that_the_agent_knew_and_no_other_judges_opinion()
     for known in ("Sunday 2026-03-01 21:30 America/Chicago", '"due":"$10"', "Closed on Sundays.", "You owe nothing."):
         assert known in text
     assert '"tools_recorded":false' in text and "flawless work" not in text and "platform says so" not in text
+
+
+def test_a_failure_keeps_its_general_sentence_and_a_reply_without_one_is_read():
+    asked, sentence = rubric("Greets", "Books", "Thanks", "Waits"), "The agent skipped the greeting."
+    reply = plain_reply(*build_requests(FLOW, asked))
+    answers = list(reply["criteria"].values())
+    answers[0] |= {"verdict": "fail", "fault": sentence}
+    answers[1] |= {"verdict": "pass", "fault": sentence}
+    answers[2] |= {"verdict": "fail", "fault": "None"}
+    answers[3].pop("fault")
+    assert [each.fault for each in judged(FLOW, asked, reply).criteria] == [sentence, "", "", ""]

@@ -32,6 +32,7 @@ BUILT_IN_FIELDS = {"score", "call_quality_score", "sentiment", "overall_sentimen
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]{1,6})?")
 NAME_LENGTH = 100
 TEXT_LENGTH = 500
+SHORTEST_FAULT = 16
 NO_REASON = "The judge gave no reason."
 
 
@@ -72,6 +73,7 @@ def _decision(answers: list[PartialCriterionAnswer], turns: range) -> Decision:
         verdict="fail" if deciding.verdict == "not_shown" else deciding.verdict,
         reason=deciding.reason.strip() or NO_REASON,
         turns=_cited(deciding.turns, turns),
+        fault=_general(deciding.fault) if deciding.verdict in ("fail", "not_shown") else "",
     )
 
 
@@ -82,7 +84,16 @@ def _reading(answers: list[MetricAnswer], turns: range) -> Measurement:
     worst = min(rated, key=lambda answer: RATING_SCORES[answer.rating])
     at_fault = _cited((turn for answer in rated if answer.rating != "flawless" for turn in answer.turns), turns)
     reason = worst.reason.strip() or NO_REASON
-    return Measurement(score=RATING_SCORES[worst.rating], value=len(at_fault), reason=reason, turns=at_fault)
+    fault = "" if worst.rating == "flawless" else _general(worst.fault)
+    return Measurement(
+        score=RATING_SCORES[worst.rating], value=len(at_fault), reason=reason, turns=at_fault, fault=fault
+    )
+
+
+def _general(sentence: str) -> str:
+    """A word or two, such as "None", says nothing to group by."""
+    plain = " ".join(sentence.split())[:TEXT_LENGTH]
+    return plain if len(plain.encode()) >= SHORTEST_FAULT else ""
 
 
 def _review(step: Step, answers: list[StepAnswer | OwnStepAnswer], turns: range) -> StepReview:
@@ -93,7 +104,8 @@ def _review(step: Step, answers: list[StepAnswer | OwnStepAnswer], turns: range)
         for given in answer.tags:
             name = given.tag.strip()[:NAME_LENGTH]
             if name and name.upper() != DEAD_AIR and name not in tags:
-                tags[name] = Tag(tag=name, reason=given.reason.strip() or NO_REASON, turns=_cited(given.turns, turns))
+                reason, fault = given.reason.strip() or NO_REASON, _general(given.fault)
+                tags[name] = Tag(tag=name, reason=reason, turns=_cited(given.turns, turns), fault=fault)
         if isinstance(answer, OwnStepAnswer):
             fields |= _fields(answer.fields)
     return StepReview(

@@ -38,6 +38,7 @@ def _whole(number: object) -> object:
 Whole = Annotated[int, BeforeValidator(_whole)]
 Turns = Annotated[list[Whole], at_most(items=12)]
 Label = Annotated[str, at_most(characters=100)]
+Fault = Annotated[str, at_most(characters=160)]
 Sentence = Annotated[str, at_most(characters=300)]
 Reason = Annotated[str, at_most(characters=500)]
 
@@ -46,34 +47,49 @@ class Answer(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class CriterionAnswer(Answer):
+def _asks_for_every_field(schema: dict[str, Any]) -> None:
+    schema["required"] = list(schema["properties"])
+    schema["properties"]["fault"].pop("default")
+
+
+class FindingAnswer(Answer):
+    # A reply without its `fault` is still read: that sentence only serves to group failures.
+    model_config = ConfigDict(json_schema_extra=_asks_for_every_field)
+
+
+class CriterionAnswer(FindingAnswer):
     reason: Reason
     turns: Turns
     verdict: JudgesVerdict
+    fault: Fault = ""
 
 
-class PartialCriterionAnswer(Answer):
+class PartialCriterionAnswer(FindingAnswer):
     reason: Reason
     turns: Turns
     verdict: Literal["pass", "fail", "not_shown", "not_applicable", "unsure"]
+    fault: Fault = ""
 
 
-class MetricAnswer(Answer):
+class MetricAnswer(FindingAnswer):
     reason: Reason
     turns: Annotated[list[Whole], at_most(items=30)]
     rating: Literal["flawless", "minor_fault", "clear_fault", "serious_fault", "unacceptable", "not_applicable"]
+    fault: Fault = ""
 
 
-class TagAnswer(Answer):
+class TagAnswer(FindingAnswer):
     reason: Sentence
     turns: Turns
     tag: Literal[LLM_TAGS]  # type: ignore[valid-type]
+    fault: Fault = ""
 
 
-class OwnTagAnswer(Answer):
+class OwnTagAnswer(FindingAnswer):
     reason: Sentence
     turns: Turns
     tag: Label
+    fault: Fault = ""
 
 
 class FieldAnswer(Answer):
