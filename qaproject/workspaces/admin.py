@@ -3,6 +3,7 @@
 from typing import Any
 
 from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth import admin as auth_admin
@@ -46,7 +47,7 @@ class UserAdmin(auth_admin.UserAdmin[User]):
     search_fields = ["email"]
     ordering = ["email"]
     filter_horizontal = []
-    actions = ["turn_off_two_factor"]
+    actions = ["turn_off_two_factor", "unlink_sign_on"]
 
     @admin.display(description="Operator", boolean=True, ordering="is_superuser")
     def is_operator(self, user: User) -> bool:
@@ -73,6 +74,13 @@ class UserAdmin(auth_admin.UserAdmin[User]):
         for user in users:
             self.log_change(request, user, "Turned off two-factor sign-in.")
         self.message_user(request, "They now sign in with their password alone.")
+
+    @admin.action(description="Unlink single sign-on")
+    def unlink_sign_on(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        SocialAccount.objects.filter(user__in=users).delete()
+        for user in users:
+            self.log_change(request, user, "Unlinked single sign-on.")
+        self.message_user(request, "They now need a password. Whoever has none can reset it by mail.")
 
 
 class MembershipForm(forms.ModelForm[Membership]):

@@ -89,14 +89,20 @@ def accept(*, invitation: Invitation, user: User) -> None:
 
 
 @transaction.atomic
-def accept_with_new_account(*, invitation: Invitation, password: str) -> User:
-    locks.hold(f"account:{invitation.email}")
-    if has_account(invitation.email):
-        raise ValidationError("This address has an account by now. Sign in to accept.")
-    User.objects.filter(email=invitation.email, emailaddress__verified=False).delete()
-    user = User.objects.create_user(invitation.email, password)
+def accept_with_new_account(*, invitation: Invitation, password: str | None) -> User:
+    user = open_account(email=invitation.email, password=password)
     accept(invitation=invitation, user=user)
     return user
+
+
+@transaction.atomic
+def open_account(*, email: str, password: str | None) -> User:
+    """For someone who has shown that the address is theirs. With no password, they use single sign-on."""
+    locks.hold(f"account:{email}")
+    if has_account(email):
+        raise ValidationError("This address has an account by now. Sign in to accept.")
+    User.objects.filter(email=email, emailaddress__verified=False).delete()
+    return User.objects.create_user(email, password)
 
 
 def _use_up(invitation: Invitation) -> None:
