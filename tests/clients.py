@@ -16,3 +16,10 @@ def signed_in(user):
     client = Client()
     client.force_login(user)
     return client
+
+
+def call_tool(client, name, **arguments):
+    """An MCP tool's reply, or the text of its error."""
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+    result = client.post("/mcp", message, HTTP_MCP_PROTOCOL_VERSION="2025-06-18").json()["result"]
+    return result["content"][0]["text"] if result["isError"] else result["structuredContent"]

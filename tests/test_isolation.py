@@ -15,7 +15,8 @@ from rest_framework.test import APIClient
 
 from qaproject.common.edit_forms import EditForm
 from qaproject.workspaces.models import Membership, Owned, Role, User
-from tests.clients import api_client, signed_in
+from scoring.operations.mcp.tools import TOOLS
+from tests.clients import api_client, call_tool, signed_in
 from tests.factories import a_call, add_calls, add_cohort, result_of, says, settle
 
 SECRET = "Confidential"
@@ -47,7 +48,7 @@ def all_routes(patterns, prefix=""):
 
 
 EVERY_ROUTE = [route for route in all_routes(get_resolver().url_patterns) if "^" not in route]
-ROUTES = [route for route in EVERY_ROUTE if route not in ("", "qa/") and not route.startswith(OUTSIDE + OPERATORS)]
+ROUTES = [route for route in EVERY_ROUTE if route not in ("", "mcp", "qa/") and not route.startswith(OUTSIDE + OPERATORS)]
 
 
 class Visitor(NamedTuple):
@@ -157,6 +158,17 @@ def test_a_teammate_writes_only_what_the_role_allows(held, workspace, role, allo
                 refusal = 302 if route.startswith("admin/") else 403
                 assert teammate.open(method, held.url(route))[0] == refusal, (method, route)
     assert role == Role.REVIEWER or held.snapshot() == before
+
+
+def test_no_tool_shows_an_outsider_anything_or_writes(held, api, other_workspace):
+    outsider, before = api_client(other_workspace), held.snapshot()
+    for tool in TOOLS:
+        given = {name: str(held.row(MODELS[name]).pk) for name in tool.required}
+        given |= {"baseline": "1", "candidate": "2"} if "baseline" in tool.arguments else {}
+        assert "/w/clinic/" in call_tool(api, tool.name, **given)["url"], tool.name
+        seen = call_tool(outsider, tool.name, **given)
+        assert SECRET not in str(seen) and (not given or "has nothing with that id" in seen), tool.name
+    assert held.snapshot() == before
 
 
 def test_an_admin_of_a_workspace_is_no_operator(pages):
