@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from cohorts.calls.transcript import field_errors
 from cohorts.conditions import Condition
+from cohorts.rereadings import Rereading
 from cohorts.rubric import CRITICAL_TAGS, METRICS, RULE, Examples, Rubric
 from qaproject.workspaces.models import Owned
 
@@ -130,6 +131,7 @@ class Cohort(Owned):
     sample_key = models.CharField(max_length=32, default=new_sample_key, editable=False)
     matching_digest = models.CharField(max_length=64, editable=False)
     boost_since = models.DateTimeField(null=True, editable=False)
+    rereadings = models.JSONField(default=list, editable=False)
     deleting = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
@@ -160,6 +162,10 @@ class Cohort(Owned):
     @property
     def conditions(self) -> list[Condition]:
         return CONDITIONS.validate_python(self.extraction_filters)
+
+    @property
+    def past_rereadings(self) -> list[Rereading]:
+        return [Rereading.model_validate(each) for each in self.rereadings]
 
     @cached_property
     def rubric(self) -> Rubric:

@@ -11,9 +11,11 @@ from django.utils import timezone
 from cohorts.calls.models import Call
 from cohorts.changes import MATCHING_FIELDS, CohortChanges, CriterionFields
 from cohorts.models import Backfill, Cohort, Criterion, MetricSetting, RubricVersion, new_criterion_key
+from cohorts.rereadings import Rereading, with_another
 from cohorts.rubric import METRICS, CriterionSpec, MetricSpec, Rubric
 from qaproject.celery import wake
 from qaproject.common import locks
+from qaproject.common.change_times import change_time
 from qaproject.workspaces.models import Activity, Actor, Workspace
 
 NOTHING_TO_JUDGE = "There is nothing to judge. Add a criterion or a metric, or turn on step review."
@@ -64,9 +66,10 @@ def save_cohort(*, cohort: Cohort, changes: CohortChanges, actor: Actor) -> Coho
             MetricSetting(cohort=cohort, **fields).save()
     if not adding and cohort.pass_threshold != threshold:
         _log(cohort, actor, f"Set the threshold of “{cohort}” to {cohort.pass_threshold:g}")
+        _note_rereading(cohort, (min(threshold, cohort.pass_threshold), max(threshold, cohort.pass_threshold)))
     _publish_rubric(cohort, actor)
     _follow_matching(cohort, actor)
-    cohort.save(update_fields=["rubric_version", "boost_since", "matching_digest"])
+    cohort.save(update_fields=["rubric_version", "boost_since", "matching_digest", "rereadings"])
     return cohort
 
 
@@ -101,6 +104,8 @@ def _publish_rubric(cohort: Cohort, actor: Actor) -> None:
     for old in latest.rubric.criteria if latest else ():
         if (name := rubric.name_of(old.key, old.name)) != old.name:
             _log(cohort, actor, f"Renamed “{old.name}” to “{name}” in “{cohort}”")
+    if latest and _names(latest.rubric) - _names(rubric):
+        _note_rereading(cohort, None)
     if latest is None or latest.rubric.without_names() != rubric.without_names():
         number = latest.number + 1 if latest else 1
         latest = RubricVersion.objects.create(cohort=cohort, number=number, content=content, author=str(actor))
@@ -109,6 +114,14 @@ def _publish_rubric(cohort: Cohort, actor: Actor) -> None:
         latest.content = content
         latest.save(update_fields=["content"])
     cohort.rubric_version, cohort.rubric = latest.number, rubric
+
+
+def _names(rubric: Rubric) -> set[tuple[str, str]]:
+    return {(each.key, each.name) for each in rubric.criteria}
+
+
+def _note_rereading(cohort: Cohort, between: tuple[float, float] | None) -> None:
+    cohort.rereadings = with_another(cohort.rereadings, Rereading(at=change_time(cohort.workspace_id), between=between))
 
 
 def _follow_matching(cohort: Cohort, actor: Actor) -> None:

@@ -126,6 +126,8 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "chartkick.django",
     "django_celery_beat",
     "django_cotton",
@@ -214,9 +216,26 @@ ACCOUNT_EMAIL_SUBJECT_PREFIX = "[CallQA] "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+ACCOUNT_REAUTHENTICATION_REQUIRED = True
 MFA_ADAPTER = "qaproject.workspaces.sign_in.TwoFactorAdapter"
 MFA_TOTP_ISSUER = "CallQA"
 MFA_TOTP_TOLERANCE = 1
+
+# Single sign-on
+OIDC_ISSUER = text("CALLQA_OIDC_ISSUER")
+OIDC_CLIENT_ID = text("CALLQA_OIDC_CLIENT_ID")
+OIDC_CLIENT_SECRET = text("CALLQA_OIDC_CLIENT_SECRET")
+OIDC_NAME = text("CALLQA_OIDC_NAME", "single sign-on")
+if bool(OIDC_ISSUER) != bool(OIDC_CLIENT_ID):
+    raise ImproperlyConfigured("Single sign-on needs both CALLQA_OIDC_ISSUER and CALLQA_OIDC_CLIENT_ID.")
+# The ID token is trusted because it comes straight from the provider.
+if (
+    OIDC_ISSUER
+    and not OIDC_ISSUER.startswith("https://")
+    and urlsplit(OIDC_ISSUER).hostname not in ("localhost", "127.0.0.1")
+):
+    raise ImproperlyConfigured("CALLQA_OIDC_ISSUER must begin with https://.")
+SOCIALACCOUNT_ADAPTER = "qaproject.workspaces.single_sign_on.SignOnAdapter"
 
 DEFAULT_FROM_EMAIL = text("CALLQA_MAIL_FROM", "callqa@localhost")
 EMAIL_HOST = text("CALLQA_SMTP_HOST")

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Self
 from uuid import UUID
@@ -9,9 +9,10 @@ from django.db import models
 from django.db.models import Case, F, Q, When
 from django.utils import timezone
 
-from cohorts.calls.models import Call
+from cohorts.calls.models import Call, deletion_trigger
 from cohorts.eligibility import SkipReason
 from cohorts.models import Cohort
+from qaproject.common.change_times import touch_trigger
 from qaproject.common.encryption import EncryptedTextField
 from qaproject.workspaces.models import Owned, Workspace
 from scoring.judge.corrected_findings import CorrectedFinding, with_corrections
@@ -89,7 +90,10 @@ class Result(Owned):
     facets = ArrayField(models.TextField(), default=list)
     amounts = ArrayField(models.DecimalField(max_digits=16, decimal_places=4, null=True), default=list)
     question_groups = ArrayField(models.UUIDField(), null=True, help_text="One per question; null until grouped.")
+    theme_facets = ArrayField(models.TextField(), default=list, db_default=[])
+    themes_due = models.BooleanField(default=True, db_default=True)
     scored_at = models.DateTimeField(null=True)
+    touched_at = models.DateTimeField(default=timezone.now, help_text="A trigger sets it on every write.")
 
     override = models.CharField(max_length=4, choices=[("pass", "Pass"), ("fail", "Fail")], null=True)  # noqa: DJ001
     override_note = models.TextField(max_length=2000, blank=True)
@@ -129,8 +133,18 @@ class Result(Owned):
             models.Index(fields=["cohort"], condition=Q(kept_share__lt=1), name="result_cut_short"),
             GinIndex(fields=["facets"], name="result_facets"),
             GinIndex(fields=["question_groups"], name="result_question_groups"),
+            GinIndex(fields=["theme_facets"], name="result_theme_facets"),
+            models.Index(
+                fields=["cohort", "id"], condition=Q(status="scored", themes_due=True), name="result_themes_due"
+            ),
+            models.Index(fields=["cohort", "touched_at"], name="result_by_change"),
         ]
-        triggers = rollup_triggers(RESULT_SHARE)
+        triggers = [*rollup_triggers(RESULT_SHARE), touch_trigger(), deletion_trigger("call_id, id, cohort_id")]
+
+    @property
+    def updated_at(self) -> datetime:
+        standings = self.standing, self.judge_standing
+        return max([self.touched_at, *(each.at for each in self.cohort.past_rereadings if each.alters(*standings))])
 
     @property
     def passed(self) -> bool | None:
@@ -190,6 +204,8 @@ class Skip(Owned):
     call = models.ForeignKey(Call, models.CASCADE, related_name="skips", db_index=False)
     call_time = models.DateTimeField()
     draw = models.FloatField()
+    agent = models.CharField(max_length=255, blank=True, default="")
+    agent_version = models.CharField(max_length=255, blank=True, default="")
     reason = models.CharField(max_length=20, choices=SkipReason)
 
     class Meta:

@@ -5,29 +5,53 @@ After a change here, `callqa makemigrations` writes the migration that replaces 
 
 import pgtrigger
 
+
+def key_of(text: str) -> str:
+    """As `_key` in scoring/results/scopes.py."""
+    return f"('x' || left(md5(coalesce({text}, '')), 16))::bit(64)::bigint"
+
+
+def _facet(kind: str) -> str:
+    return f"max(substr(facet, {len(kind) + 2})) FILTER (WHERE starts_with(facet, '{kind}' || chr(31)))"
+
+
+JUDGING = f"array_to_string((string_to_array({_facet('release')}, chr(31)))[3:], chr(31))"
+PLACE = "workspace_id, cohort_id, agent_key, version_key, judging_key"
 # What one row adds to its cohort's figures. Only a scored result adds more than its status.
-# Its questions come apart, so that grouping them later does not count all the rest again.
-RESULT_SHARE = """
-    SELECT workspace_id, cohort_id, call_time, chance, facets, amounts,
+# Its questions and themes come apart, so that grouping them later does not count all the rest again.
+RESULT_SHARE = f"""
+    WITH placed AS (
+        SELECT {PLACE}, call_time, chance, status, facets, amounts, standing, judge_standing, resolved,
+            question_groups, theme_facets
+        FROM {{rows}}, LATERAL (
+            SELECT {key_of(_facet("agent"))} AS agent_key, {key_of(_facet("version"))} AS version_key,
+                {key_of(JUDGING)} AS judging_key
+            FROM unnest(facets) facet
+        ) keys
+    )
+    SELECT {PLACE}, call_time, chance, facets, amounts,
         standing, judge_standing, NULL::boolean AS resolved, NULL::uuid[] AS question_groups
-    FROM {rows} WHERE status = 'scored'
+    FROM placed WHERE status = 'scored'
     UNION ALL
-    SELECT workspace_id, cohort_id, call_time, chance, ARRAY[]::text[], NULL, NULL, NULL, resolved, question_groups
-    FROM {rows} WHERE status = 'scored' AND cardinality(question_groups) > 0
+    SELECT {PLACE}, call_time, chance, ARRAY[]::text[], NULL, NULL, NULL, resolved, question_groups
+    FROM placed WHERE status = 'scored' AND cardinality(question_groups) > 0
     UNION ALL
-    SELECT workspace_id, cohort_id, date_bin('15 minutes', call_time, 'epoch'), 1,
+    SELECT {PLACE}, call_time, chance, theme_facets, NULL, NULL, NULL, NULL, NULL
+    FROM placed WHERE status = 'scored' AND cardinality(theme_facets) > 0
+    UNION ALL
+    SELECT {PLACE}, date_bin('15 minutes', call_time, 'epoch'), 1,
         ARRAY['status' || chr(31) || status], NULL, NULL, NULL, NULL, NULL
-    FROM {rows} WHERE status <> 'scored'
+    FROM placed WHERE status <> 'scored'
 """
-SKIP_SHARE = """
-    SELECT workspace_id, cohort_id, date_bin('15 minutes', call_time, 'epoch') AS call_time, 1::float AS chance,
+SKIP_SHARE = f"""
+    SELECT workspace_id, cohort_id, {key_of("replace(agent, chr(31), ' ')")} AS agent_key,
+        {key_of("replace(agent_version, chr(31), ' ')")} AS version_key, {key_of("NULL")} AS judging_key,
+        date_bin('15 minutes', call_time, 'epoch') AS call_time, 1::float AS chance,
         ARRAY['skip' || chr(31) || reason] AS facets, NULL::numeric[] AS amounts, NULL::float AS standing,
         NULL::float AS judge_standing, NULL::boolean AS resolved, NULL::uuid[] AS question_groups
-    FROM {rows}
+    FROM {{rows}}
 """
-COLUMNS = (
-    "workspace_id, cohort_id, call_time, chance, facets, amounts, standing, judge_standing, resolved, question_groups"
-)
+COLUMNS = f"{PLACE}, call_time, chance, facets, amounts, standing, judge_standing, resolved, question_groups"
 
 
 def rollup_triggers(share: str) -> list[pgtrigger.Trigger]:

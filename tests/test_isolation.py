@@ -48,7 +48,9 @@ def all_routes(patterns, prefix=""):
 
 
 EVERY_ROUTE = [route for route in all_routes(get_resolver().url_patterns) if "^" not in route]
-ROUTES = [route for route in EVERY_ROUTE if route not in ("", "mcp", "qa/") and not route.startswith(OUTSIDE + OPERATORS)]
+ROUTES = [
+    route for route in EVERY_ROUTE if route not in ("", "mcp", "qa/") and not route.startswith(OUTSIDE + OPERATORS)
+]
 
 
 class Visitor(NamedTuple):

@@ -1,5 +1,7 @@
+from datetime import datetime
 from typing import Any
 
+import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
@@ -7,10 +9,50 @@ from django.utils import timezone
 
 from cohorts.calls.search_terms import spaced, terms_of, words_in
 from cohorts.calls.transcript import Transcript
+from qaproject.common.change_times import announce, touch_trigger
 from qaproject.common.encryption import EncryptedTextField, Unreadable
 from qaproject.workspaces.models import Owned
 
 NESTED_FIELDS = {"turns", "transfers"}
+
+
+class Deletion(models.Model):
+    """A call or a result that is gone, for programs that keep a copy. Triggers write these."""
+
+    workspace_id = models.UUIDField()
+    call_id = models.UUIDField()
+    result_id = models.UUIDField(null=True)
+    cohort_id = models.UUIDField(null=True)
+    deleted_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["workspace_id", "deleted_at"], name="deletion_by_time"),
+            models.Index(fields=["workspace_id", "id"], name="deletion_by_arrival"),
+        ]
+
+    @property
+    def updated_at(self) -> datetime:
+        return self.deleted_at
+
+
+def deletion_trigger(ids: str) -> pgtrigger.Trigger:
+    """`ids` are the row's call, result and cohort. A deleted workspace leaves nothing behind."""
+    statement = f"""
+        PERFORM {announce("workspace_id")} FROM (SELECT DISTINCT workspace_id FROM old_rows) AS workspaces;
+        INSERT INTO calls_deletion (workspace_id, call_id, result_id, cohort_id, deleted_at)
+        SELECT workspace_id, {ids}, clock_timestamp() FROM old_rows
+        WHERE workspace_id IN (SELECT id FROM workspaces_workspace WHERE deleted_at IS NULL);
+        RETURN NULL;
+    """
+    return pgtrigger.Trigger(
+        name="note_deletion",
+        level=pgtrigger.Statement,
+        when=pgtrigger.After,
+        operation=pgtrigger.Delete,
+        referencing=pgtrigger.Referencing(old="old_rows"),
+        func=" ".join(statement.split()),
+    )
 
 
 class CallManager(models.Manager["Call"]):
@@ -39,6 +81,7 @@ class Call(Owned):
     has_speech = models.BooleanField()
     digest = models.CharField(max_length=32, help_text="Of the last version received, to tell a resend at once.")
     received_at = models.DateTimeField(default=timezone.now)
+    touched_at = models.DateTimeField(default=timezone.now, help_text="A trigger sets it on every write.")
     words = models.TextField(default="", help_text="The transcript as search reads it, for exact phrases.")
     search = ArrayField(models.BigIntegerField(), default=list, help_text="The terms of its words.")
 
@@ -51,7 +94,9 @@ class Call(Owned):
             models.Index(fields=["workspace", "id"], name="call_by_arrival"),
             models.Index(fields=["workspace", "agent", "started_at", "id"], name="call_by_agent"),
             GinIndex(fields=["search"], name="call_search"),
+            models.Index(fields=["workspace", "touched_at"], name="call_by_change"),
         ]
+        triggers = [touch_trigger(), deletion_trigger("id, NULL, NULL")]
 
     def __str__(self) -> str:
         return self.external_id

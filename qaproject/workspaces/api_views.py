@@ -51,19 +51,23 @@ class WorkspaceView(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        if request.query_params and (method := getattr(self, str(request.method).lower(), None)):
-            check_parameters(request.query_params, self._declared_parameters(method))
+        if request.query_params and hasattr(self, method := str(request.method).lower()):
+            check_parameters(request.query_params, self.parameters(method))
+        self.take_turn(request)
+
+    def take_turn(self, request: Request) -> None:
         turns = READERS if request.method in SAFE_METHODS else WRITERS
         try:
             self._until_answered.enter_context(turns.take(self.workspace.pk))
         except TooManyAtOnce:
             raise Throttled(5, "This workspace has too many requests under way at once.") from None
 
-    def _declared_parameters(self, method: Any) -> list[OpenApiParameter]:
-        if not (described := getattr(method, "kwargs", {}).get("schema")):
+    @classmethod
+    def parameters(cls, method: str) -> list[OpenApiParameter]:
+        if not (described := getattr(getattr(cls, method), "kwargs", {}).get("schema")):
             return []
         schema = described()
-        schema.view, schema.method = self, self.request.method
+        schema.view, schema.method = cls(request=None, kwargs={}), method.upper()
         return schema.get_override_parameters()
 
     def query(self, form_class: type[Form]) -> Form:

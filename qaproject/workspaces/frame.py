@@ -49,7 +49,12 @@ class Link:
 
 def page_context(request: HttpRequest) -> dict[str, object]:
     place = {name: getattr(request, name) for name in ("workspace", "membership") if hasattr(request, name)}
-    return {**place, "open_signup": settings.OPEN_SIGNUP, "sign_on_name": settings.OIDC_ISSUER and settings.OIDC_NAME, "sends_mail": bool(settings.EMAIL_HOST)}
+    return {
+        **place,
+        "open_signup": settings.OPEN_SIGNUP,
+        "sign_on_name": settings.OIDC_ISSUER and settings.OIDC_NAME,
+        "sends_mail": bool(settings.EMAIL_HOST),
+    }
 
 
 class Frame:

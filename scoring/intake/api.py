@@ -1,5 +1,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -8,24 +9,26 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
+from pydantic import Field
 from rest_framework import serializers
 from rest_framework.exceptions import Throttled, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from cohorts.calls.models import Call
+from cohorts.calls.models import Call, Deletion
 from cohorts.calls.platforms.sources import OWN_FORMAT, SOURCES
 from cohorts.calls.transcript import InvalidCall, Transcript
 from qaproject.common import rate_limits
-from qaproject.common.api import PAGING, NoUnknownFields, Page, TooLarge, query_parameters, respond
+from qaproject.common.api import PAGING, NoUnknownFields, TooLarge, query_parameters, respond
 from qaproject.workspaces.api_views import WorkspaceView
 from qaproject.workspaces.models import Activity
 from scoring.intake.ingest import Receipt, add_facts, receive_payloads
 from scoring.models import Result
 from scoring.results.deletion import delete_calls
-from scoring.results.documents import HEAVY_CALL_FIELDS, CallSummary, ReviewedCall, reviewed_calls
+from scoring.results.documents import HEAVY_CALL_FIELDS, CallSummary, Document, ReviewedCall, reviewed_calls
 from scoring.results.facets import SEPARATOR, Facet
 from scoring.results.filters import choice, words
+from scoring.results.sync import SyncedPage, SyncQuery, changed_calls, synced_page
 
 MAX_BATCH = 1000
 
@@ -48,15 +51,23 @@ class LateFacts(NoUnknownFields):
 
 
 class ListedCall(CallSummary):
-    tags: list[str] = []
+    tags: list[str]
+    updated_at: datetime = Field(description="When the call or one of its results last changed.")
+
+
+class Deleted(Document):
+    call_id: UUID
+    result_id: UUID | None = Field(description="Null where the call itself is gone.")
+    cohort_id: UUID | None
+    updated_at: datetime
 
 
 class CallsView(WorkspaceView):
     @extend_schema(
         operation_id="calls_list",
         summary="List calls",
-        parameters=[*query_parameters(CallFilter), *PAGING],
-        responses=Page[ListedCall],
+        parameters=[*query_parameters(CallFilter), *query_parameters(SyncQuery), *PAGING],
+        responses=SyncedPage[ListedCall],
     )
     def get(self, request: Request) -> Response:
         given = {name: value for name, value in self.query(CallFilter).cleaned_data.items() if value}
@@ -64,7 +75,9 @@ class CallsView(WorkspaceView):
         if tag := given.pop("tag", None):
             tagged = Result.objects.of(self.workspace).filter(facets__contains=[Facet.TAG.key(tag)])
             calls = calls.filter(Exists(tagged.filter(call=OuterRef("pk"))))
-        return self.page(calls.filter(**given), self._listed)
+        return synced_page(
+            self, lambda since: calls.filter(changed_calls(self.workspace, since), **given), self._listed
+        )
 
     @extend_schema(
         summary="Send one call, or a list of up to 1,000",
@@ -90,10 +103,30 @@ class CallsView(WorkspaceView):
     def _listed(self, calls: Sequence[Call]) -> Iterator[ListedCall]:
         prefix = Facet.TAG + SEPARATOR
         tags: dict[UUID, set[str]] = defaultdict(set)
-        for call_id, facets in Result.objects.of(self.workspace).filter(call__in=calls).values_list("call", "facets"):
+        updated = {call.pk: call.touched_at for call in calls}
+        results = Result.objects.of(self.workspace).filter(call__in=calls)
+        for call_id, facets, touched_at in results.values_list("call", "facets", "touched_at"):
+            updated[call_id] = max(updated[call_id], touched_at)
             tags[call_id].update(facet.removeprefix(prefix) for facet in facets if facet.startswith(prefix))
         for call in calls:
-            yield ListedCall.model_validate(call).model_copy(update={"tags": sorted(tags[call.pk])})
+            yield ListedCall(
+                **dict(CallSummary.model_validate(call)), tags=sorted(tags[call.pk]), updated_at=updated[call.pk]
+            )
+
+
+class DeletionsView(WorkspaceView):
+    @extend_schema(
+        summary="List the calls and results that were deleted in the last 90 days",
+        parameters=[*query_parameters(SyncQuery), *PAGING],
+        responses=SyncedPage[Deleted],
+    )
+    def get(self, request: Request) -> Response:
+        gone = Deletion.objects.filter(workspace_id=self.workspace.pk)
+        return synced_page(
+            self,
+            lambda since: gone.filter(deleted_at__gte=since) if since else gone,
+            lambda found: map(Deleted.model_validate, found),
+        )
 
 
 class CallView(WorkspaceView):

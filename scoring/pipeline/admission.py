@@ -20,6 +20,7 @@ from scoring.results.facets import call_facets
 LIVE_FOR = timedelta(hours=1)
 ROUNDING = 1e-9
 PLACE_FIELDS = ("workspace_id", "cohort_id", "call_id", "call_time", "draw")
+SKIP_FIELDS = ("reason", "call_time", "agent", "agent_version")
 
 
 def is_live(call: CallFacts) -> bool:
@@ -60,7 +61,7 @@ class Admission:
         these = Q(cohort=self.cohort, call__in=[call.id for call in calls])
         rows = Result.objects.filter(these).annotate(rate=F("chance") / F("kept_share"))
         results = {row.call_id: row for row in rows.values_list("call_id", "id", "evaluation_id", "rate", named=True)}
-        skipped = {call: rest for call, *rest in Skip.objects.filter(these).values_list("call", "reason", "call_time")}
+        skipped = {call: rest for call, *rest in Skip.objects.filter(these).values_list("call", *SKIP_FIELDS)}
         taken, skips, likelier = [], [], defaultdict(list)
         leaving: dict[UUID, SkipReason] = {}
         for call in calls:
@@ -68,8 +69,10 @@ class Admission:
             if result is None:
                 if not (reason := reason or hold_back):
                     taken.append(call)
-                elif skipped.get(call.id) != [reason, call.started_at]:
-                    skips.append(Skip(reason=reason, **self._place(call)))
+                elif skipped.get(call.id) != [reason, call.started_at, call.agent, call.agent_version]:
+                    skips.append(
+                        Skip(reason=reason, agent=call.agent, agent_version=call.agent_version, **self._place(call))
+                    )
             elif reason and result.evaluation_id is None:
                 leaving[result.id] = reason
             elif not reason and (chance := self.eligibility.chance(call)) > result.rate + ROUNDING:
@@ -110,12 +113,11 @@ def withdraw(reasons: Mapping[UUID, SkipReason]) -> None:
     if not reasons:
         return
     unjudged = Result.objects.filter(pk__in=reasons, evaluation=None).locked()
-    places = {row.pop("id"): row for row in unjudged.values("id", *PLACE_FIELDS)}
+    rows = unjudged.values("id", *PLACE_FIELDS, agent=F("call__agent"), agent_version=F("call__agent_version"))
+    places = {row.pop("id"): row for row in rows}
     _save_skips([Skip(reason=reasons[result_id], **place) for result_id, place in places.items()])
     Result.objects.filter(pk__in=places).delete()
 
 
 def _save_skips(skips: list[Skip]) -> None:
-    Skip.objects.bulk_create(
-        skips, update_conflicts=True, unique_fields=["call", "cohort"], update_fields=["reason", "call_time"]
-    )
+    Skip.objects.bulk_create(skips, update_conflicts=True, unique_fields=["call", "cohort"], update_fields=SKIP_FIELDS)

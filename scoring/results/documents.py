@@ -90,6 +90,7 @@ class Verdicts(Document):
     passed: bool | None
     resolved: bool | None
     scored_at: datetime | None
+    updated_at: datetime
 
 
 class CriterionFinding(CriterionVerdict):

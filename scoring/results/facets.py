@@ -36,6 +36,10 @@ class Facet(StrEnum):
     JUDGE = "judge"  # llm or offline
     JUDGE_VERSION = "judge_version"  # the judge's version
     RELEASE = "release"  # agent, version, rubric version, judge@its version, model
+    # These are in a result's `theme_facets`.
+    THEME = "theme"  # id
+    GROUPED = "grouped"
+    UNCHECKED = "unchecked"  # source
     # The rollups derive these from columns; they are in no result's list.
     STANDING = "standing"  # the effective verdict's standing
     JUDGE_STANDING = "judge_standing"  # the same without marks and corrections

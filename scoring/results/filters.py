@@ -15,6 +15,7 @@ from scoring.models import JudgeKind, Result, ResultQuerySet, Status, with_verdi
 from scoring.results.facets import Facet, field_text
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.queues import OF_DISPUTES, QUEUES, SETTLED, disputed_results
+from scoring.results.scopes import Scope
 from scoring.results.search import call_search
 
 VERDICTS = [("pass", "Passed"), ("fail", "Failed"), ("not_applicable", "Not applicable")]
@@ -39,10 +40,10 @@ def exact_name(help_text: str = "") -> forms.CharField:
 
 
 def instant(help_text: str) -> forms.DateTimeField:
-    return forms.DateTimeField(required=False, validators=[_within_history], help_text=help_text)
+    return forms.DateTimeField(required=False, validators=[within_history], help_text=help_text)
 
 
-def _within_history(moment: datetime) -> None:
+def within_history(moment: datetime) -> None:
     if not ALL_HISTORY.start.year - 10 <= moment.year <= ALL_HISTORY.end.year:
         raise forms.ValidationError("Enter a time between the years 1970 and 2300.")
 
@@ -58,6 +59,15 @@ class PeriodFilter(forms.Form):
 
     def period(self, zone: ZoneInfo) -> Period:
         return Period.of_days(self.cleaned_data["start_date"], self.cleaned_data["end_date"], zone)
+
+
+class ScopeFilter(PeriodFilter):
+    agent = exact_name("Only this agent's calls.")
+    agent_version = exact_name("Only the calls of this version.")
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.cleaned_data["agent"] or None, self.cleaned_data["agent_version"] or None)
 
 
 class ResultFilter(PeriodFilter):

@@ -19,6 +19,9 @@ class Change(models.Model):
 
     workspace_id = models.UUIDField()
     cohort_id = models.UUIDField()
+    agent_key = models.BigIntegerField(default=0)
+    version_key = models.BigIntegerField(default=0)
+    judging_key = models.BigIntegerField(default=0)
     call_time = models.DateTimeField()
     calls = models.IntegerField(help_text="Negative for calls that left.")
     chance = models.FloatField()
@@ -35,11 +38,19 @@ class Change(models.Model):
 
 
 class Tally(models.Model):
-    """A facet's totals over one UTC bucket. Decimals keep adding and subtracting exact."""
+    """A facet's totals over one UTC bucket. Decimals keep adding and subtracting exact.
 
-    pk = models.CompositePrimaryKey("cohort_id", "span", "kind", "bucket", "facet")
+    Each call counts twice: in a row for its agent, version and judging, and in one for the cohort, whose keys are 0.
+    """
+
+    pk = models.CompositePrimaryKey(
+        "cohort_id", "agent_key", "span", "kind", "bucket", "version_key", "judging_key", "facet"
+    )
     workspace_id = models.UUIDField()
     cohort_id = models.UUIDField()
+    agent_key = models.BigIntegerField()
+    version_key = models.BigIntegerField()
+    judging_key = models.BigIntegerField()
     span = models.IntegerField(help_text="The bucket's length in seconds.")
     kind = models.CharField(max_length=20)
     bucket = models.DateTimeField()
@@ -48,6 +59,8 @@ class Tally(models.Model):
     weight = models.DecimalField(max_digits=40, decimal_places=6)
     measured = models.DecimalField(max_digits=40, decimal_places=6, help_text="The weight of calls with an amount.")
     total = models.DecimalField(max_digits=50, decimal_places=10, help_text="Amounts times weights.")
+    squared_weight = models.DecimalField(max_digits=60, decimal_places=12)
+    squared_total = models.DecimalField(max_digits=70, decimal_places=14, help_text="Squared amounts times weights.")
 
     class Meta:
         db_table = "insights_tally"

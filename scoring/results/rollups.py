@@ -17,17 +17,22 @@ from django.db import connection, transaction
 
 from cohorts.models import Cohort
 from qaproject.common import locks
-from scoring.results.facets import SEPARATOR, Facet
+from scoring.results.facets import SEPARATOR, Facet, JudgedBy
 from scoring.results.periods import ALL_HISTORY, QUARTER_HOUR, SPANS, Period
+from scoring.results.scopes import WHOLE, WHOLE_KEYS, Scope, agent_keys
 from scoring.statistics.threshold import passes
 
 FOLD_CHUNK = 500
 # A call that had one chance in twenty of being sampled stands for twenty, so it weighs 1 / chance.
 SHARES = """
-    SELECT workspace_id, cohort_id, date_bin('15 minutes', call_time, 'epoch') AS bucket,
+    SELECT workspace_id, cohort_id, agent_key, version_key, judging_key,
+        date_bin('15 minutes', call_time, 'epoch') AS bucket,
         split_part(facet, chr(31), 1) AS kind, facet COLLATE "C" AS facet, calls, weight,
-        CASE WHEN amount IS NULL THEN 0 ELSE weight END AS measured, weight * coalesce(amount, 0) AS total
-    FROM {changes}, LATERAL (SELECT calls * round((1 / chance)::numeric, 6) AS weight OFFSET 0) weighed, LATERAL (
+        CASE WHEN amount IS NULL THEN 0 ELSE weight END AS measured, weight * coalesce(amount, 0) AS total,
+        weight * one AS squared_weight, weight * coalesce(amount * amount, 0) AS squared_total
+    FROM {changes}, LATERAL (
+        SELECT one, calls * one AS weight FROM round((1 / chance)::numeric, 6) one OFFSET 0
+    ) weighed, LATERAL (
         SELECT * FROM unnest(facets, amounts)
         UNION ALL SELECT 'standing' || chr(31) || standing, NULL WHERE standing IS NOT NULL
         UNION ALL SELECT 'judge_standing' || chr(31) || judge_standing, NULL WHERE judge_standing IS NOT NULL
@@ -36,37 +41,46 @@ SHARES = """
         UNION ALL SELECT DISTINCT 'question' || chr(31) || id, 100 * resolved::int FROM unnest(question_groups) id
     ) share(facet, amount)
 """
-SUMS = "sum(calls)::bigint AS calls, sum(weight) AS weight, sum(measured) AS measured, sum(total) AS total"
+FIGURES = ("calls", "weight", "measured", "total", "squared_weight", "squared_total")
+COLUMNS = ", ".join(FIGURES)
+SUMS = ", ".join(f"sum({name}){'::bigint' if name == 'calls' else ''} AS {name}" for name in FIGURES)
+KEYS = "agent_key, version_key, judging_key"
+NOTHING = f"({', '.join('0' for _ in FIGURES)})"
 FOLD = f"""
     WITH taken AS (
         DELETE FROM insights_change WHERE id = ANY(ARRAY(SELECT id FROM insights_change ORDER BY id LIMIT %(chunk)s))
         RETURNING *
     ), quarters AS (
-        SELECT workspace_id, cohort_id, kind, bucket, facet, {SUMS} FROM ({SHARES.format(changes="taken")}) shares
-        GROUP BY 1, 2, 3, 4, 5 HAVING (sum(calls), sum(weight), sum(measured), sum(total)) <> (0, 0, 0, 0)
+        SELECT * FROM (
+            SELECT workspace_id, cohort_id, {KEYS}, kind, bucket, facet, {SUMS}
+            FROM ({SHARES.format(changes="taken")}) shares GROUP BY 1, 2, 3, 4, 5, 6, 7, 8
+        ) sums WHERE ({COLUMNS}) <> {NOTHING}
     ), folded AS (
-        INSERT INTO insights_tally AS tally
-            (workspace_id, cohort_id, span, kind, bucket, facet, calls, weight, measured, total)
-        SELECT workspace_id, cohort_id, span, kind, date_bin(span * interval '1 second', bucket, 'epoch'), facet, {SUMS}
-        FROM quarters, unnest(%(spans)s::int[]) span GROUP BY 1, 2, 3, 4, 5, 6
-        ON CONFLICT (cohort_id, span, kind, bucket, facet) DO UPDATE SET
-            calls = tally.calls + excluded.calls, weight = tally.weight + excluded.weight,
-            measured = tally.measured + excluded.measured, total = tally.total + excluded.total
-        RETURNING ctid, (calls, weight, measured, total) = (0, 0, 0, 0) AS emptied
+        INSERT INTO insights_tally AS tally (workspace_id, cohort_id, {KEYS}, span, kind, bucket, facet, {COLUMNS})
+        SELECT workspace_id, cohort_id, agent_key * scoped, version_key * scoped, judging_key * scoped, span, kind,
+            date_bin(span * interval '1 second', bucket, 'epoch'), facet, {SUMS}
+        FROM quarters, unnest(%(spans)s::int[]) span, unnest(ARRAY[0, 1]) scoped GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9
+        ON CONFLICT (cohort_id, {KEYS}, span, kind, bucket, facet) DO UPDATE
+        SET {", ".join(f"{name} = tally.{name} + excluded.{name}" for name in FIGURES)}
+        RETURNING ctid, ({COLUMNS}) = {NOTHING} AS emptied
     )
     SELECT (SELECT count(*) FROM taken), ARRAY(SELECT ctid::text FROM folded WHERE emptied)
 """
+IN_SCOPE = """kind = ANY(%(kinds)s) AND (%(version)s::bigint IS NULL OR version_key = %(version)s)
+    AND (%(judging)s::bigint IS NULL OR judging_key = %(judging)s)"""
 ROWS = f"""
-    SELECT bucket, facet, calls, weight, measured, total
+    SELECT {KEYS}, bucket, facet, {COLUMNS}
     FROM unnest(%(spans)s::int[], %(starts)s::timestamptz[], %(ends)s::timestamptz[]) run(length, first, after),
-    LATERAL (
+    unnest(%(agents)s::bigint[]) agent, LATERAL (
         SELECT * FROM insights_tally
-        WHERE cohort_id = %(cohort)s AND span = length AND kind = ANY(%(kinds)s) AND bucket >= first AND bucket < after
+        WHERE cohort_id = %(cohort)s AND agent_key = agent AND span = length AND bucket >= first AND bucket < after
+            AND {IN_SCOPE}
         OFFSET 0
     ) tally
     UNION ALL
-    SELECT bucket, facet, calls, weight, measured, total FROM ({SHARES.format(changes="insights_change")}) shares
-    WHERE cohort_id = %(cohort)s AND kind = ANY(%(kinds)s) AND bucket >= %(start)s AND bucket < %(end)s
+    SELECT {KEYS}, bucket, facet, {COLUMNS} FROM ({SHARES.format(changes="insights_change")}) shares
+    WHERE cohort_id = %(cohort)s AND ARRAY[agent_key, 0] && %(agents)s::bigint[]
+        AND bucket >= %(start)s AND bucket < %(end)s AND {IN_SCOPE}
 """
 
 
@@ -76,14 +90,11 @@ class Total:
     weight: Decimal = Decimal(0)
     measured: Decimal = Decimal(0)
     total: Decimal = Decimal(0)
+    squared_weight: Decimal = Decimal(0)
+    squared_total: Decimal = Decimal(0)
 
     def __add__(self, other: "Total") -> "Total":
-        return Total(
-            self.calls + other.calls,
-            self.weight + other.weight,
-            self.measured + other.measured,
-            self.total + other.total,
-        )
+        return Total(*(getattr(self, name) + getattr(other, name) for name in FIGURES))
 
     def mean(self, digits: int = 1) -> float | None:
         return round(float(self.total / self.measured), digits) if self.measured else None
@@ -119,12 +130,37 @@ class Totals:
         return added(total for ok, total in standings if ok), added(total for ok, total in standings if not ok)
 
 
-def totals(cohort: Cohort, kinds: Iterable[Facet], period: Period = ALL_HISTORY, *, limit: int | None = None) -> Totals:
+def totals(
+    cohort: Cohort,
+    kinds: Iterable[Facet],
+    period: Period = ALL_HISTORY,
+    *,
+    scope: Scope = WHOLE,
+    limit: int | None = None,
+) -> Totals:
     query = f"""
         SELECT facet, {SUMS} FROM ({ROWS}) rows GROUP BY facet HAVING sum(calls) <> 0
         ORDER BY calls DESC, facet LIMIT %(limit)s
     """
-    return Totals(_read(query, cohort, kinds, period, SPANS, limit=limit))
+    return Totals(_read(query, cohort, kinds, period, SPANS, limit=limit, **scope.keys(cohort)))
+
+
+def totals_by_release(
+    cohort: Cohort, kinds: Iterable[Facet], period: Period = ALL_HISTORY
+) -> dict[tuple[str, str, JudgedBy], Totals]:
+    """By agent, version and judging, wherever the period has a scored call."""
+    query = f"""
+        SELECT {KEYS}, facet, {SUMS} FROM ({ROWS}) rows GROUP BY 1, 2, 3, 4 HAVING sum(calls) <> 0
+        ORDER BY calls DESC, facet
+    """
+    rows = defaultdict(list)
+    for row in _read(query, cohort, {*kinds, Facet.RELEASE}, period, SPANS, agents=agent_keys(cohort)):
+        rows[row[:3]].append(row[3:])
+    return {
+        (agent, version, JudgedBy.read(*judging)): found
+        for found in map(Totals, rows.values())
+        for agent, version, *judging in found.of(Facet.RELEASE)
+    }
 
 
 def totals_by_cohort(
@@ -148,13 +184,15 @@ def result_count(cohort: Cohort, period: Period = ALL_HISTORY) -> int:
     return found.get(Facet.SCORED).calls + added(found.of(Facet.STATUS).values()).calls
 
 
-def daily_totals(cohort: Cohort, kinds: Iterable[Facet], period: Period, zone: ZoneInfo) -> dict[date, Totals]:
+def daily_totals(
+    cohort: Cohort, kinds: Iterable[Facet], period: Period, zone: ZoneInfo, *, scope: Scope = WHOLE
+) -> dict[date, Totals]:
     query = f"""
         SELECT (bucket AT TIME ZONE %(zone)s)::date, facet, {SUMS} FROM ({ROWS}) rows
         GROUP BY 1, 2 HAVING sum(calls) <> 0 ORDER BY 1
     """
     days = defaultdict(list)
-    for day, *row in _read(query, cohort, kinds, period, (QUARTER_HOUR,), zone=zone.key):
+    for day, *row in _read(query, cohort, kinds, period, (QUARTER_HOUR,), zone=zone.key, **scope.keys(cohort)):
         days[day].append(row)
     return {day: Totals(rows) for day, rows in days.items()}
 
@@ -186,5 +224,5 @@ def _read(
         "end": max(run.end for _, run in runs),
     }
     with connection.cursor() as cursor:
-        cursor.execute(query, parameters | more)
+        cursor.execute(query, parameters | WHOLE_KEYS | more)
         return cursor.fetchall()

@@ -38,8 +38,8 @@ def test_the_product_logs_in_the_private_format():
 def test_a_failed_request_is_logged_by_its_route_and_place(api, log, monkeypatch):
     monkeypatch.setattr(calls_api, "receive_payloads", fail)
     api.raise_request_exception = False
-    assert api.post(f"/qa/calls?token={PRIVATE}", a_call(agent_says=PRIVATE)).status_code == 500
-    assert "request failed with 500: qa/calls" in log()
+    assert api.post("/qa/calls?source=retell", a_call(agent_says=PRIVATE)).status_code == 500
+    assert "request failed with 500: qa/calls" in log() and "retell" not in log()
     assert "in fail" in log() and "ValueError" in log()
 
 

@@ -30,7 +30,10 @@ def test_the_official_client_goes_from_a_cohort_to_the_evidence(live_server, set
 
     async def converse():
         http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False)
-        async with http, Client(streamable_http_client(f"{live_server.url}/mcp", http_client=http), mode=mode) as client:
+        async with (
+            http,
+            Client(streamable_http_client(f"{live_server.url}/mcp", http_client=http), mode=mode) as client,
+        ):
 
             async def ask(tool, **arguments):
                 reply = await client.call_tool(tool, arguments)

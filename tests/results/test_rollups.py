@@ -17,11 +17,13 @@ from scoring.results.deletion import delete_calls
 from scoring.results.facets import Facet
 from scoring.results.models import Tally
 from scoring.results.periods import ALL_HISTORY, Period
+from scoring.results.scopes import WHOLE, Scope
 from scoring.review.sheet.actions import set_override
 from scoring.review.sheet.findings import FindingChange, correct_findings
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, says, settle
 
 ZONES = ["UTC", "America/New_York", "Asia/Kathmandu", "Australia/Lord_Howe", "Pacific/Kiritimati", "America/Santiago"]
+AGENTS = ["desk", "night\x1fdesk", "é" * 255]
 WORDS = ["hello", "thanks", "goodbye", "sorry"]
 VERDICTS = ["pass", "fail", "not_applicable"]
 # The second is critical.
@@ -43,6 +45,8 @@ class Team:
                 " ".join(self.random.sample(WORDS, 2)),
                 started_at=(FIRST + timedelta(minutes=self.random.randrange(45 * 24 * 60))).isoformat(),
                 duration_seconds=self.random.choice([5, 60, 60, 60]),
+                agent=self.random.choice(AGENTS),
+                agent_version=self.random.choice(["1", "2"]),
             )
             for _ in range(15)
         ]
@@ -99,13 +103,15 @@ def percent(verdict):
     return None if verdict is None else 100 * verdict
 
 
-def assert_agrees(cohort, zone, first, last):
+def assert_agrees(cohort, zone, first, last, scope=WHOLE):
     def within(rows):
+        rows = [row for row in rows.select_related("call") if scope.agent in (None, row.call.agent)]
+        rows = [row for row in rows if scope.version in (None, row.call.agent_version)]
         days = [(row, row.call_time.astimezone(zone).date()) for row in rows]
         return [row for row, day in days if (first or day) <= day <= (last or day)]
 
     scored = within(Result.objects.scored().select_related("cohort", "evaluation"))
-    figures = overview(cohort, zone=zone, period=Period.of_days(first, last, zone))
+    figures = overview(cohort, zone=zone, period=Period.of_days(first, last, zone), scope=scope)
     verdicts = Counter(result.passed for result in scored)
     assert (figures.calls_analyzed, figures.passed, figures.failed) == (len(scored), verdicts[True], verdicts[False])
     assert figures.average_score == mean(scored, lambda result: result.weighted_score)
@@ -124,7 +130,7 @@ def assert_agrees(cohort, zone, first, last):
         assert (criterion.passed, criterion.failed) == (judged[criterion.name, "pass"], judged[criterion.name, "fail"])
     assert figures.critical_failures == sum(result.judgement.critical_failure for result in scored)
     assert all(result.weighted_score == result.judgement.weighted_score for result in scored)
-    found = rollups.totals(cohort, [Facet.TAG, Facet.JUDGE_STANDING], Period.of_days(first, last, zone))
+    found = rollups.totals(cohort, [Facet.TAG, Facet.JUDGE_STANDING], Period.of_days(first, last, zone), scope=scope)
     tags = Counter(tag for result in scored for tag in result.judgement.tags)
     assert {tag: total.calls for (tag,), total in found.of(Facet.TAG).items()} == tags
     own = Counter(standing_of(result.ai_judgement) for result in scored)
@@ -146,6 +152,41 @@ def test_rollups_agree_with_the_results_after_any_changes(workspace, seed, monke
             first = date(2026, 3, 1) + timedelta(days=team.random.randrange(20))
             period = team.random.choice([(None, None), (first, first + timedelta(days=team.random.randrange(40)))])
             assert_agrees(team.cohort, zone, *period)
+            scope = Scope(team.random.choice([None, *AGENTS]), team.random.choice([None, "1", "2"]))
+            assert_agrees(team.cohort, zone, *period, scope)
+
+
+def test_each_release_has_its_own_sums_and_squares(workspace):
+    team = Team(workspace, 1)
+    change_cohort(team.cohort, sample_rate=70)
+    for step in (team.send_calls, team.score, team.fold, team.send_calls, team.score):
+        step()
+    releases = rollups.totals_by_release(team.cohort, [Facet.SCORED])
+    assert sum(found.get(Facet.SCORED).calls for found in releases.values()) == Result.objects.count() > 10
+    for (agent, version, judging), found in releases.items():
+        scope = Scope(agent, version, judging)
+        total = rollups.totals(team.cohort, [Facet.SCORED], scope=scope).get(Facet.SCORED)
+        own = Result.objects.filter(facets__contains=[Facet.AGENT.key(agent), Facet.VERSION.key(version)])
+        assert total == found.get(Facet.SCORED)
+        assert float(total.squared_weight) == pytest.approx(len(own) / 0.7**2, rel=1e-5)
+        assert float(total.squared_total) == pytest.approx(sum(x.weighted_score**2 for x in own) / 0.7, rel=1e-5)
+        other = Scope(agent, version, judging._replace(rubric_version=9))
+        assert rollups.totals(team.cohort, [Facet.SCORED], scope=other).get(Facet.SCORED).calls == 0
+
+
+def test_the_overview_narrows_to_an_agent_and_so_do_its_links(api, pages, workspace):
+    cohort = add_cohort(workspace)
+    add_calls(
+        workspace,
+        *(a_call(n, "Hello" if n else "Yes?", agent="ab"[n % 2], agent_version=str(n // 6)) for n in range(10)),
+    )
+    settle()
+    for query, expected in {"agent=a": (5, 80), "agent_version=1": (4, 100), "agent=nobody": (0, None)}.items():
+        figures = api.get(f"/qa/cohorts/{cohort.pk}/overview?{query}").json()
+        assert (figures["calls_analyzed"], figures["pass_rate"]) == expected
+    page = pages.get(f"/w/clinic/cohorts/{cohort.pk}/?agent=a&agent_version=0")
+    assert page.context["figures"].calls_analyzed == 3
+    assert "calls/?agent=a&amp;agent_version=0&amp;verdict=fail" in page.text and "Audited" not in page.text
 
 
 def test_deleting_every_call_leaves_no_tally(workspace):

@@ -64,7 +64,9 @@ def test_the_code_is_redeemed_with_the_verifier_of_its_challenge(provider, clien
 
 
 @pytest.mark.parametrize("open_signup", [False, True])
-def test_an_address_never_opens_an_existing_account(provider, client, settings, workspace, owner, outsider, open_signup):
+def test_an_address_never_opens_an_existing_account(
+    provider, client, settings, workspace, owner, outsider, open_signup
+):
     settings.OPEN_SIGNUP = open_signup
     add_person(provider, "namesake", outsider.email.upper())
     for came_from in ("", invite(workspace, owner, outsider.email)):
@@ -78,7 +80,11 @@ def test_an_invitation_counts_only_by_its_link(provider, client, workspace, owne
     assert sign_on(client, "new").status_code == sign_on(client, "new", next="/invitations/x/").status_code == 403
     assert sign_on(client, "new", next=path)["Location"] == "/w/clinic/"
     user = get_user(client)
-    assert (user.email, user.memberships.get().role, user.has_usable_password()) == ("new@example.com", "reviewer", False)
+    assert (user.email, user.memberships.get().role, user.has_usable_password()) == (
+        "new@example.com",
+        "reviewer",
+        False,
+    )
     assert sign_on(Client(), "another", next=path).status_code == 403
     assert "no password" in client.post(LINKS, {"account": SocialAccount.objects.get().pk}).text
 

@@ -13,13 +13,14 @@ from scoring.pipeline.backfills import unchecked_calls
 from scoring.results.facets import Facet
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.rollups import Totals, added, daily_totals, pass_rate, totals
+from scoring.results.scopes import WHOLE, Scope
 
 # Free-text values may be as many as the calls, so only the commonest are read.
 FIELD_VALUES = 300
 # An LLM may make up a new tag for every call.
 TAGS_LISTED = 50
 BOUNDED_KINDS = set(Facet) - {Facet.FIELD, Facet.QUESTION, Facet.JUDGE_STANDING, Facet.AGENT, Facet.VERSION}
-BOUNDED_KINDS -= {Facet.RELEASE, Facet.RELEASE_STANDING, Facet.JUDGE_VERSION}
+BOUNDED_KINDS -= {Facet.RELEASE, Facet.RELEASE_STANDING, Facet.JUDGE_VERSION, Facet.THEME}
 
 
 class Day(BaseModel):
@@ -62,7 +63,7 @@ class NodeFigures(BaseModel):
 class Counts(BaseModel):
     scored: int
     provisional: int
-    pending: int = Field(description="Includes calls that a backfill has yet to check.")
+    pending: int = Field(description="Includes calls that a backfill has yet to check, whatever their agent.")
     error: int
     skipped: dict[str, int]
 
@@ -91,10 +92,10 @@ class Overview(BaseModel):
         return any(each.unsure for each in self.criteria)
 
 
-def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY) -> Overview:
+def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY, scope: Scope = WHOLE) -> Overview:
     # Read first: a backfill that ends between the two reads must not leave calls out of both.
     unchecked = unchecked_calls(cohort)
-    found = totals(cohort, BOUNDED_KINDS, period)
+    found = totals(cohort, BOUNDED_KINDS, period, scope=scope)
     scored, (passed, failed) = found.get(Facet.SCORED), found.verdicts(cohort.pass_threshold)
     tags = _listed_tags(cohort, found)
     return Overview(
@@ -107,7 +108,7 @@ def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY) ->
         without_verdict=scored.calls - passed.calls - failed.calls,
         critical_failures=found.get(Facet.CRITICAL).calls,
         judged_offline=found.get(Facet.JUDGE, JudgeKind.OFFLINE).calls,
-        trend=_trend(cohort, period, zone),
+        trend=_trend(cohort, period, zone, scope),
         criteria=[
             CriterionFigures(
                 name=each.name,
@@ -131,7 +132,7 @@ def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY) ->
         nodes=_nodes(found, tags),
         tags=tags,
         unlisted_tags=len(found.of(Facet.TAG)) - len(tags),
-        fields=_nested(totals(cohort, [Facet.FIELD], period, limit=FIELD_VALUES), Facet.FIELD),
+        fields=_nested(totals(cohort, [Facet.FIELD], period, scope=scope, limit=FIELD_VALUES), Facet.FIELD),
         counts=Counts(
             scored=scored.calls,
             provisional=found.get(Facet.STATUS, Status.PROVISIONAL).calls,
@@ -142,7 +143,7 @@ def overview(cohort: Cohort, *, zone: ZoneInfo, period: Period = ALL_HISTORY) ->
     )
 
 
-def _trend(cohort: Cohort, period: Period, zone: ZoneInfo) -> list[Day]:
+def _trend(cohort: Cohort, period: Period, zone: ZoneInfo, scope: Scope) -> list[Day]:
     return [
         Day(
             date=day,
@@ -152,7 +153,7 @@ def _trend(cohort: Cohort, period: Period, zone: ZoneInfo) -> list[Day]:
             judge_versions=_judge_versions(found),
         )
         for day, found in daily_totals(
-            cohort, [Facet.SCORED, Facet.RESOLUTION, Facet.JUDGE_VERSION], period, zone
+            cohort, [Facet.SCORED, Facet.RESOLUTION, Facet.JUDGE_VERSION], period, zone, scope=scope
         ).items()
     ]
 

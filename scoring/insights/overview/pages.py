@@ -14,10 +14,11 @@ from qaproject.workspaces.access import MemberRequest
 from scoring.insights.overview.figures import overview
 from scoring.insights.overview.trend import chart_data, marks_of
 from scoring.models import Skip
-from scoring.results.filters import PeriodFilter
+from scoring.results.filters import ScopeFilter
 from scoring.results.periods import Period
 from scoring.review.cohort.frame import cohort_frame
 from scoring.review.period_picker import render_filtered, viewer_zone
+from scoring.review.scope_picker import scope_context
 
 WEEKS_NAMED = 3
 NODES_SHOWN = 100
@@ -25,14 +26,14 @@ NODES_SHOWN = 100
 
 @require_safe
 def overview_tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
-    context, form = cohort_frame(request, cohort_id, "cohort"), PeriodFilter(request.GET)
+    context, form = cohort_frame(request, cohort_id, "cohort"), ScopeFilter(request.GET)
     if form.is_valid():
         cohort, period, opened = context["cohort"], form.period(viewer_zone()), timezone.now()
-        figures = overview(cohort, zone=viewer_zone(), period=period)
+        figures = overview(cohort, zone=viewer_zone(), period=period, scope=form.scope)
         counts, marks = figures.counts, marks_of(cohort, period, figures.trend)
         skipped = sum(counts.skipped.values())
         weeks = _weeks_cut_short(cohort, period) if SkipReason.WEEKLY_MAX in counts.skipped else []
-        context |= {
+        context |= scope_context(cohort, form) | {
             "figures": figures,
             "nodes": figures.nodes[:NODES_SHOWN],
             "opened": opened.isoformat(),

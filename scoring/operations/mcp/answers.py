@@ -19,7 +19,12 @@ def cohorts(reader: Reader, given: Document) -> Document:
     page = reader.get("cohorts", page_size=PAGE_SIZE * 2, **given)
     fields = "id name enabled agents sample_rate pass_threshold calls_analyzed average_score"
     listed = [_pick(each, fields) | {"url": reader.page("cohort", each["id"])} for each in page["results"]]
-    return {"workspace": reader.workspace.name, "cohorts": listed, "cursor": _cursor(page), "url": reader.page("cohorts")}
+    return {
+        "workspace": reader.workspace.name,
+        "cohorts": listed,
+        "cursor": _cursor(page),
+        "url": reader.page("cohorts"),
+    }
 
 
 def overview(reader: Reader, given: Document) -> Document:
@@ -89,7 +94,9 @@ def turns(reader: Reader, given: Document) -> Document:
 
 def questions(reader: Reader, given: Document) -> Document:
     found = _of_cohort(reader, given, "top-questions", "cohort-questions")
-    listed = [each | {"examples": [_pick(one, "text result_id") for one in each["examples"]]} for each in found["results"]]
+    listed = [
+        each | {"examples": [_pick(one, "text result_id") for one in each["examples"]]} for each in found["results"]
+    ]
     return {"questions": listed, **_pick(found, "waiting url")}
 
 

@@ -21,7 +21,7 @@ def capped(reply: dict[str, Any]) -> dict[str, Any]:
         left_out: dict[str, int] = {}
         parts = {name: _cut(part, name, characters, items, left_out) for name, part in reply.items()}
         shorter = {**parts, "shortened": NOTE, "left_out": left_out}
-    return shorter
+    return shorter if size(shorter) <= MAX_CHARACTERS else {"url": reply["url"], "shortened": "Too long to send."}
 
 
 def _cut(value: Any, name: str, characters: int, items: int, left_out: dict[str, int]) -> Any:

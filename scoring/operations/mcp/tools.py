@@ -33,7 +33,12 @@ class Tool:
 
     @property
     def schema(self) -> dict[str, Any]:
-        return {"type": "object", "properties": self.arguments, "required": self.required, "additionalProperties": False}
+        return {
+            "type": "object",
+            "properties": self.arguments,
+            "required": self.required,
+            "additionalProperties": False,
+        }
 
     def checked(self, sent: dict[str, Any]) -> dict[str, Any]:
         """Names, types and ids. The API checks the values."""
@@ -71,7 +76,7 @@ TOOLS = [
         "get_overview",
         "A cohort's pass rate, score and resolution rate; its figures by criterion, metric, step, tag and day; what "
         "became of every call; and its agents' latest versions.",
-        of_endpoint("overview", f"{DAYS}"),
+        of_endpoint("overview", f"{DAYS} agent agent_version"),
         answers.overview,
     ),
     Tool(

@@ -21,6 +21,9 @@ class McpView(WorkspaceView):
         """A client that asks for an event stream must get a 405, which tells it that there is none."""
         return super().perform_content_negotiation(request, force=True)
 
+    def take_turn(self, request: Request) -> None:
+        """Each read that a tool makes takes its own."""
+
     def post(self, request: Request) -> HttpResponse:
         if int(request.headers.get("Content-Length") or 0) > MAX_REQUEST_BYTES:
             raise TooLarge(f"A request may hold {MAX_REQUEST_BYTES // 1024} KB.")
