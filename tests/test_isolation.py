@@ -26,8 +26,8 @@ PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 # These belong to no workspace, or are opened by a secret of their own. Each has its own tests.
 OUTSIDE = ("healthz", "accounts/", "invitations/", "hooks/", "workspaces/", "admin/log", "qa/schema", "qa/docs")
 OPERATORS = ("operator/", "status/", "metrics")
-ANYONE_WRITES = ("members/leave/",)
-REVIEWERS_WRITE = ("/override/", "/correction/", "qa/results/", "audit")
+ANYONE_WRITES = ("members/leave/", "/dispute/")
+REVIEWERS_WRITE = ("/sheets/", "qa/results/", "audit")
 MODELS = {f"{model._meta.model_name}_id": model for model in apps.get_models() if issubclass(model, Owned)}
 MODELS |= {"key_id": MODELS["apikey_id"], "object_id": MODELS["cohort_id"]}
 VALID_VALUES = {

@@ -23,6 +23,10 @@ class AccountAdapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return settings.OPEN_SIGNUP
 
+    def is_reauthentication_required(self, *, app: str, **more: Any) -> bool:
+        """A link to single sign-on is a lasting way in, which a borrowed session must not add."""
+        return app == "allauth.socialaccount" or super().is_reauthentication_required(app=app, **more)
+
     def get_reset_password_from_key_url(self, key: str) -> str:
         """On the public address, whatever Host the request named."""
         return settings.PUBLIC_URL + urlsplit(super().get_reset_password_from_key_url(key)).path

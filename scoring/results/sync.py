@@ -94,7 +94,7 @@ def changed_calls(workspace: Workspace, since: datetime | None) -> Q:
     results = Result.objects.filter(cohort__in=cohorts, touched_at__gte=since)
     gone = Deletion.objects.filter(workspace_id=workspace.pk, deleted_at__gte=since).exclude(result_id=None)
     calls = Call.objects.filter(workspace=workspace, touched_at__gte=since)
-    ids = []
+    ids: list[Any] = []
     # The order holds PostgreSQL to the index of times.
     for rows, column, time in (
         (calls, "pk", "touched_at"),

@@ -21,7 +21,7 @@ register.filter(tag_label)
 def calls_link(context: template.Context, **filters: object) -> str:
     """The calls behind a figure. Provisional results are in no figure, so they are left out of its list too."""
     scored_only = {"status": "scored"} if context["provisional"] else {}
-    query = urlencode({**context["period"].days, **context.get("scope", {}), **scored_only, **filters})
+    query = urlencode({**context["period"].days, **(context.get("scope") or {}), **scored_only, **filters})
     return f"{context['calls_url']}?{query}" if query else context["calls_url"]
 
 

@@ -1,3 +1,4 @@
+import re
 from urllib.parse import urlsplit
 
 import pytest
@@ -13,7 +14,7 @@ def provider(settings, visitor):
     with running_provider() as url:
         use_provider(settings, url)
         # The provider's page names a style sheet on the internet, and has no icon.
-        for unserved in ("https://**", f"{url}/favicon.ico"):
+        for unserved in (re.compile("^https://"), f"{url}/favicon.ico"):
             visitor.route(unserved, lambda route: route.fulfill(body="", content_type="text/css"))
         yield url
 
@@ -54,4 +55,6 @@ def test_a_member_is_led_to_link_their_account(visitor, provider, workspace, own
     visitor.get_by_role("button", name="Sign in", exact=True).click()
     visitor.get_by_role("button", name="Link to Acme ID").click()
     authorize(visitor, "8")
+    visitor.get_by_label("Password").fill("owner-password")
+    visitor.get_by_role("button", name="Confirm").click()
     expect(visitor.get_by_text("Linked to owner@example.com")).to_be_visible()

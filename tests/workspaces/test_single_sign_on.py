@@ -11,6 +11,7 @@ from django.test import Client
 
 from qaproject.workspaces import invitations
 from qaproject.workspaces.models import Invitation, Role, User
+from tests.clients import signed_in
 from tests.workspaces.sign_on_provider import add_person, running_provider, use_provider
 
 START, LINKS = "/accounts/oidc/sso/login/", "/accounts/sign-on/"
@@ -38,9 +39,9 @@ def sign_on(client, sub, **fields):
 
 
 def link(user, sub, password="owner-password"):
-    client = Client()
-    client.post("/accounts/login/", {"login": user.email, "password": password})
-    sign_on(client, sub, process="connect")
+    client = signed_in(user)
+    client.post(sign_on(client, sub, process="connect")["Location"], {"password": password})
+    assert SocialAccount.objects.exists()
     return client
 
 
@@ -87,6 +88,7 @@ def test_an_invitation_counts_only_by_its_link(provider, client, workspace, owne
     )
     assert sign_on(Client(), "another", next=path).status_code == 403
     assert "no password" in client.post(LINKS, {"account": SocialAccount.objects.get().pk}).text
+    assert client.get("/accounts/password/set/").status_code == 200
 
 
 @pytest.mark.parametrize("verified", [True, False])
@@ -107,7 +109,7 @@ def test_a_link_follows_the_person_and_not_the_address(provider, client, owner, 
     assert sign_on(Client(), "person").status_code == 403
 
 
-def test_linking_from_an_old_session_asks_for_the_password(provider, pages, owner):
+def test_linking_asks_for_the_password(provider, pages, owner):
     asked = sign_on(pages, "person", process="connect")["Location"]
     assert "reauthenticate" in asked and not SocialAccount.objects.exists()
     pages.post(asked, {"password": "owner-password"})

@@ -76,7 +76,8 @@ def turns(reader: Reader, given: Document) -> Document:
     first, last = given.get("first_turn", 0), min(given.get("last_turn", len(every)), len(every) - 1)
     if not 0 <= first <= last:
         raise Refused(f"The call has {len(every)} turns, counted from 0, and none is in that range.")
-    listed, room = [], MAX_CHARACTERS - 1000
+    listed: list[Document] = []
+    room = MAX_CHARACTERS - 1000
     for number in range(first, last + 1):
         turn = _pick(every[number], "role text start node interrupted tool_calls") | {"as_corrected": heard.get(number)}
         shown = {"turn": number} | {name: value for name, value in turn.items() if value or name == "text"}
