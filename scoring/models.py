@@ -139,7 +139,11 @@ class Result(Owned):
             ),
             models.Index(fields=["cohort", "touched_at"], name="result_by_change"),
         ]
-        triggers = [*rollup_triggers(RESULT_SHARE), touch_trigger(), deletion_trigger("call_id, id, cohort_id")]
+        triggers = [
+            *rollup_triggers(RESULT_SHARE),
+            touch_trigger(unseen=("theme_facets", "themes_due"), generated=("standing",)),
+            deletion_trigger("call_id, id, cohort_id"),
+        ]
 
     @property
     def updated_at(self) -> datetime:

@@ -26,13 +26,20 @@ def announce(workspace_id: str) -> str:
     return f"pg_advisory_xact_lock_shared({LOCK_CLASS}, hashtext({workspace_id}::text))"
 
 
-def touch_trigger() -> pgtrigger.Trigger:
-    """Sets `touched_at` on every write, so that no bulk update can forget to."""
+def touch_trigger(unseen: tuple[str, ...] = (), generated: tuple[str, ...] = ()) -> pgtrigger.Trigger:
+    """Sets `touched_at` on every write, so that none can forget to. A change to only `unseen` columns is none."""
+    statement = f"PERFORM {announce('NEW.workspace_id')}; NEW.touched_at := clock_timestamp(); RETURN NEW;"
+    if unseen:
+        altered = " OR ".join(f"NEW.{column} IS DISTINCT FROM OLD.{column}" for column in unseen)
+        # A generated column has no new value yet.
+        rest = " ".join(f"- '{column}'" for column in unseen + generated)
+        same = f"to_jsonb(NEW) {rest} = to_jsonb(OLD) {rest}"
+        statement = f"IF TG_OP = 'UPDATE' AND ({altered}) THEN IF {same} THEN RETURN NEW; END IF; END IF; {statement}"
     return pgtrigger.Trigger(
         name="touch",
         when=pgtrigger.Before,
         operation=pgtrigger.Insert | pgtrigger.Update,
-        func=f"PERFORM {announce('NEW.workspace_id')}; NEW.touched_at := clock_timestamp(); RETURN NEW;",
+        func=statement,
     )
 
 

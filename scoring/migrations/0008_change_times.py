@@ -138,8 +138,8 @@ class Migration(migrations.Migration):
             trigger=pgtrigger.compiler.Trigger(
                 name="touch",
                 sql=pgtrigger.compiler.UpsertTriggerSql(
-                    func="PERFORM pg_advisory_xact_lock_shared(7301, hashtext(NEW.workspace_id::text)); NEW.touched_at := clock_timestamp(); RETURN NEW;",
-                    hash="8e2360e5378042e145e5aeaa45611f9404ada6a1",
+                    func="IF TG_OP = 'UPDATE' AND (NEW.theme_facets IS DISTINCT FROM OLD.theme_facets OR NEW.themes_due IS DISTINCT FROM OLD.themes_due) THEN IF to_jsonb(NEW) - 'theme_facets' - 'themes_due' - 'standing' = to_jsonb(OLD) - 'theme_facets' - 'themes_due' - 'standing' THEN RETURN NEW; END IF; END IF; PERFORM pg_advisory_xact_lock_shared(7301, hashtext(NEW.workspace_id::text)); NEW.touched_at := clock_timestamp(); RETURN NEW;",
+                    hash="8f386d4019770faa0b238c4f0b4dc4fa9d191e58",
                     operation="INSERT OR UPDATE",
                     pgid="pgtrigger_touch_c6316",
                     table="scoring_result",

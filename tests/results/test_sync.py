@@ -64,6 +64,7 @@ def test_each_kind_of_change_sends_just_the_results_that_it_altered(api, workspa
     renamed = [says("hello", key=keys[0]) | {"name": "Greets"}, says("thanks", key=keys[1])]
     for change, altered in [
         (lambda: None, ""),
+        (lambda: Result.objects.update(themes_due=False), ""),
         (lambda: api.patch(sheet, {"override": "fail"}), "0"),
         (lambda: api.patch(sheet, {"criteria": {"hello": {"verdict": "not_applicable"}}}), "0"),
         (lambda: change_cohort(cohort, pass_threshold=50), "1"),
