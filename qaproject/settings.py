@@ -107,6 +107,7 @@ INSTALLED_APPS = [
     "scoring.insights",
     "scoring.intake",
     "scoring.results",
+    "scoring.results.themes",
     "scoring.intake.uploads",
     "cohorts",
     "cohorts.calls",

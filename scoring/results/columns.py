@@ -22,6 +22,7 @@ DERIVED = (
     "facets",
     "amounts",
     "corrections",
+    "themes_due",
 )
 REVIEW = ("override", "override_note", "note_is_internal", "override_by", "override_at", "reviewed_by", "reviewed_at")
 VERDICT_FACETS = (Facet.CRITICAL, Facet.CRITERION, Facet.METRIC, Facet.OVERRULED, Facet.QUEUE)
@@ -47,7 +48,7 @@ def derive(result: Result, evaluation: Evaluation, call: Call | Transcript) -> N
     release = release_facet(call.agent, call.agent_version, judged_by)
     version = Facet.JUDGE_VERSION.key(evaluation.judge_version)
     result.facets = [*facets, *call_facets(call.agent, call.agent_version), release, version]
-    result.amounts = list(facets.values())
+    result.amounts, result.themes_due = list(facets.values()), True
 
 
 def save_review(result: Result, call: Call) -> None:
