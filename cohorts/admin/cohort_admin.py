@@ -5,6 +5,7 @@ from typing import Any, cast
 from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import Count, QuerySet
+from django.dispatch import Signal
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -18,6 +19,8 @@ from qaproject.workspaces.admin_sites import admin_memberships, workspace_site
 from qaproject.workspaces.frame import Frame
 
 VERSIONS_SHOWN = 50
+# Sent with `request` and `cohort` once a form has replaced a rubric. Scoring tells the admin what follows.
+rubric_replaced = Signal()
 
 
 class ScopedByQueryset:
@@ -125,14 +128,18 @@ class CohortAdmin(ScopedByQueryset, admin.ModelAdmin[Cohort]):
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         criteria, metrics = formsets
         changes = form.changes() | {"criteria": criteria.changes(), "metrics": metrics.changes()}
-        save_cohort(cohort=form.instance, changes=changes, actor=cast(MemberRequest, request).user)
+        cohort, before = form.instance, form.instance.rubric_version
+        save_cohort(cohort=cohort, changes=changes, actor=cast(MemberRequest, request).user)
+        if change and cohort.rubric_version != before:
+            rubric_replaced.send(Cohort, request=request, cohort=cohort)
+        else:
+            messages.success(request, f"Saved “{cohort}”.")
 
     def construct_change_message(self, request: HttpRequest, form: Any, formsets: Any, add: bool = False) -> Any:
         """The workspace's activity log says what changed."""
         return super().construct_change_message(request, form, [], add)
 
     def response_change(self, request: HttpRequest, obj: Cohort) -> HttpResponse:
-        messages.success(request, f"Saved “{obj}”.")
         return redirect("cohort", workspace=obj.workspace.slug, cohort_id=obj.pk)
 
     def response_add(self, request: HttpRequest, obj: Cohort, post_url_continue: str | None = None) -> HttpResponse:

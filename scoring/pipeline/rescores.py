@@ -33,6 +33,19 @@ def outdated(cohort: Cohort) -> ResultQuerySet:
     return Result.objects.filter(cohort=cohort, rubric_version__in=older, call_time__gte=since)
 
 
+def split_by_window(cohort: Cohort) -> tuple[int, int]:
+    """How many scored results a new rubric re-scores by itself, and how many are too old for that."""
+    scored = totals(cohort, [Facet.SCORED]).get(Facet.SCORED).calls
+    if not cohort.rescore_window_days:
+        return 0, scored
+    since = timezone.now() - timedelta(days=cohort.rescore_window_days)
+    # The tallies count whole quarter hours, so the first part of one is taken off again.
+    quarter = since.replace(minute=since.minute // 15 * 15, second=0, microsecond=0)
+    recent = totals(cohort, [Facet.SCORED], Period(quarter)).get(Facet.SCORED).calls
+    recent -= Result.objects.scored().filter(Period(quarter, since).contains("call_time"), cohort=cohort).count()
+    return recent, scored - recent
+
+
 def count(cohort: Cohort, period: Period) -> int:
     """How many results `rescore` would take. Pending ones are about to be judged anyway."""
     return result_count(cohort, period) - totals(cohort, [Facet.STATUS], period).get(Facet.STATUS, Status.PENDING).calls

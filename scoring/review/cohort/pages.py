@@ -3,10 +3,15 @@
 from uuid import UUID
 
 from django.contrib import messages
+from django.dispatch import receiver
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
 from django.views.decorators.http import require_http_methods
 
+from cohorts.admin.cohort_admin import rubric_replaced
+from cohorts.models import Cohort
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.models import Result
@@ -20,6 +25,24 @@ from scoring.review.formats import counted
 from scoring.review.period_picker import render_filtered, viewer_zone
 
 page_with_a_form = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@receiver(rubric_replaced)
+def tell_what_is_rescored(*, request: MemberRequest, cohort: Cohort, **_: object) -> None:
+    recent, older = rescores.split_by_window(cohort)
+    text = f"Saved “{cohort}” as rubric {cohort.rubric_version}."
+    if recent:
+        when = "behind any live calls" if cohort.enabled else "once the cohort is on"
+        text += f" {counted(recent, 'result')} from the last {counted(cohort.rescore_window_days, 'day')}"
+        text += f" will be re-scored at no charge, {when}."
+    else:
+        text += " No result will be re-scored."
+    if not older:
+        messages.success(request, f"{text} None stays on an earlier rubric." if recent else text)
+        return
+    text += f" {counted(older, 'older result' if recent else 'result')} will stay on an earlier rubric"
+    url = reverse("cohort-rescore", args=[cohort.workspace.slug, cohort.pk])
+    messages.success(request, format_html('{}, unless you <a href="{}">re-score</a>.', text, url))
 
 
 @roles(read=Role.ADMIN)

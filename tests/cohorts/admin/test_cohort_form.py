@@ -1,12 +1,16 @@
+from datetime import timedelta
+
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
 from cohorts.models import Backfill, Cohort
 from cohorts.rubric import MAX_CRITERIA
 from cohorts.starters import STARTERS
 from qaproject.workspaces.models import Activity
+from scoring.pipeline.rescores import outdated
 from tests.cohorts.admin.forms import add_url, change_url, filled, submit
-from tests.factories import a_call, add_calls, add_cohort, backfill, change_cohort, says
+from tests.factories import a_call, add_calls, add_cohort, backfill, change_cohort, says, settle
 
 FILTERS = [
     {"field": "booked", "operator": "eq", "value": True},
@@ -168,3 +172,22 @@ def test_deleting_is_left_to_the_review_page(pages, workspace):
     assert response.url == reverse("cohort-delete", kwargs={"workspace": workspace.slug, "cohort_id": cohort.pk})
     pages.post(reverse("admin:cohorts_cohort_changelist"), {"action": "delete_selected", "_selected_action": cohort.pk})
     assert Cohort.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "rescored", "told"),
+    [
+        ({}, 2, "2 results from the last 7 days will be re-scored at no charge, behind any live calls. 1 older result"),
+        ({"enabled": None}, 2, "at no charge, once the cohort is on."),
+        ({"rescore_window_days": 0}, 0, "No result will be re-scored. 3 results will stay on an earlier rubric"),
+        ({"rescore_window_days": 30}, 3, "None stays on an earlier rubric."),
+    ],
+)
+def test_publishing_says_what_is_rescored_and_what_stays(pages, workspace, changes, rescored, told):
+    cohort, edge = add_cohort(workspace, "<b>Desk"), timezone.now() - timedelta(days=7)
+    add_calls(workspace, *(a_call(n, started_at=(edge + timedelta(minutes=n)).isoformat()) for n in (-1, 10, 600)))
+    settle()
+    assert "Saved “&lt;b&gt;Desk”." in pages.get(submit(pages, change_url(cohort), pass_threshold=50).url).text
+    page = pages.get(submit(pages, change_url(cohort), criteria__0__weight=2, **changes).url).text
+    assert "Saved “&lt;b&gt;Desk” as rubric 2." in page and told in page
+    assert outdated(Cohort.objects.get()).count() == rescored
