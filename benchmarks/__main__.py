@@ -11,7 +11,19 @@ import django
 
 from benchmarks.figures import HEADER, Options
 
-BENCHMARKS = ("throughput", "cost", "offline", "ingest", "masking", "backfill", "memory", "workers", "drill", "reading")
+BENCHMARKS = (
+    "throughput",
+    "cost",
+    "offline",
+    "ingest",
+    "masking",
+    "backfill",
+    "memory",
+    "workers",
+    "neighbours",
+    "drill",
+    "reading",
+)
 
 
 def main() -> None:

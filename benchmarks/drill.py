@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from random import Random
+from threading import Event
 
 import httpx2
 
-from benchmarks import workload
+from benchmarks import races, workload
 from benchmarks.figures import Figure, Options
 from benchmarks.rig import Rig, Team, until
 from billing.models import UsageEntry
@@ -29,10 +30,10 @@ LLM_FAULTS = (
 )
 
 
-def send_all(team: Team) -> tuple[set[str], int]:
+def send_all(team: Team, calls: int) -> tuple[set[str], int]:
     """Retries as a platform would. Returns the acknowledged ids and the number of retries."""
     acknowledged, retries = set(), 0
-    for first in range(0, CALLS, BATCH):
+    for first in range(0, calls, BATCH):
         batch = [workload.live_call(f"drill-{number}") for number in range(first, first + BATCH)]
         while batch[0]["external_id"] not in acknowledged:
             try:
@@ -73,19 +74,25 @@ def measure(rig: Rig, options: Options) -> Iterator[Figure]:
     script = LLM_FAULTS + [llm.usual] * CALLS
     llm.script.extend(Random(1).sample(script, len(script)))
     rig.configure(LEASE_SECONDS=10, SWEEP_SECONDS=5, JUDGE_TIMEOUT_SECONDS=TIMEOUT, JUDGE_PATIENCE_SECONDS=10)
+    rig.configure(WEB_WORKERS=2)
     rig.start("web", "worker", "beat")
-    team = rig.team("Drill")
+    team, reviewers, calls, calm = rig.team("Drill"), rig.team("Reviews"), options.size(CALLS), Event()
     team.add_cohort(workload.FULL_COHORT)
-    with ThreadPoolExecutor(1) as pool:
-        sending = pool.submit(send_all, team)
-        for fault in (kill_worker, wipe_valkey, crash_postgres) * 2:
-            time.sleep(8)
-            fault(rig)
-        acknowledged, retries = sending.result()
+    for cohort in races.COHORTS:
+        reviewers.add_cohort(races.RUBRIC | cohort)
+    with ThreadPoolExecutor(2) as pool:
+        sending, racing = pool.submit(send_all, team, calls), pool.submit(races.race_until, calm, reviewers)
+        try:
+            for fault in (kill_worker, wipe_valkey, crash_postgres) * 2:
+                time.sleep(8)
+                fault(rig)
+            acknowledged, retries = sending.result()
+        finally:
+            calm.set()
     calm_since = time.monotonic()
-    judged = Result.objects.scored().filter(judge="llm")
+    judged = Result.objects.scored().filter(workspace=team.workspace, judge="llm")
     with suppress(TimeoutError):
-        until(lambda: judged.count() >= CALLS, 600, every=0.5)
+        until(lambda: judged.count() >= len(acknowledged), 600, every=0.5)
     recovery = time.monotonic() - calm_since
 
     results = Counter(judged.values_list("call__external_id", flat=True))
@@ -98,5 +105,13 @@ def measure(rig: Rig, options: Options) -> Iterator[Figure]:
         f"{lost} lost, {twice} charged twice, {shown:,} in the overview; all done {recovery:.0f} s after the last",
         f"The sender retried {retries} times; {len(llm.requests):,} LLM requests",
         "0 and 0",
-        (lost, twice, shown) == (0, 0, CALLS),
+        (lost, twice, shown) == (0, 0, len(acknowledged)),
+    )
+    statuses = racing.result()
+    yield Figure(
+        f"Meanwhile, {statuses.total():,} reviews, facts, resends and deletions that race for the same calls",
+        f"{statuses[500]} answered 500",
+        ", ".join(f"{times:,} answered {status}" for status, times in sorted(statuses.items())),
+        "None",
+        statuses[200] > 0 and not statuses[500],
     )
