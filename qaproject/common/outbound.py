@@ -11,6 +11,8 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import connection
 
+from qaproject.common.turns import end_turn
+
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
 PRIVATE = "is a private address. The operator can allow it with CALLQA_OUTBOUND_ALLOW."
 
@@ -69,7 +71,8 @@ def validate_base_url(url: str) -> None:
 
 
 def release_database() -> None:
-    """Call before a request, so that a slow server keeps no connection from the pool."""
+    """Call before a request, so that a slow server keeps no connection from the pool and no workspace's turn."""
+    end_turn()
     if not connection.in_atomic_block:
         connection.close()
 

@@ -6,13 +6,15 @@ A request that waits for its turn holds only a thread: no database connection, a
 import threading
 from collections import deque
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-from qaproject.common.outbound import release_database
+from django.db import connection
 
 # A workspace's readers and writers together cannot take all of a web process's threads.
 MOST_WAITING = 64
 WAIT_SECONDS = 60
+
+_this_thread = threading.local()
 
 
 class TooManyAtOnce(Exception):
@@ -26,37 +28,47 @@ class Turns:
         self.at_once = at_once
         self._lock = threading.Lock()
         self._lines: dict[Hashable, deque[threading.Event]] = {}
-        self._has_turn = threading.local()
 
     @contextmanager
     def take(self, owner: Hashable) -> Iterator[None]:
         """Raises `TooManyAtOnce` if the line is too long, or too slow."""
         # A view that calls another would wait for itself.
-        if getattr(self._has_turn, "owner", None) == owner:
+        if getattr(_this_thread, "turn", None):
             yield
             return
-        turn = threading.Event()
-        with self._lock:
-            line = self._lines.setdefault(owner, deque())
-            if len(line) >= self.at_once + MOST_WAITING:
-                raise TooManyAtOnce
-            line.append(turn)
-            must_wait = len(line) > self.at_once
         try:
-            if must_wait:
-                release_database()
-                if not turn.wait(WAIT_SECONDS):
-                    raise TooManyAtOnce
-            self._has_turn.owner = owner
-            yield
+            with ExitStack() as _this_thread.turn:
+                _this_thread.turn.callback(self._leave, owner, place := threading.Event())
+                self._wait(owner, place)
+                yield
         finally:
-            self._has_turn.owner = None
-            with self._lock:
-                line.remove(turn)
-                if len(line) >= self.at_once:
-                    line[self.at_once - 1].set()
-                elif not line:
-                    del self._lines[owner]
+            _this_thread.turn = None
 
     def in_line(self, owner: Hashable) -> int:
         return len(self._lines.get(owner, ()))
+
+    def _wait(self, owner: Hashable, place: threading.Event) -> None:
+        with self._lock:
+            line = self._lines.setdefault(owner, deque())
+            line.append(place)
+            ahead = len(line) - 1
+        if ahead >= self.at_once:
+            if not connection.in_atomic_block:
+                connection.close()
+            if ahead >= self.at_once + MOST_WAITING or not place.wait(WAIT_SECONDS):
+                raise TooManyAtOnce
+
+    def _leave(self, owner: Hashable, place: threading.Event) -> None:
+        with self._lock:
+            line = self._lines[owner]
+            line.remove(place)
+            if len(line) >= self.at_once:
+                line[self.at_once - 1].set()
+            elif not line:
+                del self._lines[owner]
+
+
+def end_turn() -> None:
+    """For a request that from now on mostly waits, as for a judge."""
+    if turn := getattr(_this_thread, "turn", None):
+        turn.close()

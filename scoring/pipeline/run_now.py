@@ -4,13 +4,14 @@ import time
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from cohorts.eligibility import SkipReason
 from cohorts.models import Cohort
 from cohorts.save import start_backfill
+from qaproject.common.outbound import release_database
 from scoring.models import Priority, Result, Status
 from scoring.pipeline import backfills, health, queue
 from scoring.pipeline.servers import server_for
@@ -61,7 +62,6 @@ def run_and_wait(cohort: Cohort) -> Progress:
     deadline = time.monotonic() + WAIT_SECONDS
     began = start_run(cohort)
     while (latest := progress(cohort, began)).active and time.monotonic() < deadline:
-        if not connection.in_atomic_block:
-            connection.close()
+        release_database()
         time.sleep(0.25)
     return latest

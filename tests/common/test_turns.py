@@ -5,6 +5,7 @@ from threading import Event
 import pytest
 
 from qaproject.common import turns
+from qaproject.common.outbound import release_database
 from qaproject.common.turns import TooManyAtOnce, Turns
 from qaproject.local.process import wait_until
 from qaproject.workspaces.api_views import WRITERS
@@ -38,6 +39,15 @@ def test_an_owners_requests_follow_in_order_and_hold_up_nobody_else():
     with lined_up(line, "busy", 4) as begun, line.take("quiet"), line.take("quiet"):
         assert begun == [0]
     assert begun == [0, 1, 2, 3] and line.in_line("busy") == 0
+
+
+def test_a_request_that_waits_for_another_server_ends_its_turn():
+    line = Turns(at_once=1)
+    with line.take("busy"):
+        release_database()
+        with lined_up(line, "busy", 1) as begun:
+            assert begun == [0]
+    assert line.in_line("busy") == 0
 
 
 def test_a_request_that_gives_up_leaves_the_line_as_it_was(monkeypatch):
