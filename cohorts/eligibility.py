@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 from uuid import UUID
 from zoneinfo import ZoneInfo
@@ -10,6 +11,7 @@ from django.db import models
 
 from cohorts.calls.models import Call
 from cohorts.calls.transcript import ENDED, EndKind
+from cohorts.conditions import Condition
 from cohorts.models import Cohort
 from cohorts.releases import boost_periods
 
@@ -74,9 +76,16 @@ class Eligibility:
     def __init__(self, cohort: Cohort) -> None:
         self.cohort = cohort
         self.zone = cohort.workspace.zone
-        self.conditions = cohort.conditions
         self.end_reasons = {reason.casefold() for reason in cohort.disconnection_reasons}
-        self.boosts = boost_periods(cohort)
+
+    # Most of a workspace's cohorts turn a call away before they need these two.
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        return self.cohort.conditions
+
+    @cached_property
+    def boosts(self) -> list[tuple[datetime, datetime]]:
+        return boost_periods(self.cohort)
 
     def draw(self, call: CallFacts) -> float:
         """A number from 0 up to 1 that is fixed for this cohort and call."""

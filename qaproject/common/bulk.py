@@ -1,6 +1,6 @@
 """Writing many rows as one JSON parameter. Django's bulk methods spend their time building SQL for each value."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -38,6 +38,23 @@ def insert(rows: Iterable[models.Model], *, skip_existing: bool = False) -> set[
                 row._state.adding, row._state.db = False, connection.alias
             chunk = list(islice(rows, CHUNK))
     return {key for cursor in sent for (key,) in cursor}
+
+
+def upsert(
+    model: type[models.Model], records: Sequence[Mapping[str, Any]], *, key: Sequence[str], replace: Sequence[str]
+) -> None:
+    """For rows so many that making a model of each would take longer than storing it. A record names its columns."""
+    if not records:
+        return
+    table, columns = model._meta.db_table, ", ".join(f'"{name}"' for name in records[0])
+    statement = f"""
+        INSERT INTO {table} ({columns}) SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)
+        ON CONFLICT ({", ".join(key)}) DO UPDATE SET {", ".join(f'"{name}" = excluded."{name}"' for name in replace)}
+    """
+    # Django's own cursor would quote the whole parameter into the statement first.
+    connection.ensure_connection()
+    with connection.wrap_database_errors:
+        psycopg.Cursor(connection.connection).execute(statement, [to_json(records).decode()])
 
 
 def update(rows: Sequence[models.Model], names: Collection[str]) -> None:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from pydantic import BaseModel
 
 from cohorts.calls.models import Call
 from cohorts.calls.platforms.sources import detect_source, read_payload
 from cohorts.calls.store import Stored, masked, store_calls
 from cohorts.calls.transcript import InvalidCall, Transcript, read_call
+from cohorts.changes import MATCHING_FIELDS
 from cohorts.eligibility import CallFacts
 from cohorts.models import Cohort
 from cohorts.save import hold_cohorts, start_backfill
@@ -66,13 +67,21 @@ def receive_calls(*, workspace: Workspace, transcripts: Sequence[Transcript], hi
     """With `history`, more batches follow, so weekly maximums are left for `finish_history` to fill."""
     hold_cohorts(workspace, changing=False)
     stored = store_calls(workspace=workspace, transcripts=transcripts)
-    calls = {call.pk: CallFacts.of(call) for call in stored.created + stored.updated}
-    changed = {call.pk: calls[call.pk] for call in stored.updated}
-    if calls:
-        cohorts = _locked_cohorts(workspace)
-        _requeue(list(changed.values()))
-        follow_resent(stored.updated)
-        _admit(cohorts, list(calls.values()), history=history)
+    changed = {call.pk: CallFacts.of(call) for call in stored.updated}
+    new = [CallFacts.of(call) for call in stored.created if call.pk not in changed]
+    if not (new or changed):
+        return stored
+    cohorts = list(_cohorts(workspace))
+    # No backfill can see a new call yet, so only a weekly maximum makes its senders wait for each other.
+    if contended := [cohort.pk for cohort in cohorts if changed or cohort.weekly_max is not None]:
+        _lock(Cohort.objects.filter(pk__in=contended).only("pk").order_by("pk"))
+    _requeue(list(changed.values()))
+    follow_resent(stored.updated)
+    admission = Admission(cohorts, arriving=not history)
+    admission.admit(list(changed.values()))
+    admission.admit(new, are_new=True)
+    if not history:
+        admission.fill_weeks()
     return stored
 
 
@@ -82,36 +91,34 @@ def finish_history(*, workspace: Workspace) -> None:
 
     A version is also only known to be a release once an earlier one has arrived, which may be later in the file.
     """
-    for cohort in _locked_cohorts(workspace):
+    for cohort in _lock(_cohorts(workspace)):
         if cohort.weekly_max is not None or cohort.boost_new_versions:
             start_backfill(cohort)
 
 
-@transaction.atomic
-def add_facts(*, call: Call, extracted: Mapping[str, Any]) -> Call:
+def add_facts(*, call: Call, extracted: Mapping[str, Any]) -> None:
     """Merges late facts into the call, then updates its verdicts and matching without asking an LLM."""
     workspace = call.workspace
-    call = lock_call(call)
     late = masked(workspace, read_call({"external_id": call.external_id, "turns": [], "extracted": extracted}))
-    call.extracted |= late.extracted
-    call.save(update_fields=["extracted"])
-    cohorts = _locked_cohorts(workspace)
-    # First, because it locks all of the call's results in one order. Admission takes them cohort by cohort.
-    reassess_call(call)
-    _admit(cohorts, [CallFacts.of(call)], history=False)
-    return call
+    with transaction.atomic():
+        call = lock_call(call)
+        call.extracted |= late.extracted
+        call.save(update_fields=["extracted"])
+        reassess_call(call)
+    # Apart, so that other calls do not wait at the cohorts' locks while this one is judged.
+    with transaction.atomic():
+        facts = CallFacts.of(lock_call(call))
+        admission = Admission(_lock(_cohorts(workspace).exclude(extraction_filters=[])), arriving=True)
+        admission.admit([facts])
+        admission.fill_weeks()
 
 
-def _locked_cohorts(workspace: Workspace) -> list[Cohort]:
-    return list(workspace.cohort_set.order_by("pk").select_for_update(no_key=True))
+def _cohorts(workspace: Workspace) -> QuerySet[Cohort]:
+    return workspace.cohort_set.only("workspace", "sample_key", "boost_since", *MATCHING_FIELDS).order_by("pk")
 
 
-def _admit(cohorts: list[Cohort], calls: list[CallFacts], *, history: bool) -> None:
-    for cohort in cohorts:
-        admission = Admission(cohort, arriving=not history)
-        admission.admit(calls)
-        if not history:
-            admission.fill_weeks(admission.weeks_of(calls))
+def _lock(cohorts: QuerySet[Cohort]) -> list[Cohort]:
+    return list(cohorts.select_for_update(no_key=True))
 
 
 def _requeue(changed: list[CallFacts]) -> None:

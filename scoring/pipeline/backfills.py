@@ -23,14 +23,14 @@ def advance(cohort: Cohort) -> None:
     if current is None or backfill is None:
         return
     calls = Call.objects.filter(workspace=cohort.workspace_id).order_by("-started_at", "-id")
-    admission, weeks = Admission(current, arriving=False), set()
+    admission, zone, weeks = Admission([current], arriving=False), cohort.workspace.zone, set()
     if backfill.reached_time:
         reached = [backfill.reached_time, backfill.reached_call]
         calls = calls.filter(RawSQL("(started_at, id) < (%s, %s)", reached, output_field=BooleanField()))
-        weeks.add(week_of(backfill.reached_time, admission.eligibility.zone))
+        weeks.add(week_of(backfill.reached_time, zone))
     chunk = CallFacts.load(calls[:CHUNK])
     admission.admit(chunk)
-    weeks |= admission.weeks_of(chunk)
+    weeks |= {week_of(call.started_at, zone) for call in chunk}
     if len(chunk) < CHUNK:
         backfill.delete()
         wake("scoring.accuracy.tasks.reweigh_samples")

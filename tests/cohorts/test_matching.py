@@ -1,9 +1,12 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cohorts.conditions import Condition
 from scoring.models import Result, Skip
+from scoring.pipeline import admission
 from tests.factories import a_call, add_calls, add_cohort, backfill, change_cohort, settle
 
 
@@ -144,3 +147,20 @@ def test_a_rule_reaches_a_calls_variables(workspace):
     add_calls(workspace, a_call(metadata={"variables": {"site": "south"}}))
     settle()
     assert Result.objects.get(cohort=cohort).passed is False
+
+
+def test_a_call_takes_as_many_queries_in_many_cohorts_as_in_few(workspace, other_workspace, monkeypatch):
+    def queries(each, cohorts):
+        for number in range(cohorts):
+            add_cohort(each, f"Client {number}", agents=[f"agent-{number}"], weekly_max=5, boost_new_versions=True)
+        with CaptureQueriesContext(connection) as made:
+            add_calls(each, a_call(agent="agent-0"))
+            add_calls(each, a_call(agent="agent-1"))
+        return len(made)
+
+    assert queries(workspace, 12) == queries(other_workspace, 2)
+    monkeypatch.setattr(admission, "PAIRS_AT_ONCE", 10)
+    add_calls(workspace, a_call("c2", agent="agent-11"), a_call("c3", agent="agent-6"))
+    results = Result.objects.filter(workspace=workspace).values_list("call__external_id", "cohort__name")
+    assert sorted(results) == [("c1", "Client 1"), ("c2", "Client 11"), ("c3", "Client 6")]
+    assert Skip.objects.filter(workspace=workspace, reason="agent").count() == 33
