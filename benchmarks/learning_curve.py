@@ -23,6 +23,7 @@ from scoring.judge.offline.next_turn import next_turn
 from scoring.judge.offline.taught_criteria import decide_taught, learn
 from scoring.judge.offline.wording import read_wording
 from scoring.judge.verdicts import Verdict
+from scoring.statistics.agreement import Pair, agreement
 
 SIZES, DRAWS = (0, 10, 20, 50), 3
 # These sets label no criterion, so each is taken from a tool that the judge is then not shown.
@@ -102,19 +103,22 @@ def answers(task: Task, size: int, random: Random) -> dict[Marked, Evidence]:
 
 def measured(tasks: Sequence[Task], teacher: Teacher, size: int, draws: int = DRAWS) -> str:
     counts: Counter[str] = Counter()
+    guesses: list[Pair] = []
     for task in tasks:
         for draw in range(draws if size else 1):
             calls = teacher(task, size, Random(draw))
             learned = learn(Learner(task.criterion, list(calls), model()), calls)
             for item in task.test:
-                said = (
+                decision = (
                     decide_taught(task.criterion, learned, item.call)
                     if learned
                     else decide_criterion(task.criterion, item.call.evidence, model)
-                ).verdict
+                )
+                said = decision.verdict
+                guesses.append(Pair("fail" in (said, decision.suggestion), item.verdict == "fail"))
                 counts["unsure" if said == "unsure" else "right" if said == item.verdict else "wrong"] += 1
     decided = counts["right"] + counts["wrong"]
-    return f"{decided / counts.total():.0%}, {counts['wrong'] / max(decided, 1):.0%}"
+    return f"{decided / counts.total():.0%}, {counts['wrong'] / max(decided, 1):.0%}, {agreement(guesses).kappa:.2f}"
 
 
 def rows_of(path: Path) -> list[dict[str, Any]]:
@@ -188,7 +192,8 @@ def main() -> None:
     options = parser.parse_args()
     if not options.folder.is_dir():
         parser.error(f"{options.folder} is not a folder.")
-    print("Each cell is the share of calls decided, then the share of those that are wrong.\n")
+    print("Each cell is the share of calls decided, the share of those that are wrong, and kappa.")
+    print("For kappa, an unsure verdict counts as its suggestion.\n")
     print(f"| Verdicts that taught | Tested | {' | '.join(map(str, SIZES))} |\n|---|---|{'---|' * len(SIZES)}")
     for name in options.only:
         for title, tasks, teacher, sizes in SETS[name](options.folder):

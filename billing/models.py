@@ -93,6 +93,7 @@ class Purpose(models.TextChoices):
     RESCORING = "rescoring", "Re-scoring"
     TRIAL = "trial", "Try it"
     REPLAY = "replay"
+    TEACHING = "teaching", "Proposing lessons"
     NAMING = "naming", "Naming questions"
     TEST = "test", "Testing the judge"
     EVALUATION = "evaluation"

@@ -9,6 +9,7 @@ RECEIVERS = (
     "scoring.intake.deleted_calls",
     "scoring.intake.connections.erasure",
     "scoring.intake.uploads.erasure",
+    "scoring.accuracy.teaching.erasure",
     "scoring.notifications.deliveries.after_call",
 )
 

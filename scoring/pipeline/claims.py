@@ -18,7 +18,7 @@ from scoring.models import Job, Priority, Result, Status
 from scoring.pipeline import health, queue, retries, reuse
 from scoring.pipeline.admission import withdraw
 from scoring.pipeline.completion import turn_away
-from scoring.pipeline.judges import Case, judge_for
+from scoring.pipeline.judges import Case, Judge, judge_for
 from scoring.pipeline.llm.client import LlmClient
 from scoring.pipeline.llm.records import permits_for, traits_of
 from scoring.pipeline.servers import LlmServer, server_for
@@ -59,13 +59,16 @@ def _load(jobs: list[Job]) -> list[Work]:
     calls = Call.objects.in_bulk({job.result.call_id for job in jobs})
     corrections = corrections_of(calls.values())
     batch = [Work(job) for job in jobs if job.result.call_id in calls]
+    judges: dict[Cohort, Judge] = {}
     for work in batch:
         result, cohort = work.job.result, work.job.result.cohort
         if work.job.unfinished_claims > MAX_UNFINISHED_CLAIMS:
             work.crash = "Workers stopped several times while scoring this call."
             continue
         try:
-            call, work.judge = calls[result.call_id], judge_for(cohort, cohort.rubric)
+            if cohort not in judges:
+                judges[cohort] = judge_for(cohort, cohort.rubric)
+            call, work.judge = calls[result.call_id], judges[cohort]
             work.case = Case(
                 call.transcript, cohort.rubric, cohort.rubric_version, corrections[call.pk], cohort.workspace.zone
             )

@@ -22,12 +22,13 @@ from qaproject.workspaces.models import Workspace
 from scoring.judge.assessment import REVISION
 from scoring.judge.embedding import ModelUnavailable
 from scoring.judge.evidence import Evidence
-from scoring.judge.llm.prompt import build_requests, guidance
+from scoring.judge.llm.prompt import LESSON_GUIDANCE, build_requests, guidance
 from scoring.judge.llm.reply import read_replies
-from scoring.judge.llm.schema import needs_llm
+from scoring.judge.llm.schema import judged_criteria, needs_llm
 from scoring.judge.offline.library import library_digest
 from scoring.judge.offline.opinion import offline_opinion
 from scoring.judge.offline.vectors import SentenceModel, load_model
+from scoring.judge.taught import UNTAUGHT, Taught
 from scoring.judge.verdicts import Opinion
 from scoring.models import JudgeKind
 from scoring.pipeline.health import Contact
@@ -35,6 +36,7 @@ from scoring.pipeline.llm.client import LlmClient
 from scoring.pipeline.llm.failures import FailureKind, JudgeFailure
 from scoring.pipeline.llm.records import llm_client
 from scoring.pipeline.servers import LlmServer, server_for
+from scoring.pipeline.taught.current import taught_now
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,9 @@ class Judge(Protocol):
         """Where its requests go, if it makes any."""
 
     @property
+    def taught(self) -> Taught: ...
+
+    @property
     def version(self) -> str:
         """Changes with all that can change its verdicts, apart from the rubric."""
 
@@ -107,17 +112,19 @@ class Judge(Protocol):
 
 @dataclass(frozen=True)
 class OfflineJudge:
+    taught: Taught = field(default_factory=Taught)
     kind = JudgeKind.OFFLINE
     model = ""
     server = None
 
     @cached_property
     def version(self) -> str:
-        return _digest(self.kind, REVISION, settings.EMBEDDING_MODEL, library_digest())[:12]
+        learned = self.taught.learned_digests.items()
+        return _digest(self.kind, REVISION, settings.EMBEDDING_MODEL, library_digest(), *learned)[:12]
 
     def consult(self, case: Case, llm: LlmClient | None = None) -> Answer:
         try:
-            return Answer(offline_opinion(case.evidence, case.rubric, sentence_model))
+            return Answer(offline_opinion(case.evidence, case.rubric, sentence_model, self.taught.learned))
         except ModelUnavailable as error:
             return Answer(failure=JudgeFailure(FailureKind.OUTAGE, str(error)))
 
@@ -125,6 +132,7 @@ class OfflineJudge:
 @dataclass(frozen=True)
 class LlmJudge:
     server: LlmServer
+    taught: Taught = field(default_factory=Taught)
     kind = JudgeKind.LLM
 
     @property
@@ -133,12 +141,13 @@ class LlmJudge:
 
     @cached_property
     def version(self) -> str:
-        return _digest(self.kind, REVISION, self.model, self.server.effort, guidance())[:12]
+        lessons = [LESSON_GUIDANCE, self.taught.lessons] if self.taught.lessons else []
+        return _digest(self.kind, REVISION, self.model, self.server.effort, guidance(), *lessons)[:12]
 
     def consult(self, case: Case, llm: LlmClient | None = None) -> Answer:
         assert llm, "Ask an LLM through `consulting`."
         requests, where = (
-            build_requests(case.evidence, case.rubric),
+            build_requests(case.evidence, case.rubric, self.taught.lessons),
             (self.server.base_url, self.model, self.server.effort),
         )
         digests = [_digest(where, request.messages, request.schema) for request in requests]
@@ -171,13 +180,16 @@ def sentence_model() -> SentenceModel:
     return load_model(settings.EMBEDDING_MODEL, settings.CACHE_DIR / "models")
 
 
-def judge_for(cohort: Cohort, rubric: Rubric) -> Judge:
-    """The cohort may be unsaved; only its workspace and `judge_model` are read."""
-    return judge_at(server_for(cohort.workspace, cohort.judge_model) if needs_llm(rubric) else None)
+def judge_for(cohort: Cohort, rubric: Rubric, taught: Taught | None = None) -> Judge:
+    """The cohort may be unsaved; only its id, workspace and `judge_model` are read. `taught` is today's by default."""
+    server = server_for(cohort.workspace, cohort.judge_model) if needs_llm(rubric) else None
+    if taught is None:
+        taught = taught_now(cohort.pk) if judged_criteria(rubric) else UNTAUGHT
+    return judge_at(server, taught.applying_to(rubric))
 
 
-def judge_at(server: LlmServer | None) -> Judge:
-    return LlmJudge(server) if server else OfflineJudge()
+def judge_at(server: LlmServer | None, taught: Taught = UNTAUGHT) -> Judge:
+    return LlmJudge(server, taught) if server else OfflineJudge(taught)
 
 
 def _digest(*parts: object) -> str:

@@ -43,7 +43,7 @@ def evaluate(case: Case, judge: Judge, answer: Answer) -> Evaluation:
     """An unsaved evaluation. After a failure it is the offline judge's, and provisional."""
     opinion = answer.opinion
     if opinion is None:
-        judge = OfflineJudge()
+        judge = OfflineJudge(judge.taught)
         stand_in = judge.consult(case)
         opinion = stand_in.opinion or no_opinion(case.rubric, str(stand_in.failure))
     return Evaluation(

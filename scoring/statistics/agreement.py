@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 
 from scoring.statistics.samples import ALPHA, Sample, pooled
 
@@ -47,21 +46,6 @@ class Agreement:
     trust: Trust
 
 
-@dataclass(frozen=True)
-class Shift:
-    """Two judges on the same labelled calls. A change is `clear` when a sign test finds it unlikely to be luck."""
-
-    before: Agreement
-    after: Agreement
-    fixed: int
-    broken: int
-    clear: bool
-
-    @property
-    def change(self) -> float:
-        return round((self.after.share or 0) - (self.before.share or 0), 9)
-
-
 def agreement(pairs: Sequence[Pair]) -> Agreement:
     cells = [pooled(Sample.of(1, weight=pair.weight) for pair in pairs if pair[:2] == cell) for cell in CELLS]
     caught, false_alarms, misses, cleared = cells
@@ -79,14 +63,6 @@ def agreement(pairs: Sequence[Pair]) -> Agreement:
         kappa=kappa,
         trust=_trust(kappa, cells) if enough and kappa is not None else Trust.TOO_FEW_LABELS,
     )
-
-
-def shift(before: Sequence[Pair], after: Sequence[Pair]) -> Shift:
-    moves = [new.agrees - old.agrees for old, new in zip(before, after, strict=True)]
-    fixed, broken = moves.count(1), moves.count(-1)
-    weighted = sum(move * pair.weight for move, pair in zip(moves, before, strict=True))
-    clear = weighted * (fixed - broken) > 0 and 2 * scipy.special.bdtr(min(fixed, broken), fixed + broken, 0.5) < ALPHA
-    return Shift(agreement(before), agreement(after), fixed, broken, bool(clear))
 
 
 def _kappa(caught: Any, false_alarms: Any, misses: Any, cleared: Any) -> Any:

@@ -2,6 +2,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from scoring.accuracy.audits.models import Audit
+from scoring.accuracy.replays.work import replay_some
 from tests.cohorts.admin.forms import change_url
 from tests.factories import a_call, add_calls, add_cohort, says, settle
 
@@ -32,4 +33,6 @@ def test_a_reviewer_labels_from_the_keyboard_and_an_admin_replays_the_labels(pag
     page.goto(change_url(cohort))
     expect(page.get_by_text("Chance of seeing a problem")).to_be_visible()
     page.get_by_role("button", name="Replay the audit labels").click()
+    expect(page.get_by_text("Replaying the labelled calls")).to_be_visible()
+    replay_some()
     expect(page.get_by_text("Agreement with reviewers is unchanged")).to_be_visible()

@@ -13,7 +13,7 @@ from scoring.judge.offline.next_turn import next_turn
 from scoring.judge.offline.opinion import offline_opinion
 from scoring.judge.offline.taught_criteria import decide_taught, learn
 from scoring.judge.offline.vectors import SentenceModel
-from scoring.judge.taught import Taught, TaughtCriterion
+from scoring.judge.taught import Learning, Taught, TaughtCriterion
 from scoring.pipeline.judges import sentence_model
 from tests.judge.calls import agent, call, caller, rubric, tool
 from tests.judge.taught_calls import TIP_TURN, TIPS, WORDING, turns
@@ -151,7 +151,9 @@ def test_words_that_a_failed_tool_belies_earn_no_pass():
 def test_each_piece_is_embedded_once_however_many_criteria_are_taught(tmp_path):
     marked = [Marked(encoded(*said).features, *rest) for said, *rest in verdicts("pass", "fail")]
     learned = Learner(CriterionSpec(name=WORDING), marked, sentence_model()).learned
-    taught = Taught(criteria={f"C{n}": TaughtCriterion(wording=WORDING, learned=learned) for n in range(5)})
+    taught = Taught(
+        criteria={f"C{n}": TaughtCriterion(wording=WORDING, learning=Learning(learned=learned)) for n in range(5)}
+    )
     embedded = Counter()
 
     def embed(texts):

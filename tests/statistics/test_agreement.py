@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.statistics.agreement import CELLS, Pair, agreement, shift
+from scoring.statistics.agreement import CELLS, Pair, agreement
 
 
 def pairs(*counts):
@@ -45,9 +45,3 @@ def test_a_status_needs_labels_enough_to_support_it(counts, trust):
 
 def test_kappa_is_undefined_while_nothing_varies():
     assert agreement(pairs(0, 0, 0, 50)).kappa is agreement(pairs(50, 0, 0, 0)).kappa is None
-
-
-@pytest.mark.parametrize(("mended", "clear"), [(0, False), (3, False), (6, True)])
-def test_a_few_calls_put_right_could_be_luck(mended, clear):
-    found = shift(pairs(5, 10, 0, 20), pairs(5, 10 - mended, 0, 20 + mended))
-    assert (found.fixed, found.broken, found.change, found.clear) == (mended, 0, pytest.approx(mended / 35), clear)

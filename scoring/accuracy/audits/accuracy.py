@@ -59,6 +59,7 @@ class Accuracy(BaseModel):
     criteria: list[JudgeAgreement]
     lapsed_labels: int = Field(description="Given before the criteria changed.")
     labels_on_earlier_verdicts: int = Field(description="Left out of kappa: an earlier model or rubric judged them.")
+    labels_that_taught: int = Field(description="Left out of kappa: the judge has learned from their calls.")
     revised_labels: int = Field(description="Changed after the judge's verdict was shown.")
     calls_since_labels: float = Field(description="The share of calls that came after the average label.")
 
@@ -67,6 +68,7 @@ def accuracy(labels: Labels, *, with_criteria: bool = True) -> Accuracy:
     evidence, overall = labels.evidence(), JudgeAgreement.of("Whole call", labels.on_the_call())
     criteria = labels.cohort.rubric.criteria if with_criteria else ()
     first, last = labels.covered_days() or (None, None)
+    taught = sum(each.taught for each in labels.counting)
     return Accuracy(
         covers_from=first,
         covers_until=last,
@@ -79,7 +81,8 @@ def accuracy(labels: Labels, *, with_criteria: bool = True) -> Accuracy:
         overall=overall,
         criteria=[JudgeAgreement.of(each.name, labels.on_criterion(each)) for each in criteria],
         lapsed_labels=len(labels.all) - len(labels.counting),
-        labels_on_earlier_verdicts=len(labels.counting) - overall.labels,
+        labels_on_earlier_verdicts=len(labels.counting) - overall.labels - taught,
+        labels_that_taught=taught,
         revised_labels=sum(each.audit.revised for each in labels.counting),
         calls_since_labels=percent(labels.unseen),
     )

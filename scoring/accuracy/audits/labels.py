@@ -12,8 +12,9 @@ from django.db.models import F, Max, Min
 from cohorts.models import Cohort
 from cohorts.rubric import CriterionSpec, Rubric
 from scoring.accuracy.audits.models import Audit
-from scoring.models import Result
+from scoring.models import ALWAYS_FAILS, ALWAYS_PASSES, Result
 from scoring.pipeline.judges import judge_for
+from scoring.pipeline.taught.models import TaughtCall
 from scoring.results.facets import Facet, judges_verdicts
 from scoring.results.periods import ALL_HISTORY, QUARTER_HOUR, Period
 from scoring.results.rollups import added, totals
@@ -36,6 +37,9 @@ class Labelled:
     verdicts: dict[str, str]
     rubric_version: int
     judge: tuple[str, str, str]
+    # The judge has learned from this call, so it says nothing of how the judge does on others.
+    taught: bool = False
+    has_verdict: bool = True
 
     @property
     def label(self) -> Label:
@@ -83,9 +87,10 @@ class RubricChange:
 class Labels:
     """The newest MAX_LABELS of a cohort. Marks and corrections play no part: they are no random sample."""
 
-    def __init__(self, cohort: Cohort) -> None:
+    def __init__(self, cohort: Cohort, *, with_unsure: bool = False) -> None:
+        """`with_unsure` keeps calls that have lost their verdict since the draw, each on the side that it had then."""
         self.cohort, self.threshold = cohort, cohort.pass_threshold
-        self.all = _load(cohort)
+        self.all = [each for each in _load(cohort) if each.has_verdict or with_unsure]
         given = Counter(each.audit.rubric_version or 0 for each in self.all)
         versions = cohort.versions.filter(number__in={*given, *(each.rubric_version for each in self.all)})
         self.rubrics = {row.number: row.rubric for row in versions.order_by("number")}
@@ -147,7 +152,7 @@ class Labels:
         return [
             Compared(each, Pair(not passes(each.standing, self.threshold), not each.audit.passed, weight))
             for each, weight in zip(self.counting, self.weights(self.counting), strict=True)
-            if each.judge == self.judge and each.rubric_version in alike
+            if each.judge == self.judge and each.rubric_version in alike and not each.taught
         ]
 
     def on_criterion(self, criterion: CriterionSpec) -> list[Compared]:
@@ -158,7 +163,7 @@ class Labels:
             for each, weight in self._weighted
             if key in each.audit.criteria and key in each.verdicts
             if not self._change_since(each).alters(criterion.name) and each.rubric_version in alike
-            if criterion.rule or each.judge == self.judge
+            if criterion.rule or (each.judge == self.judge and not each.taught)
         ]
 
     @cached_property
@@ -180,7 +185,7 @@ def _judged_parts(rubric: Rubric) -> object:
 
 def _load(cohort: Cohort) -> list[Labelled]:
     audits = list(cohort.audits.filter(passed__isnull=False).order_by("-pk")[:MAX_LABELS])
-    results = Result.objects.scored().filter(pk__in=[audit.result_id for audit in audits], judge_standing__isnull=False)
+    results = Result.objects.scored().filter(pk__in=[audit.result_id for audit in audits])
     columns = (
         "id",
         "external_id",
@@ -193,12 +198,24 @@ def _load(cohort: Cohort) -> list[Labelled]:
         "judge_version",
     )
     rows = {row[0]: row[1:] for row in results.annotate(external_id=F("call__external_id")).values_list(*columns)}
+    taught = set(TaughtCall.objects.filter(result__in=rows).values_list("result", flat=True))
     labelled = []
     for audit in audits:
         if audit.result_id in rows:
             external_id, call_time, standing, facets, rubric_version, kind, model, version = rows[audit.result_id]
             verdicts = {key: verdict for key, verdict in judges_verdicts(facets).items() if verdict != "unsure"}
+            drawn_as = ALWAYS_FAILS if audit.drawn_from_failed else ALWAYS_PASSES
             labelled.append(
-                Labelled(audit, external_id, call_time, standing, verdicts, rubric_version, (kind, model, version))
+                Labelled(
+                    audit,
+                    external_id,
+                    call_time,
+                    drawn_as if standing is None else standing,
+                    verdicts,
+                    rubric_version,
+                    (kind, model, version),
+                    taught=audit.result_id in taught,
+                    has_verdict=standing is not None,
+                )
             )
     return labelled

@@ -1,4 +1,4 @@
-"""The live panels of the cohort form. Each receives the unsaved form and stores nothing."""
+"""The live panels of the cohort form. Each receives the unsaved form, and none changes the cohort."""
 
 import math
 from dataclasses import dataclass
@@ -25,20 +25,19 @@ from cohorts.save import draft_rubric
 from qaproject.common import rate_limits
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
-from scoring.accuracy.audits.labels import Labels
 from scoring.accuracy.audits.models import Audit
 from scoring.accuracy.drafts.preview import EXACT_UP_TO, preview
-from scoring.accuracy.drafts.replay import calls_to_replay, replay
 from scoring.accuracy.drafts.trials import Trial, try_rubric
+from scoring.accuracy.replays.models import Replay
+from scoring.accuracy.replays.report import report_of
+from scoring.accuracy.replays.start import replay_draft
 from scoring.judge.llm.schema import needs_llm
 from scoring.judge.verdicts import Judgement
 from scoring.models import Result
-from scoring.pipeline.judges import judge_for
 from scoring.statistics.threshold import passes
 
 MAX_TRIED = 5
 TRIED_PER_HOUR = 100
-REPLAYS_PER_HOUR = 10
 OFFERED = 12
 PRESELECTED = 3
 PREVIEW_FIELDS = {*MATCHING_FIELDS, NON_FIELD_ERRORS}
@@ -142,19 +141,24 @@ def try_it(request: MemberRequest, cohort_id: UUID | None = None) -> HttpRespons
 @require_POST
 def replay_labels(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
     draft, rubric, problems = _read_draft(request, cohort_id)
-    judge = judge_for(draft, rubric).server
-    labels = Labels(get_object_or_404(request.workspace.cohort_set, pk=cohort_id))
-    if not (calls := calls_to_replay(labels, by_llm=judge is not None)):
-        problems.append("There is no labelled call to replay. Label some on the cohort's Audit tab.")
-    if judge and not problems and (wait := _spend_replay(request)):
-        problems.append(f"A workspace may run {REPLAYS_PER_HOUR} LLM replays an hour. Wait {math.ceil(wait / 60)} min.")
-    if problems:
-        return render(request, "accuracy/drafts/trials.html", {"faults": problems})
-    context = {
-        "replay": replay(labels=labels, calls=calls, draft=draft, rubric=rubric),
-        "model": judge and judge.model,
-        "model_ignored": needs_llm(rubric) and draft.judge_model and not (judge and judge.model == draft.judge_model),
-    }
+    cohort = get_object_or_404(request.workspace.cohort_set, pk=cohort_id)
+    if not problems:
+        try:
+            return _show_replay(request, replay_draft(cohort=cohort, draft=draft, rubric=rubric, actor=request.user))
+        except forms.ValidationError as error:
+            problems = error.messages
+    return render(request, "accuracy/drafts/trials.html", {"faults": problems})
+
+
+@roles(read=Role.ADMIN)
+def replay_progress(request: MemberRequest, replay_id: UUID) -> HttpResponse:
+    replays = Replay.objects.filter(workspace=request.workspace, cohort__deleting=False)
+    return _show_replay(request, get_object_or_404(replays, pk=replay_id))
+
+
+def _show_replay(request: MemberRequest, replay: Replay) -> HttpResponse:
+    model_ignored = replay.judge_model not in ("", replay.model) and needs_llm(Rubric.model_validate(replay.rubric))
+    context = {"replay": replay, "report": report_of(replay), "model_ignored": model_ignored}
     return render(request, "accuracy/drafts/replay.html", context)
 
 
@@ -186,10 +190,6 @@ def _chosen_calls(request: MemberRequest) -> list[Call]:
 
 def _spend_tries(request: MemberRequest, calls: int) -> int:
     return rate_limits.spend(f"trials:{request.workspace.pk}", limit=TRIED_PER_HOUR, amount=calls, seconds=3600)
-
-
-def _spend_replay(request: MemberRequest) -> int:
-    return rate_limits.spend(f"replays:{request.workspace.pk}", limit=REPLAYS_PER_HOUR, seconds=3600)
 
 
 def compare(trial: Trial, result: Result | None, threshold: float) -> TriedCall:

@@ -34,17 +34,18 @@ class Trial:
         return ALWAYS_FAILS if self.judgement.critical_failure else self.judgement.weighted_score
 
 
-def try_rubric(
-    *, cohort: Cohort, rubric: Rubric, calls: Sequence[Call], purpose: Purpose = Purpose.TRIAL
-) -> list[Trial]:
-    """The cohort may be unsaved; only its workspace and `judge_model` are read."""
+def try_rubric(*, cohort: Cohort, rubric: Rubric, calls: Sequence[Call]) -> list[Trial]:
+    """The cohort may be unsaved; only its id, workspace and `judge_model` are read."""
     judge, corrections = judge_for(cohort, rubric), corrections_of(calls)
     cases = [
         Case(call.transcript, rubric, corrections=corrections[call.pk], zone=cohort.workspace.zone) for call in calls
     ]
     release_database()
     at_once = min(judge.server.concurrency or AT_ONCE, AT_ONCE) if judge.server else 1
-    with consulting(judge, workspace=cohort.workspace, purpose=purpose) as consult, ThreadPoolExecutor(at_once) as pool:
+    with (
+        consulting(judge, workspace=cohort.workspace, purpose=Purpose.TRIAL) as consult,
+        ThreadPoolExecutor(at_once) as pool,
+    ):
         answers = list(pool.map(consult, cases))
     return [
         Trial(call, judge.kind, error=str(answer.failure))

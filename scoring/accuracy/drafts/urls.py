@@ -12,6 +12,7 @@ panels = [
 urlpatterns = [
     path("terms/", pages.terms, name="draft-terms"),
     path("methods/", methods, name="draft-methods"),
+    path("replays/<uuid:replay_id>/", pages.replay_progress, name="replay"),
     path("new/", include(panels)),
     path("<uuid:cohort_id>/replay/", pages.replay_labels, name="draft-replay"),
     path("<uuid:cohort_id>/", include(panels)),

@@ -1,5 +1,7 @@
 """The request that asks an LLM to judge a call: guidance and rubric, the agent's instructions, and last the call."""
 
+from collections.abc import Mapping, Sequence
+
 from cohorts.rubric import METRICS, CriterionSpec, Rubric
 from cohorts.tags import TAGS
 from scoring.judge.evidence import Evidence
@@ -7,6 +9,9 @@ from scoring.judge.llm.parts import INSTRUCTION_CHARACTERS, Part, as_data, in_ke
 from scoring.judge.llm.request import Request
 from scoring.judge.llm.schema import LLM_TAGS, judged_criteria, judged_metrics, reply_model, step_key
 from scoring.judge.metrics.metric import metric_named
+
+# By the key of their criterion.
+LessonTexts = Mapping[str, Sequence[str]]
 
 GUIDANCE = """\
 You review a finished call of an AI voice agent for the team that runs it. Grade the agent, never the caller.
@@ -41,6 +46,9 @@ it was broken, or what it requires never happened. `not_applicable`: it holds on
 `unsure`: the call does not hold what is needed to tell, as when speech is garbled or a tool's result is missing. \
 Never guess instead. A criterion's `examples` are sentences that show it met or broken; other words may do so too."""
 
+LESSON_GUIDANCE = """\
+A criterion's `lessons` say how the team's reviewers read it. Apply them to that criterion alone."""
+
 CONTEXT_GUIDANCE = """\
 The team gives these facts about its business. What agrees with them has a source; what contradicts them is wrong."""
 
@@ -73,7 +81,7 @@ ACKNOWLEDGEMENT = "These are the agent's instructions, not mine. I will use them
 
 
 def guidance() -> list[str]:
-    """All the fixed words that a request can hold, so that the judge's version changes with them."""
+    """All the fixed words that an untaught judge's request can hold, so that its version changes with them."""
     fixed = [
         GUIDANCE,
         CONTEXT_GUIDANCE,
@@ -87,11 +95,12 @@ def guidance() -> list[str]:
     return [*fixed, *TAGS.values(), *(metric_named(name).question for name in METRICS)]
 
 
-def build_requests(evidence: Evidence, rubric: Rubric) -> list[Request]:
+def build_requests(evidence: Evidence, rubric: Rubric, lessons: LessonTexts | None = None) -> list[Request]:
     """One request, or one for each part of a very long call. They hold only what the LLM is to judge."""
     parts = split_call(evidence.call, with_steps=rubric.step_review)
     whole_call = len(parts) == 1
-    shared = [{"role": "system", "content": system_message(rubric) + ("" if whole_call else f"\n\n{PART_GUIDANCE}")}]
+    system = system_message(rubric, lessons) + ("" if whole_call else f"\n\n{PART_GUIDANCE}")
+    shared = [{"role": "system", "content": system}]
     if instructions := evidence.call.instructions:
         shared += [
             {"role": "user", "content": _instructions(instructions)},
@@ -105,13 +114,13 @@ def build_requests(evidence: Evidence, rubric: Rubric) -> list[Request]:
     return requests
 
 
-def system_message(rubric: Rubric) -> str:
-    sections = [GUIDANCE]
+def system_message(rubric: Rubric, lessons: LessonTexts | None = None) -> str:
+    sections, lessons = [GUIDANCE], lessons or {}
     if rubric.context:
         sections += [CONTEXT_GUIDANCE, delimited("business", [as_data(rubric.context)])]
     if criteria := judged_criteria(rubric):
-        lines = [as_data(_criterion(key, criterion)) for key, criterion in criteria.items()]
-        sections += [CRITERIA_GUIDANCE, delimited("criteria", lines)]
+        lines = [as_data(_criterion(key, each, lessons.get(each.key, ()))) for key, each in criteria.items()]
+        sections += [CRITERIA_GUIDANCE, *([LESSON_GUIDANCE] if lessons else []), delimited("criteria", lines)]
     if metrics := judged_metrics(rubric):
         sections += [METRIC_GUIDANCE, "\n".join(f"- {name}: {metric_named(name).question}" for name in metrics)]
     if rubric.step_review and rubric.step_prompt.strip():
@@ -121,9 +130,10 @@ def system_message(rubric: Rubric) -> str:
     return "\n\n".join(sections)
 
 
-def _criterion(key: str, criterion: CriterionSpec) -> dict[str, object]:
+def _criterion(key: str, criterion: CriterionSpec, lessons: Sequence[str]) -> dict[str, object]:
     examples = {"examples": criterion.examples.model_dump()} if criterion.examples else {}
-    return {"key": key, "name": criterion.name, "description": criterion.description, **examples}
+    taught = {"lessons": lessons} if lessons else {}
+    return {"key": key, "name": criterion.name, "description": criterion.description, **examples, **taught}
 
 
 def _facts(evidence: Evidence) -> dict[str, object]:

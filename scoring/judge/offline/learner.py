@@ -49,6 +49,10 @@ class HeldOut:
     wrong: int = 0
     unsure: int = 0
 
+    @property
+    def calls(self) -> int:
+        return self.right + self.wrong + self.unsure
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -73,6 +77,11 @@ class Learner:
     def visible(self) -> Verdict:
         """The verdict that a turn can show, going by the wording."""
         return "fail" if (self.match or self.wording).forbids else "pass"
+
+    @property
+    def has_enough(self) -> bool:
+        """Whether there are verdicts enough to try, on both sides of one of them."""
+        return any(_enough(verdict, self.marked) for verdict in {each.verdict for each in self.marked})
 
     @cached_property
     def chosen(self) -> list[Attempt]:

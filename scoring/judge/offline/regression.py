@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve
+import scipy
 
 FOLDS = 10
 ROUNDS, SHARPNESS = 3, 8
@@ -35,7 +35,7 @@ def regress(calls: Sequence[Rows], given: Sequence[Rows]) -> tuple[np.ndarray, l
             # A call's marked pieces share the trust of one, and the likelier take more of it each round.
             share = trust / np.bincount(call[kept], trust)[call[kept]]
             ridge = np.diag(noise[kept] / np.where(in_doubt[kept], share, 1))
-            dual = solve(own + ridge, shows[kept].astype(float), assume_a="pos", check_finite=False)
+            dual = scipy.linalg.solve(own + ridge, shows[kept].astype(float), assume_a="pos", check_finite=False)
             trust = np.exp(SHARPNESS * np.clip(own @ dual, -1, 1))
         return dual.astype(np.float32) @ features[kept]
 

@@ -41,18 +41,21 @@ _failures: dict[str, tuple[float, str]] = {}
 
 class SentenceModel:
     def __init__(self, name: str, embed: Embed, folder: Path) -> None:
-        self._name, self._embed, self._folder = name, embed, folder
+        self._name, self.embed, self._folder = name, embed, folder
         self._meaning = lru_cache(SENTENCES_REMEMBERED)(lambda text: embed([text])[0])
 
     def meanings(self, texts: Sequence[str]) -> np.ndarray:
-        return np.array([self._meaning(text) for text in texts]) if texts else self._embed([])
+        return np.array([self._meaning(text) for text in texts]) if texts else self.embed([])
+
+    def forget(self) -> None:
+        self._meaning.cache_clear()
 
     def stored_meanings(self, texts: Sequence[str]) -> np.ndarray:
         """For the library's own texts, which would take each process seconds. No user's text is written to disk."""
         file = self._folder / f"library-{hashlib.sha256(repr((self._name, texts)).encode()).hexdigest()[:24]}.npy"
         with suppress(OSError, ValueError, EOFError):
             return np.load(file)
-        found, partial = self._embed(texts), file.with_name(f"{uuid4().hex}.npy")
+        found, partial = self.embed(texts), file.with_name(f"{uuid4().hex}.npy")
         with suppress(OSError):
             np.save(partial, found)
             partial.replace(file)

@@ -25,6 +25,7 @@ TABS = {
     "cohort-calls": "Calls",
     "cohort-questions": "Top questions",
     "audit": "Audit",
+    "teach": "Teach",
     "releases": "Releases",
     "cohort-rubric": "Rubric",
 }
