@@ -97,6 +97,15 @@ def test_a_reply_that_breaks_the_schema_is_refused_without_quoting_it(change):
     assert "private" not in str(refusal.value)
 
 
+def test_a_choice_is_read_in_any_case():
+    reply = plain_reply(build_requests(FLOW, EVERYTHING)[0]) | {"resolved": "No"}
+    reply["criteria"]["criterion_1"]["verdict"] = "FAIL"
+    reply["steps"]["step_1"]["tags"] = [{"reason": "Again.", "turns": [0], "tag": "Assistant_in_loop"}]
+    opinion = read_replies(FLOW, EVERYTHING, [json.dumps(reply)])
+    assert (opinion.resolved, opinion.criteria[0].verdict) == (False, "fail")
+    assert [tag.tag for tag in opinion.steps[0].tags] == ["ASSISTANT_IN_LOOP"]
+
+
 @pytest.mark.parametrize("reply", ["", "It went well!", "[]", "[" * 100_000])
 def test_a_reply_that_is_no_json_object_is_refused(reply):
     with pytest.raises(InvalidReply):

@@ -34,9 +34,9 @@ def cap_of(request):
 def ask(workspace, llm):
     """Asks as a new process would, and returns the bodies that were sent."""
 
-    def ask(criteria=1, says="Hello", **changes):
+    def ask(criteria=1, says="Hello", told="Be brief.", **changes):
         asked = rubric(*(f"Rule {number}" for number in range(criteria)))
-        (request,) = build_requests(Evidence(call(agent(says), instructions="Be brief.")), asked)
+        (request,) = build_requests(Evidence(call(agent(says), instructions=told)), asked)
         llm.requests.clear()
         with llm_client(replace(operator_server(), **changes), workspace=workspace, purpose=Purpose.TRIAL) as client:
             client.ask(request)
@@ -138,3 +138,23 @@ def test_text_that_packs_into_few_tokens_is_not_taken_for_a_cut_prompt(ask, llm)
     assert len(ask(says="-" * 40_000)) == 1
     with pytest.raises(JudgeFailure, match="read only 2,000"):
         ask(says="One more word. " * 1000)
+
+
+def test_a_count_that_only_looks_like_a_window_costs_one_short_request(ask, llm):
+    llm.script.extend(Behaviour(usage={"prompt_tokens": count}) for count in (4096, 4120))
+    assert [cap_of(body) > 100 for body in ask(model="llama")] == [True, False]
+
+
+def like_deepseek(body):
+    if form_of(body) == "json_schema":
+        return refusal("This response_format type is unavailable now")
+    if form_of(body) and "json" not in "".join(texts_of(body)).lower():
+        return refusal("Prompt must contain the word 'json' in some form to use 'response_format'")
+    return (cap_of(body) or 0) > 8192 and refusal("Invalid max_tokens value, the valid range is [1, 8192]")
+
+
+def test_a_server_with_several_limits_is_learnt_from_one_large_rubric(ask, llm):
+    llm.quirk = like_deepseek
+    ask(criteria=60, model="deepseek-chat")
+    (taken,) = ask(criteria=60, model="deepseek-chat")
+    assert (form_of(taken), taken["store"]) == ("json_object", False)

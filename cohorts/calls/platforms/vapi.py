@@ -36,6 +36,7 @@ PLAN_COVERS = re.compile(r"last (\d{1,4}) days")
 CLOCK_MARGIN = timedelta(minutes=5)
 # What Vapi tells the model when a tool's server failed to answer, and while it may yet answer.
 NO_ANSWER, STILL_PENDING = "No result returned", "Tool Result Still Pending"
+PLACEHOLDER = re.compile(r"\{\{ ?([\w.]{1,100}) ?\}\}")
 # Among the variables, these hold the address at which the call can be joined, and the telephony account.
 PLUMBING = {"call", "transport", "phoneNumber", "assistant", "monitor"}
 REPORT = "end-of-call-report"
@@ -110,7 +111,7 @@ def read(payload: Json) -> Json | None:
         "voicemail": _reached_voicemail(kind, log),
         "recording_url": recording,
         "trace_url": f"https://dashboard.vapi.ai/calls/{segment(text(call, 'id'))}",
-        "instructions": _instructions(log, assistant, section(call, "squad")),
+        "instructions": _instructions(log, assistant, section(call, "squad"), variables),
         "extracted": _extracted(section(report, "analysis"), artifact),
         "metadata": {
             **section(call, "metadata"),
@@ -161,11 +162,21 @@ def _agent_name(call: Json, assistant: Json, artifact: Json) -> str:
     return text(assistant, "name") or first
 
 
-def _instructions(log: list[Json], assistant: Json, squad: Json) -> str:
-    said = _system_prompt(log, "message") or _system_prompt(listed(assistant, "model", "messages"), "content")
+def _instructions(log: list[Json], assistant: Json, squad: Json, variables: Json) -> str:
+    """The unfilled prompt if the variables explain all that was said, since an LLM's provider can cache that."""
+    said, unfilled = _system_prompt(log, "message"), _system_prompt(listed(assistant, "model", "messages"), "content")
+    if not said or said == _filled(unfilled, variables, most=len(said)):
+        said = unfilled
     members = [section(member, "assistant") for member in listed(squad, "members")]
     prompts = [(text(each, "name"), _system_prompt(listed(each, "model", "messages"), "content")) for each in members]
     return flow_prompt(said, ((name, prompt) for name, prompt in prompts if prompt not in said))
+
+
+def _filled(prompt: str, variables: Json, *, most: int) -> str | None:
+    """None if it would be far longer than `most`."""
+    pieces = PLACEHOLDER.split(prompt)
+    pieces[1::2] = [text(variables, *name.split(".")) for name in pieces[1::2]]
+    return "".join(pieces).strip() if sum(map(len, pieces)) <= 2 * most else None
 
 
 def _system_prompt(messages: list[Json], field: str) -> str:

@@ -3,7 +3,8 @@
 import json
 import re
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import getitem
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
@@ -176,12 +177,25 @@ def validated(model: type[Model], reply: str) -> Model:
     except (ValueError, RecursionError):
         raise InvalidReply("The judge's reply is not JSON.") from None
     try:
-        return model.model_validate(given)
+        return _in_any_case(model, given)
     except ValidationError as error:
         fault = error.errors()[0]
         path = fault["loc"][:-1] if fault["type"] == "extra_forbidden" else fault["loc"]
         place = ".".join(map(str, path)) or "the top level"
         raise InvalidReply(f"The judge's reply does not fit the schema at {place}: {fault['msg']}.") from None
+
+
+def _in_any_case(model: type[Model], given: Any) -> Model:
+    """Some servers enforce a choice's spelling but not its case, and so write `Pass` for `pass`."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        for fault in error.errors():
+            if fault["type"] == "literal_error" and isinstance(word := fault["input"], str):
+                *path, name = fault["loc"]
+                is_upper = repr(word.upper()) in fault["ctx"]["expected"]
+                reduce(getitem, path, given)[name] = word.upper() if is_upper else word.lower()
+    return model.model_validate(given)
 
 
 def _json_in(reply: str) -> Any:

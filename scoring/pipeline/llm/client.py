@@ -4,11 +4,11 @@ with llm_client(server, workspace=workspace, purpose=Purpose.NAMING) as llm:
     names = validated(Names, llm.ask(Request(messages, Names)))
 """
 
-import re
 import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import UUID
 
 from billing.llm_usage import LlmRequest
@@ -16,6 +16,7 @@ from billing.models import Fate, Purpose
 from qaproject.common.encryption import Unreadable
 from scoring.judge.llm.request import Request
 from scoring.judge.llm.schema import Answer, InvalidReply, keyed_model, validated
+from scoring.pipeline.llm import window
 from scoring.pipeline.llm.dialect import LONG_THINKING, SHAPE_IN_PROMPT, Phrasing, Trait
 from scoring.pipeline.llm.failures import FailureKind, JudgeFailure, ServerError
 from scoring.pipeline.llm.transport import Completion, post
@@ -23,9 +24,6 @@ from scoring.pipeline.servers import LlmServer
 
 FLEX_PATIENCE = 5
 FLEX_REST_SECONDS = 60
-# Tokenizers split text at least this finely. A server that cuts a prompt keeps about half of its window.
-TOKEN = re.compile(r"[\u2e80-\ud7ff]{1,2}|\d{1,3}|[^\w\s]?[^\W\d]{1,16}|[^\w\s]+")
-LEAST_SHARE_READ = 0.7
 _Greeting: type[Answer] = keyed_model("Greeting", ("word",), str)
 HARMLESS = Request(
     [{"role": "system", "content": "Answer with one word."}, {"role": "user", "content": "Hello."}], _Greeting
@@ -67,14 +65,18 @@ class LlmClient:
         phrasing = Phrasing(self.server, request, dict(self.traits), flex=flex)
         while True:
             completion = self._negotiate(phrasing, made)
+            noted = made[-1]
             self._learn(phrasing.findings())
+            if self._was_cut(phrasing.body(), noted.prompt_tokens, made):
+                message = f"The judge read only {noted.prompt_tokens:,} tokens of a longer request. {window.ADVICE}"
+                raise JudgeFailure(FailureKind.BAD_REPLY, message, reply=completion.choices[0].message.content)
             try:
                 text = _usable_text(request, completion)
             except (CutOff, InvalidReply) as fault:
                 if not _remedy(phrasing, fault):
                     raise _bad_reply(fault, completion) from None
             else:
-                made[-1].fate = Fate.ANSWERED
+                noted.fate = Fate.ANSWERED
                 self._learn({SHAPE_IN_PROMPT: False} if not phrasing.shows_shape else {})
                 self._learn(dict.fromkeys(phrasing.added, True))
                 return text
@@ -85,7 +87,7 @@ class LlmClient:
             on_flex = Trait.FLEX in phrasing.sent
             seconds = self.server.timeout * (FLEX_PATIENCE if on_flex else 1) - (time.monotonic() - began)
             try:
-                return self._post(phrasing, max(seconds, self.server.timeout / 10), made)
+                return self._post(phrasing.body(), max(seconds, self.server.timeout / 10), made)
             except ServerError as error:
                 if error.may_be_the_form and phrasing.rephrase(error):
                     continue
@@ -98,12 +100,12 @@ class LlmClient:
             phrasing.flex, began = False, time.monotonic()
             _flex_rests_until[self.server.key] = began + FLEX_REST_SECONDS
 
-    def _post(self, phrasing: Phrasing, seconds: float, made: list[LlmRequest]) -> Completion:
+    def _post(self, body: dict[str, Any], seconds: float, made: list[LlmRequest]) -> Completion:
         noted = LlmRequest(self.workspace_id, self.purpose, self.server.model, self.server.workspace_id is not None)
         made.append(noted)
         self.unsaved.append(noted)
         try:
-            completion = post(self.server, phrasing.body(), seconds)
+            completion = post(self.server, body, seconds)
         except ServerError as error:
             noted.fate = Fate.REFUSED if error.status < 500 else Fate.UNANSWERED
             raise
@@ -112,12 +114,26 @@ class LlmClient:
         noted.cached_tokens = completion.usage.prompt_tokens_details.cached_tokens
         return completion
 
+    def _was_cut(self, body: dict[str, Any], read: int, made: list[LlmRequest]) -> bool:
+        """OpenAI refuses what is too long, so only another server is worth a second request to settle a doubt."""
+        reading = window.reading(body, read)
+        if reading is not window.Reading.DOUBTFUL or self.server.is_openai:
+            return reading is window.Reading.CUT
+        try:
+            longer = self._post(window.padded(body), self.server.timeout, made)
+        except ServerError as error:
+            if error.may_be_the_form:
+                return False
+            raise self._blame(error, made) from None
+        made[-1].fate = Fate.ANSWERED
+        return _prompt_tokens(longer) <= read
+
     def _blame(self, error: ServerError, made: list[LlmRequest]) -> JudgeFailure:
         """A rejection pauses the judge for all who share it, so it stands only if a harmless request meets it too."""
         if not error.may_be_the_call:
             return error.failure()
         try:
-            self._post(Phrasing(self.server, HARMLESS, self.traits, flex=False), self.server.timeout, made)
+            self._post(Phrasing(self.server, HARMLESS, self.traits, flex=False).body(), self.server.timeout, made)
             made[-1].fate = Fate.ANSWERED
         except ServerError as second:
             if second.failure().kind is not FailureKind.BAD_REPLY:
@@ -142,16 +158,8 @@ def _prompt_tokens(completion: Completion) -> int:
 
 
 def _usable_text(request: Request, completion: Completion) -> str:
-    choice, read = completion.choices[0], _prompt_tokens(completion)
+    choice = completion.choices[0]
     text = choice.message.content
-    if 0 < read < LEAST_SHARE_READ * request.characters / 4:
-        sent = sum(len(TOKEN.findall(message["content"])) for message in request.messages)
-        if read < LEAST_SHARE_READ * sent:
-            message = (
-                f"The judge read only {read:,} tokens of a request that has at least {sent:,}. "
-                "Raise the server's context window; in Ollama, that is OLLAMA_CONTEXT_LENGTH."
-            )
-            raise JudgeFailure(FailureKind.BAD_REPLY, message, reply=text)
     if choice.message.refusal or choice.finish_reason == "content_filter":
         raise JudgeFailure(FailureKind.BAD_REPLY, "The judge refused this call.", reply=choice.message.refusal or text)
     if choice.finish_reason == "length":

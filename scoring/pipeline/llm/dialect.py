@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from enum import Enum
+from itertools import groupby
 from typing import Any
 
 from django.conf import settings
@@ -160,8 +161,12 @@ class Phrasing:
             shape = json.dumps(self.request.schema, separators=(",", ":"))
             messages[0]["content"] += f"\n\nAnswer with one JSON object and nothing else. Its JSON schema is:\n{shape}"
         if Trait.SYSTEM_ROLE not in sent:
-            system = messages.pop(0)
-            messages[0]["content"] = f"{system['content']}\n\n{messages[0]['content']}"
+            messages[0]["role"] = "user"
+        if not self.server.is_openai:
+            # Many chat templates refuse two user messages in a row, and Ollama drops the first to fit its window.
+            # Such servers cache any common start of two prompts, whether or not it ends with a message.
+            runs = groupby(messages, key=lambda message: message["role"])
+            messages = [{"role": role, "content": "\n\n".join(each["content"] for each in run)} for role, run in runs]
         if Trait.CACHE_MARKS in sent:
             # The last message is never sent again, and writing it to the cache would cost a quarter more.
             for message in messages[:-1]:

@@ -360,3 +360,13 @@ def test_vapi_reads_workflow_nodes_and_transfers():
     call = read_payload(payload, "vapi")
     assert [turn.node for turn in call.turns if turn.text] == ["Greet", "Greet", "Tell"]
     assert [transfer.succeeded for transfer in call.transfers] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"), [("Greet Ann at 9.", "Greet {{ customer.name }} at {{hour}}."), ("Greet Bo.", "Greet Bo.")]
+)
+def test_vapis_prompt_stays_unfilled_where_the_variables_explain_it(said, kept):
+    unfilled = [{"role": "system", "content": "Greet {{ customer.name }} at {{hour}}."}]
+    log = [{"role": "system", "message": said}, {"role": "bot", "message": "Hello."}]
+    artifact = {"messages": log, "variableValues": {"customer": {"name": "Ann"}, "hour": 9}}
+    assert read("vapi", assistant={"model": {"messages": unfilled}}, artifact=artifact).instructions == kept
