@@ -98,12 +98,9 @@ class ResultFilter(PeriodFilter):
         if bool(self.cleaned_data.get("field")) != bool(self.cleaned_data.get("value")):
             self.add_error("value", "Give both a field and its value.")
 
-    def results(self, cohort: Cohort, zone: ZoneInfo, *, kept: Q | None = None) -> ResultQuerySet:
-        """Call once the form is valid. Results that match `kept` stay whatever their verdict and reviewed state."""
-        review = self._review(cohort)
-        if review and kept:
-            review |= kept
-        results = Result.objects.filter(review, *self._conditions(cohort, zone), cohort=cohort)
+    def results(self, cohort: Cohort, zone: ZoneInfo) -> ResultQuerySet:
+        """Call once the form is valid."""
+        results = Result.objects.filter(self._review(cohort), *self._conditions(cohort, zone), cohort=cohort)
         facets = list(self.facets(cohort))
         return results.filter(facets__contains=facets) if facets else results
 
@@ -128,7 +125,6 @@ class ResultFilter(PeriodFilter):
             yield Q(question_groups__contains=[given["question"]])
 
     def _review(self, cohort: Cohort) -> Q:
-        """The conditions that an override can change."""
         verdict = {
             "": Q(),
             "pass": with_verdict(True, cohort.pass_threshold),

@@ -77,6 +77,11 @@ def tag_meaning(tag: str) -> str:
 
 
 @register.filter
+def verdict_word(verdict: str) -> str:
+    return verdict.replace("_", " ")
+
+
+@register.filter
 def node_label(node: str) -> str:
     return "Whole call" if node == WHOLE_CALL else node
 

@@ -39,8 +39,9 @@ class Section:
     reviews: list[StepReview]
 
 
-def sections_of(call: Call, reviews: Sequence[StepReview] = ()) -> list[Section]:
-    transcript, corrections = call.transcript, corrections_of([call])[call.pk]
+def sections_of(call: Call, reviews: Sequence[StepReview] = (), heard: dict[int, str] | None = None) -> list[Section]:
+    """`heard` is the call's corrected turns, if they are loaded already."""
+    transcript, corrections = call.transcript, corrections_of([call])[call.pk] if heard is None else heard
     authors = dict(call.corrections.filter(turn__in=corrections).values_list("turn", "author"))
     starting = defaultdict(list)
     for review in reviews:

@@ -10,10 +10,13 @@ from scoring.review.exports import pages as exports
 from scoring.review.lists import api as list_api
 from scoring.review.lists import calls, results
 from scoring.review.sheet import api as sheet_api
+from scoring.review.sheet import changes, team_api
 from scoring.review.sheet import pages as sheet
 
 cohort_pages = [
     path("calls/", results.calls_tab, name="cohort-calls"),
+    path("calls/next/", sheet.neighbour, {"backwards": False}, name="sheet-next"),
+    path("calls/previous/", sheet.neighbour, {"backwards": True}, name="sheet-previous"),
     path("calls.csv", results.calls_csv, name="cohort-csv"),
     path("skipped/", results.skipped_calls, name="cohort-skipped"),
     path("rubric/", rubric.rubric_tab, name="cohort-rubric"),
@@ -23,13 +26,20 @@ cohort_pages = [
     path("export/", files.export, name="cohort-export"),
     path("copy/", files.copy_page, name="cohort-copy"),
 ]
+sheet_pages = [
+    path("", sheet.sheet, name="sheet"),
+    path("override/", changes.mark, name="sheet-override"),
+    path("finding/", changes.finding, name="sheet-finding"),
+    path("correction/", changes.turn, name="sheet-correction"),
+    path("comment/", changes.comment, name="sheet-comment"),
+    path("dispute/", changes.dispute, name="sheet-dispute"),
+    path("settle/", changes.settle, name="sheet-settle"),
+]
 pages = [
     path("", index.cohort_list, name="cohorts"),
     path("cohorts/import/", files.import_page, name="cohort-import"),
     path("cohorts/<uuid:cohort_id>/", include(cohort_pages)),
-    path("sheets/<uuid:result_id>/", sheet.sheet, name="sheet"),
-    path("sheets/<uuid:result_id>/override/", sheet.override, name="sheet-override"),
-    path("sheets/<uuid:result_id>/correction/", sheet.correct, name="sheet-correction"),
+    path("sheets/<uuid:result_id>/", include(sheet_pages)),
     path("calls/", calls.call_list, name="calls"),
     path("calls/<uuid:call_id>/", calls.call_page, name="call"),
     path("calls/<uuid:call_id>/delete/", calls.delete_call, name="call-delete"),
@@ -48,5 +58,9 @@ api = [
     path("cohorts/<uuid:cohort_id>/results/export", export_api.ResultsExportView.as_view()),
     path("results/<uuid:result_id>", sheet_api.ResultView.as_view()),
     path("results/<uuid:result_id>/wer-corrections", sheet_api.CorrectionsView.as_view()),
+    path("results/<uuid:result_id>/history", team_api.HistoryView.as_view()),
+    path("results/<uuid:result_id>/comments", team_api.CommentsView.as_view()),
+    path("results/<uuid:result_id>/disputes", team_api.DisputesView.as_view()),
+    path("results/<uuid:result_id>/disputes/<uuid:dispute_id>", team_api.DisputeView.as_view()),
     path("metrics", cohort_api.CatalogueView.as_view()),
 ]

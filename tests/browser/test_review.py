@@ -52,7 +52,7 @@ def test_a_queue_is_reviewed_with_the_keyboard_alone(page, workspace):
     cohort = add_cohort(workspace, criteria=[says("goodbye")])
     add_calls(workspace, *(a_call(f"call-{n}", started_at=f"2026-03-0{n}T10:00:00Z") for n in range(1, 5)))
     settle()
-    page.goto(url_of("cohort-calls", cohort, sort="oldest", reviewed="false"))
+    page.goto(url_of("cohort-calls", cohort, sort="oldest"))
 
     def press(*keys, then_on=None):
         for key in keys:
@@ -69,7 +69,7 @@ def test_a_queue_is_reviewed_with_the_keyboard_alone(page, workspace):
     expect(page.get_by_label("Note")).not_to_be_focused()
     press("Shift+F", then_on="call-3")
     press("k", then_on="call-2")
-    expect(page.get_by_label("Note")).to_have_value("pf rude")
+    expect(page.locator(".comment")).to_contain_text("pf rude")
     press("j", then_on="call-3")
     press("f", "x", "j", then_on="call-4")
 
@@ -78,7 +78,7 @@ def test_a_queue_is_reviewed_with_the_keyboard_alone(page, workspace):
     press("c", "End")
     page.keyboard.type(" Goodbye.")
     press("Enter")
-    expect(page.locator("#verdict [role=status]")).to_contain_text("Pass")
+    expect(page.locator("#verdict .row[role=status]")).to_contain_text("Pass")
     press("e")
     expect(page.locator(".turn.evidence")).to_contain_text("Goodbye.")
     press("u", then_on="Bookings")

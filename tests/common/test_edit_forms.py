@@ -78,7 +78,7 @@ def test_a_colleagues_verdict_is_not_undone(pages, teammate, workspace):
     sheet, mark = url_of("sheet", result_of(cohort)), url_of("sheet-override", result_of(cohort))
     opened = hidden_fields(pages.get(sheet))
     signed_in(teammate).post(mark, {"verdict": "fail", "note": "Wrong date"})
-    assert CONFLICT in pages.post(mark, opened | {"verdict": "pass"}, headers={"HX-Request": "true"}).text
+    assert "nothing was saved" in pages.post(mark, opened | {"verdict": "pass"}, headers={"HX-Request": "true"}).text
     assert (result_of(cohort).override, result_of(cohort).override_note) == ("fail", "Wrong date")
 
 

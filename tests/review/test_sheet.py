@@ -19,7 +19,7 @@ def test_a_reviewer_marks_and_clears_and_a_viewer_only_reads(teammate, cohort):
     reviewer, result = signed_in(teammate), result_of(cohort, "a")
     url = url_of("sheet-override", result)
     page = words(reviewer.post(url, {"verdict": "pass", "note": "Misheard"}, follow=True))
-    assert "Marked as passed by teammate@example.com, just now. The judge failed it." in page
+    assert "Marked as passed by teammate@example.com, just now. The judge failed the call." in page
     assert (result_of(cohort, "a").passed, result_of(cohort, "a").override_note) == (True, "Misheard")
     reviewer.post(url, {"verdict": "clear"})
     assert result_of(cohort, "a").override is None
@@ -63,20 +63,21 @@ def test_a_near_miss_is_shown_and_a_correction_settles_it(pages, cohort):
 def test_next_and_previous_follow_the_list_whatever_the_reviewer_changes(pages, cohort):
     listing = pages.get(url_of("cohort-calls", cohort, verdict="fail", reviewed="false"))
     order, url, seen = listed(listing), links(listing, "/sheets/")[0], []
-    while url:
+    while "/sheets/" in url:
         path, query = url.split("?")
         pages.post(f"{path}correction/", {"turn": 0, "text": "Harper Valley."})
         sheet = pages.post(f"{path}override/?{query}", {"verdict": "pass"}, follow=True).context
         seen.append(sheet["call"].external_id)
-        url = sheet["trail"].next_url
+        url = pages.get(sheet["trail"].next_url).url
     assert seen == order
     assert len(seen) == 3
 
 
 def test_previous_returns_to_a_call_that_its_mark_took_off_the_list(pages, cohort):
     first, second, _ = links(pages.get(url_of("cohort-calls", cohort, verdict="fail")), "/sheets/")
+    pages.get(first)
     pages.post(first.replace("/?", "/override/?"), {"verdict": "pass"})
-    assert pages.get(second).context["trail"].previous_url == first
+    assert pages.get(pages.get(second).context["trail"].previous_url).url == first
 
 
 def test_the_sheet_shows_the_raw_reply_tokens_and_tools_as_text(pages, workspace, llm):
@@ -85,7 +86,8 @@ def test_the_sheet_shows_the_raw_reply_tokens_and_tools_as_text(pages, workspace
     add_calls(workspace, a_call(turns=[{"role": "agent", "text": "<img src=x>", "tool_calls": [tool]}]))
     settle()
     sheet = pages.get(url_of("sheet", result_of(cohort)))
-    for shown in ("500 in, 50 out", '"summary": "Sample text"', "book Failed", "<b>fri</b>", "<img src=x>"):
+    tokens = f"{llm.requests[0].tokens:,} in, 50 out"
+    for shown in (tokens, '"summary": "Sample text"', "book Failed", "<b>fri</b>", "<img src=x>"):
         assert shown in words(sheet)
     assert "<img src=x>" not in sheet.text
 
@@ -93,4 +95,4 @@ def test_the_sheet_shows_the_raw_reply_tokens_and_tools_as_text(pages, workspace
 def test_next_passes_over_a_call_that_a_colleague_has_reviewed_meanwhile(pages, teammate, cohort):
     first, second, third, _ = links(pages.get(url_of("cohort-calls", cohort, reviewed="false")), "/sheets/")
     signed_in(teammate).post(second.replace("/?", "/override/?"), {"verdict": "pass"})
-    assert pages.get(first).context["trail"].next_url == third
+    assert pages.get(pages.get(first).context["trail"].next_url).url == third

@@ -2,8 +2,9 @@
 (() => {
   const all = (selector) => [...document.querySelectorAll(selector)];
   const turn = (number) => document.getElementById(`turn-${number}`);
-  const audio = document.getElementById("recording");
+  const recording = () => document.getElementById("recording");
   let current = null;
+  let shown = null;
 
   function visit(number) {
     if (!turn(number)) return;
@@ -12,11 +13,18 @@
     turn(number).scrollIntoView({ block: "nearest" });
   }
 
-  function showEvidence(finding) {
+  function highlight(finding) {
+    shown = finding;
     for (const each of all(".turn.evidence")) each.classList.remove("evidence");
     for (const each of all("[data-turns][aria-pressed]")) each.ariaPressed = each === finding;
-    const numbers = finding ? finding.dataset.turns.split(" ").map(Number).filter(turn) : [];
+    const numbers = (finding?.dataset.turns.match(/\d+/g) ?? []).map(Number).filter(turn);
     for (const number of numbers) turn(number).classList.add("evidence");
+    return numbers;
+  }
+
+  function showEvidence(finding) {
+    const numbers = highlight(finding);
+    document.dispatchEvent(new Event("review:finding"));
     if (!numbers.length) return;
     current = numbers[0];
     turn(current).scrollIntoView({ block: "nearest" });
@@ -31,9 +39,9 @@
   }
 
   function play(button) {
-    if (button) audio.currentTime = Number(button.dataset.start);
+    if (button) recording().currentTime = Number(button.dataset.start);
     // A recording that cannot load reports that through its error event.
-    audio.play().catch(() => {});
+    recording().play().catch(() => {});
   }
 
   function closeCorrection() {
@@ -75,9 +83,8 @@
     if (target.matches(".correction textarea")) {
       event.preventDefault();
       target.form.requestSubmit();
-    } else if (target.id === "note") {
-      // After the form has had its turn, hand the keys back to the sheet.
-      setTimeout(() => target.blur());
+      // Hands the keys back to the sheet, where they wait for the save.
+      target.blur();
     }
   });
 
@@ -87,7 +94,8 @@
     "]": () => visit(current === null ? 0 : current + 1),
     "[": () => visit(current === null ? 0 : current - 1),
     c: () => openCorrection(current ?? 0),
-    a: () => audio && (audio.paused ? play(turn(current)?.querySelector(".play")) : audio.pause()),
+    t: () => turn(current)?.querySelector(".tick")?.click(),
+    a: () => recording() && (recording().paused ? play(turn(current)?.querySelector(".play")) : recording().pause()),
   };
   document.addEventListener("review:key", (event) => {
     if (!KEYS[event.detail]) return;
@@ -95,9 +103,25 @@
     KEYS[event.detail]();
   });
 
-  document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "transcript" && visit(current));
+  // A save replaces the findings, and the one that was chosen stays chosen.
+  document.addEventListener("htmx:oobAfterSwap", () => {
+    const { kind, finding } = shown?.dataset ?? {};
+    const again = all(".finding[data-kind]").find(({ dataset }) => dataset.kind === kind && dataset.finding === finding);
+    highlight(shown?.isConnected ? shown : again);
+  });
 
-  audio?.addEventListener("error", async () => {
+  document.addEventListener("htmx:afterSettle", ({ target, detail }) => {
+    if (target.id === "turns" && detail.requestConfig.elt.matches(".correction")) visit(current);
+    if (target.id !== "sheet") return;
+    current = shown = null;
+    document.getElementById("main").focus({ preventScroll: true });
+  });
+
+  // The player is replaced with each sheet, and its events do not bubble.
+  const onRecording = (name, listener) =>
+    document.addEventListener(name, ({ target }) => target === recording() && listener(target), { capture: true });
+
+  onRecording("error", async (audio) => {
     const fault = document.getElementById("recording-fault");
     fault.hidden = false;
     if (new URL(audio.src).origin !== location.origin) return;
@@ -105,7 +129,7 @@
     const reply = await fetch(audio.src, { headers: { Range: "bytes=0-0" } });
     if (reply.headers.get("Content-Type")?.startsWith("text/plain")) fault.textContent = await reply.text();
   });
-  audio?.addEventListener("timeupdate", () => {
+  onRecording("timeupdate", (audio) => {
     const buttons = all(".play");
     const speaking = buttons.findLast((each) => Number(each.dataset.start) <= audio.currentTime + 0.05);
     for (const each of buttons) each.classList.toggle("playing", each === speaking && !audio.paused);

@@ -82,5 +82,6 @@ def _listing(request: MemberRequest, cohort: Cohort, query: ResultQuery) -> dict
         "queues": [(name, QUEUES[name], calls) for name, calls in waiting(cohort).items()],
         "orders": ORDERS,
         "filtered": bool(query.chosen.keys() - {"sort"}),
+        "start_url": f"{reverse('sheet-next', args=[request.workspace.slug, cohort.pk])}?{urlencode(query.chosen)}",
         "csv_url": f"{reverse('cohort-csv', args=[request.workspace.slug, cohort.pk])}?{urlencode(query.chosen)}",
     }

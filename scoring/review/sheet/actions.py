@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from cohorts.calls.models import Call
-from cohorts.calls.store import masked, masked_text
+from cohorts.calls.store import masked
 from cohorts.calls.transcript import storable
 from qaproject.workspaces.models import Activity, Actor
 from scoring.judge.corrected_findings import FindingKind
@@ -22,22 +22,38 @@ from scoring.results.corrected_turns import corrections_of
 from scoring.results.locks import lock_call, lock_result
 from scoring.results.models import FindingCorrection
 from scoring.review.sheet.findings import NOT_JUDGED
+from scoring.review.sheet.thread import append_comment
 
 MAX_CORRECTION_LENGTH = 20_000
+CONFLICT = "{} marked this call as {}ed after you opened it, so nothing was saved. Reload the page to see why."
 VERDICT_WORDS = {True: "pass", False: "fail", None: ""}
 Mark = Literal["pass", "fail"]
 
 
 @transaction.atomic
-def set_override(*, result: Result, verdict: Mark | None, note: str = "", actor: Actor) -> None:
-    """None clears the mark. The note joins the thread, where viewers see it too. Reload the result afterwards."""
+def set_override(
+    *,
+    result: Result,
+    verdict: Mark | None,
+    note: str | None = "",
+    internal: bool = False,
+    shown: str | None = None,
+    actor: Actor,
+) -> Result:
+    """No verdict clears the mark. The note joins the thread, and None takes the author's last comment instead.
+
+    `shown` is the mark on the reviewer's page, or "none". If a colleague has changed that since, nothing is saved.
+    Returns the result as it is then.
+    """
     result = lock_result(result)
     if result.rubric_version is None:
         raise ValidationError({"override": NOT_JUDGED})
     workspace, author = result.cohort.workspace, str(actor)
-    note = masked_text(workspace, note)
-    if note and (note, author, False) != (result.override_note, result.override_by, result.note_is_internal):
-        result.comments.create(workspace=workspace, cohort=result.cohort, author=author, text=note, internal=False)
+    if shown and result.override not in (None, shown, verdict) and result.override_by != author:
+        raise ValidationError(CONFLICT.format(result.override_by, result.override))
+    comment = append_comment(result, note, internal=internal, author=author) if note else None
+    if note is None:
+        comment = result.comments.filter(author=author).order_by("pk").last()
     if verdict != result.override or (verdict and author != result.override_by):
         entry = FindingCorrection(
             kind=FindingKind.CALL,
@@ -48,13 +64,16 @@ def set_override(*, result: Result, verdict: Mark | None, note: str = "", actor:
         )
         history.append(result, [entry])
     result.override, result.override_at = verdict, timezone.now() if verdict else None
-    result.override_by, result.override_note = (author, note) if verdict else ("", "")
-    result.note_is_internal = False
+    result.override_by = author if verdict else ""
+    result.override_note = comment.text if verdict and comment else ""
+    result.note_is_internal = bool(verdict and comment and comment.internal)
     history.note_review(result, author)
     save_review(result, result.call)
     change = f"Marked as {verdict}ed" if verdict else "Cleared the override of"
     action = f"{change} call {result.call.external_id} in “{result.cohort}”"
     Activity.record(workspace=workspace, actor=actor, action=action)
+    result.refresh_from_db(fields=["standing"])
+    return result
 
 
 @transaction.atomic

@@ -28,20 +28,23 @@ FIELDS = {FindingKind.CRITERION: "criteria", FindingKind.TAG: "tags", FindingKin
 
 @dataclass(frozen=True)
 class FindingChange:
-    """`name` is a criterion's name or key, a tag, or empty. No verdict withdraws the correction."""
+    """`name` is a criterion's name or key, a tag, or empty. No verdict withdraws the correction.
+
+    With None for `turns`, a first verdict that agrees with the judge takes the judge's turns, and any other has none.
+    """
 
     kind: FindingKind
     name: str
     verdict: PersonsVerdict | None
-    turns: Sequence[int] = ()
+    turns: Sequence[int] | None = ()
     note: str = ""
 
 
 @transaction.atomic
 def correct_findings(
     *, result: Result, changes: Sequence[FindingChange], actor: Actor, in_passing: bool = False
-) -> None:
-    """Saves all of the changes or none, free of charge. Raises ValidationError, or Http404 if the result is gone.
+) -> Result:
+    """Saves all of the changes or none, and returns the result as it is then. Raises ValidationError or Http404.
 
     With `in_passing` the person saw only part of the call, so it does not count as reviewed.
     """
@@ -57,6 +60,8 @@ def correct_findings(
         history.append(result, news)
         history.note_review(result, None if in_passing else str(actor))
         save_review(result, result.call)
+        result.refresh_from_db(fields=["standing"])
+    return result
 
 
 def judges_verdict(own: Judgement, kind: FindingKind, key: str) -> str:
@@ -73,11 +78,18 @@ def criterion_key(result: Result, own: Judgement, name: str) -> str | None:
     return next((each.key for each in own.criteria if name in (each.name, each.key)), None)
 
 
+def criterion_name(result: Result, key: str) -> str:
+    judged = result.evaluation.judgement.criteria if result.evaluation else ()
+    names = {each.key: each.name for each in judged} | {each.key: each.name for each in result.cohort.rubric.criteria}
+    return names.get(key, "A criterion that was removed")
+
+
 def _entry(result: Result, own: Judgement, change: FindingChange, actor: Actor) -> FindingCorrection:
     field, cohort, key = FIELDS[change.kind], result.cohort, _key(result, own, change)
     if change.verdict not in (None, *VERDICTS_ON[change.kind]):
         raise ValidationError({field: f"The verdict must be one of {', '.join(VERDICTS_ON[change.kind])}."})
-    turns, count = sorted(set(change.turns)) if change.verdict else [], len(result.call.turns)
+    pointed = _agreed_turns(result, own, change, key) if change.turns is None else change.turns
+    turns, count = sorted(set(pointed)) if change.verdict else [], len(result.call.turns)
     if outside := [turn for turn in turns if not 0 <= turn < count]:
         raise ValidationError({field: f"The call has {count} turns, counted from 0, and no turn {outside[0]}."})
     left_rubric = change.kind == FindingKind.CRITERION and not cohort.rubric.criterion(key)
@@ -92,6 +104,17 @@ def _entry(result: Result, own: Judgement, change: FindingChange, actor: Actor) 
         author=str(actor),
         rubric_version=(left_rubric and result.rubric_version) or cohort.rubric_version,
     )
+
+
+def _agreed_turns(result: Result, own: Judgement, change: FindingChange, key: str) -> list[int]:
+    is_first = all((each.kind, each.key) != (change.kind, key) for each in result.corrected_findings)
+    if not is_first or change.verdict != judges_verdict(own, change.kind, key):
+        return []
+    if change.kind == FindingKind.TAG:
+        cited = [tag.turns for step in own.steps for tag in step.tags if tag.tag == key]
+    else:
+        cited = [each.turns for each in own.criteria if each.key == key]
+    return [turn for turns in cited for turn in turns if turn < len(result.call.turns)]
 
 
 def _key(result: Result, own: Judgement, change: FindingChange) -> str:

@@ -1,143 +1,173 @@
-"""The QA sheet, and what a reviewer changes on it."""
+"""The QA sheet, and moving from one to the next."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 from uuid import UUID
 
-from django import forms
-from django.core.exceptions import ValidationError
-from django.http import Http404, HttpResponse, QueryDict
+from django.contrib import messages
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
+from django_htmx.http import HttpResponseClientRedirect, push_url
 
-from qaproject.common.edit_forms import CONFLICT, EditForm
-from qaproject.workspaces.access import MemberRequest, roles
+from cohorts.tags import TAGS, tag_label
+from qaproject.workspaces.access import MemberRequest
 from qaproject.workspaces.models import Role
+from scoring.judge.corrected_findings import CorrectedFinding, with_corrections
 from scoring.judge.evidence import Evidence
 from scoring.judge.llm.schema import needs_llm
 from scoring.judge.metrics.word_error_rate import word_error_rate
-from scoring.judge.verdicts import Judgement
+from scoring.judge.verdicts import Judgement, MetricResult
 from scoring.models import Evaluation, Job, Result
 from scoring.results.corrected_turns import corrections_of
 from scoring.results.locks import find_result
-from scoring.review.lists.trail import trail_of
-from scoring.review.sheet.actions import MAX_CORRECTION_LENGTH, remove_correction, save_corrections, set_override
-from scoring.review.transcript import sections_of
+from scoring.results.models import Comment, Visit
+from scoring.review.cohort.frame import find_cohort
+from scoring.review.lists.trail import Trail, trail_of
+from scoring.review.sheet.actions import MAX_CORRECTION_LENGTH
+from scoring.review.sheet.disputes import DisputeDocument, disputable
+from scoring.review.sheet.findings import MAX_NOTE_LENGTH, criterion_name
+from scoring.review.sheet.history import HistoryEntry
+from scoring.review.sheet.rows import FAILURES_FIRST, FindingRow, criterion_rows, outcome_rows
+from scoring.review.sheet.thread import comments_of
+from scoring.review.transcript import Section, sections_of
 
-EVALUATIONS_SHOWN = 30
-FAILURES_FIRST = {"fail": 0, False: 0, "unsure": 1, "pass": 2, True: 2}
-
-
-class OverrideForm(EditForm, forms.Form):
-    verdict = forms.ChoiceField(choices=[(name, name) for name in ("pass", "fail", "clear")])
-    note = forms.CharField(max_length=2000, required=False)
-
-    def __init__(self, data: QueryDict | None, *, result: Result) -> None:
-        super().__init__(data, initial={"verdict": result.override, "note": result.override_note})
+EVALUATIONS_SHOWN, HISTORY_SHOWN = 30, 50
 
 
-class CorrectionForm(forms.Form):
-    turn = forms.IntegerField(min_value=0)
-    text = forms.CharField(max_length=MAX_CORRECTION_LENGTH, required=False)
-    undo = forms.BooleanField(required=False)
+@dataclass
+class SheetPage:
+    """Each part is loaded when a template asks for it, so that the answer to a save loads only what it shows."""
+
+    request: MemberRequest
+    result: Result
+    trail: Trail
+
+    def context(self) -> dict[str, Any]:
+        return {
+            "sheet": self,
+            "result": self.result,
+            "cohort": self.result.cohort,
+            "call": self.result.call,
+            "trail": self.trail,
+            "evaluation": self.evaluation,
+            "earlier": self.earlier,
+            "judgement": self.judgement,
+            "may_review": self.may_review,
+            "may_correct": self.may_review and self.own and not self.earlier,
+            "longest_note": MAX_NOTE_LENGTH,
+            "longest_correction": MAX_CORRECTION_LENGTH,
+        }
+
+    @cached_property
+    def may_review(self) -> bool:
+        return self.request.membership.may(Role.REVIEWER)
+
+    @cached_property
+    def url(self) -> str:
+        return self.trail.sheet_url(self.result.pk)
+
+    @cached_property
+    def evaluations(self) -> list[Evaluation]:
+        return list(self.result.evaluations.defer("replies").order_by("-created_at")[:EVALUATIONS_SHOWN])
+
+    @cached_property
+    def evaluation(self) -> Evaluation | None:
+        if not (wanted := self.request.GET.get("evaluation")):
+            return self.result.evaluation
+        for evaluation in self.evaluations:
+            if str(evaluation.pk) == wanted:
+                return evaluation
+        raise Http404
+
+    @property
+    def earlier(self) -> bool:
+        return self.evaluation != self.result.evaluation
+
+    @cached_property
+    def own(self) -> Judgement | None:
+        return self.evaluation.judgement.named_by(self.result.cohort.rubric) if self.evaluation else None
+
+    @cached_property
+    def corrections(self) -> list[CorrectedFinding]:
+        return [] if self.earlier else self.result.corrected_findings
+
+    @cached_property
+    def judgement(self) -> Judgement | None:
+        return self.own and with_corrections(self.own, self.corrections)
+
+    @cached_property
+    def heard(self) -> dict[int, str]:
+        return corrections_of([self.result.call])[self.result.call_id]
+
+    @cached_property
+    def criteria(self) -> list[FindingRow]:
+        return criterion_rows(self.own, self.corrections) if self.own else []
+
+    def outcomes(self) -> list[FindingRow]:
+        return outcome_rows(self.own, self.corrections) if self.own else []
+
+    def metrics(self) -> list[MetricResult]:
+        return sorted(self.own.metrics if self.own else (), key=lambda each: FAILURES_FIRST.get(each.passed, 3))
+
+    def tag_choices(self) -> list[str]:
+        return sorted({tag_label(tag) for tag in (*TAGS, *self.result.cohort.rubric.critical_tags)})
+
+    def sections(self) -> list[Section]:
+        return sections_of(self.result.call, self.judgement.steps if self.judgement else (), self.heard)
+
+    def rules_only(self) -> bool:
+        cohort, version = self.result.cohort, self.evaluation and self.evaluation.rubric_version
+        return not needs_llm(
+            cohort.rubric_at(version) if version and version != cohort.rubric_version else cohort.rubric
+        )
+
+    @cached_property
+    def error_rate(self) -> float | None:
+        return word_error_rate(Evidence(self.result.call.transcript, self.heard)).value if self.heard else None
+
+    def queued(self) -> bool:
+        return Job.objects.filter(result=self.result).exists()
+
+    def comments(self) -> list[Comment]:
+        return list(comments_of(self.result, internal=self.may_review))
+
+    def disputes(self) -> list[DisputeDocument]:
+        return [DisputeDocument.of(self.result, each) for each in self.result.disputes.order_by("pk")]
+
+    @cached_property
+    def disputable(self) -> list[tuple[str, str, str]]:
+        verdicts = disputable(self.result).items()
+        return [(key, criterion_name(self.result, key) if key else "The whole call", said) for key, said in verdicts]
+
+    @cached_property
+    def history(self) -> list[HistoryEntry]:
+        return [HistoryEntry.of(self.result, each) for each in self.result.history.order_by("-pk")[:HISTORY_SHOWN]]
+
+    def colleagues(self) -> list[Visit]:
+        return list(self.trail.colleagues_visits().filter(result=self.result))
 
 
 @require_safe
 def sheet(request: MemberRequest, result_id: UUID) -> HttpResponse:
-    result = _find(request, result_id)
-    evaluations = list(result.evaluations.defer("replies").order_by("-created_at")[:EVALUATIONS_SHOWN])
-    evaluation = _asked_for(request, evaluations) or result.evaluation
-    judgement = result.judgement
-    if evaluation and evaluation != result.evaluation:
-        judgement = evaluation.judgement.named_by(result.cohort.rubric)
-    context = {
-        "result": result,
-        "cohort": result.cohort,
-        "call": result.call,
-        "trail": trail_of(request, result),
-        "evaluation": evaluation,
-        "evaluations": evaluations,
-        "earlier": evaluation != result.evaluation,
-        "judgement": judgement,
-        "sections": sections_of(result.call, judgement.steps if judgement else ()),
-        "queued": Job.objects.filter(result=result).exists(),
-        "may_review": request.membership.may(Role.REVIEWER),
-        "override_form": OverrideForm(None, result=result),
-        "longest_correction": MAX_CORRECTION_LENGTH,
-    }
-    if evaluation and judgement:
-        context |= {
-            "rules_only": not needs_llm(result.cohort.rubric_at(evaluation.rubric_version)),
-            **_findings(judgement),
-        }
-    if corrections := corrections_of([result.call])[result.call_id]:
-        context["error_rate"] = word_error_rate(Evidence(result.call.transcript, corrections)).value
-    return render(request, "review/sheet.html", context)
+    result = find_result(request.workspace.pk, result_id)
+    trail = trail_of(request, result.cohort, result)
+    trail.note_visit()
+    return render(request, "review/sheet.html", SheetPage(request, result, trail).context())
 
 
-@roles(write=Role.REVIEWER)
-@require_POST
-def override(request: MemberRequest, result_id: UUID) -> HttpResponse:
-    result = _find(request, result_id)
-    form = OverrideForm(request.POST, result=result)
-    if form.is_stale():
-        return _refuse([CONFLICT, "Reload the page to see their verdict."])
-    if not form.is_valid():
-        return _refuse_form(form)
-    verdict, note = form.cleaned_data["verdict"], form.cleaned_data["note"]
-    try:
-        set_override(result=result, verdict=None if verdict == "clear" else verdict, note=note, actor=request.user)
-    except ValidationError as error:
-        return _refuse(error.messages)
-    return _back_to_sheet(request, result)
-
-
-@roles(write=Role.REVIEWER)
-@require_POST
-def correct(request: MemberRequest, result_id: UUID) -> HttpResponse:
-    result, form = _find(request, result_id), CorrectionForm(request.POST)
-    if not form.is_valid():
-        return _refuse_form(form)
-    turn, text = form.cleaned_data["turn"], form.cleaned_data["text"]
-    try:
-        if form.cleaned_data["undo"]:
-            remove_correction(call=result.call, turn=turn, actor=request.user)
-        else:
-            save_corrections(call=result.call, texts={turn: text}, actor=request.user, replace=False)
-    except ValidationError as error:
-        return _refuse(error.messages)
-    return _back_to_sheet(request, result)
-
-
-def _find(request: MemberRequest, result_id: UUID) -> Result:
-    return find_result(request.workspace.pk, result_id)
-
-
-def _asked_for(request: MemberRequest, evaluations: Sequence[Evaluation]) -> Evaluation | None:
-    if not (wanted := request.GET.get("evaluation")):
-        return None
-    for evaluation in evaluations:
-        if str(evaluation.pk) == wanted:
-            return evaluation
-    raise Http404
-
-
-def _findings(judgement: Judgement) -> dict[str, object]:
-    return {
-        "criteria": sorted(judgement.criteria, key=lambda each: FAILURES_FIRST.get(each.verdict, 3)),
-        "metrics": sorted(judgement.metrics, key=lambda each: FAILURES_FIRST.get(each.passed, 3)),
-        "tags": [(step, tag) for step in judgement.steps for tag in step.tags],
-    }
-
-
-def _back_to_sheet(request: MemberRequest, result: Result) -> HttpResponse:
-    return redirect(f"{reverse('sheet', args=[request.workspace.slug, result.pk])}?{request.GET.urlencode()}")
-
-
-def _refuse_form(form: forms.Form) -> HttpResponse:
-    return _refuse([f"{form[name].label}: {error}" for name, errors in form.errors.items() for error in errors])
-
-
-def _refuse(faults: Sequence[str]) -> HttpResponse:
-    """Plain text is shown as a message, and what was typed stays on the page."""
-    return HttpResponse(" ".join(faults), content_type="text/plain; charset=utf-8", status=400)
+@require_safe
+def neighbour(request: MemberRequest, cohort_id: UUID, *, backwards: bool) -> HttpResponse:
+    """Chosen when it is asked for, since colleagues take calls while a sheet is being read."""
+    trail = trail_of(request, find_cohort(request, cohort_id))
+    place, passed_over = trail.move(backwards=backwards)
+    if place is None:
+        end = f"That is the {'start' if backwards else 'end'} of the list"
+        messages.info(request, f"{end}, apart from calls that colleagues have taken." if passed_over else f"{end}.")
+        return HttpResponseClientRedirect(trail.list_url) if request.htmx else redirect(trail.list_url)
+    if not request.htmx:
+        return redirect(trail.sheet_url(place.id))
+    page = SheetPage(request, find_result(request.workspace.pk, place.id), trail)
+    context = page.context() | {"passed_over": passed_over}
+    return push_url(render(request, "review/parts/next_sheet.html", context), page.url)
