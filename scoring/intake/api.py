@@ -22,7 +22,8 @@ from qaproject.common import rate_limits
 from qaproject.common.api import PAGING, NoUnknownFields, TooLarge, query_parameters, respond
 from qaproject.workspaces.api_views import WorkspaceView
 from qaproject.workspaces.models import Activity
-from scoring.intake.ingest import Receipt, add_facts, receive_payloads
+from scoring.intake.facts import add_facts
+from scoring.intake.ingest import Receipt, receive_payloads
 from scoring.models import Result
 from scoring.results.deletion import delete_calls
 from scoring.results.documents import HEAVY_CALL_FIELDS, CallSummary, Document, ReviewedCall, reviewed_calls

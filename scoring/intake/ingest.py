@@ -1,7 +1,6 @@
 """The way in for every call: store it and match it against each cohort, in one transaction."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -9,8 +8,8 @@ from pydantic import BaseModel
 
 from cohorts.calls.models import Call
 from cohorts.calls.platforms.sources import detect_source, read_payload
-from cohorts.calls.store import Stored, masked, store_calls
-from cohorts.calls.transcript import InvalidCall, Transcript, read_call
+from cohorts.calls.store import Stored, store_calls
+from cohorts.calls.transcript import InvalidCall, Transcript
 from cohorts.changes import MATCHING_FIELDS
 from cohorts.eligibility import CallFacts
 from cohorts.models import Cohort
@@ -20,9 +19,7 @@ from scoring.intake.deleted_calls import is_expired, too_old
 from scoring.models import Priority, Result
 from scoring.pipeline import queue
 from scoring.pipeline.admission import Admission, is_live
-from scoring.pipeline.reassessment import reassess_call
 from scoring.results.history import follow_resent
-from scoring.results.locks import lock_call
 
 
 class Rejection(BaseModel):
@@ -71,10 +68,10 @@ def receive_calls(*, workspace: Workspace, transcripts: Sequence[Transcript], hi
     new = [CallFacts.of(call) for call in stored.created if call.pk not in changed]
     if not (new or changed):
         return stored
-    cohorts = list(_cohorts(workspace))
+    cohorts = list(cohorts_to_match(workspace))
     # No backfill can see a new call yet, so only a weekly maximum makes its senders wait for each other.
     if contended := [cohort.pk for cohort in cohorts if changed or cohort.weekly_max is not None]:
-        _lock(Cohort.objects.filter(pk__in=contended).only("pk").order_by("pk"))
+        locked(Cohort.objects.filter(pk__in=contended).only("pk").order_by("pk"))
     _requeue(list(changed.values()))
     follow_resent(stored.updated)
     admission = Admission(cohorts, arriving=not history)
@@ -91,33 +88,16 @@ def finish_history(*, workspace: Workspace) -> None:
 
     A version is also only known to be a release once an earlier one has arrived, which may be later in the file.
     """
-    for cohort in _lock(_cohorts(workspace)):
+    for cohort in locked(cohorts_to_match(workspace)):
         if cohort.weekly_max is not None or cohort.boost_new_versions:
             start_backfill(cohort)
 
 
-def add_facts(*, call: Call, extracted: Mapping[str, Any]) -> None:
-    """Merges late facts into the call, then updates its verdicts and matching without asking an LLM."""
-    workspace = call.workspace
-    late = masked(workspace, read_call({"external_id": call.external_id, "turns": [], "extracted": extracted}))
-    with transaction.atomic():
-        call = lock_call(call)
-        call.extracted |= late.extracted
-        call.save(update_fields=["extracted"])
-        reassess_call(call)
-    # Apart, so that other calls do not wait at the cohorts' locks while this one is judged.
-    with transaction.atomic():
-        facts = CallFacts.of(lock_call(call))
-        admission = Admission(_lock(_cohorts(workspace).exclude(extraction_filters=[])), arriving=True)
-        admission.admit([facts])
-        admission.fill_weeks()
-
-
-def _cohorts(workspace: Workspace) -> QuerySet[Cohort]:
+def cohorts_to_match(workspace: Workspace) -> QuerySet[Cohort]:
     return workspace.cohort_set.only("workspace", "sample_key", "boost_since", *MATCHING_FIELDS).order_by("pk")
 
 
-def _lock(cohorts: QuerySet[Cohort]) -> list[Cohort]:
+def locked(cohorts: QuerySet[Cohort]) -> list[Cohort]:
     return list(cohorts.select_for_update(no_key=True))
 
 

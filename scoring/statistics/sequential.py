@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
-from scipy.optimize import brentq
+import scipy
 
 from scoring.statistics.samples import ALPHA, Interval, Sample
 
@@ -55,7 +55,7 @@ def calls_to_narrow(baseline: Sample, candidate: Sample) -> tuple[int, int]:
 
     The baseline has usually been retired, so it is asked for more only where the candidate's alone cannot do it.
     """
-    wanted = brentq(lambda variance: _margin(variance, ALPHA) - WORTH_FINDING, 1e-12, WORTH_FINDING**2)
+    wanted = scipy.optimize.brentq(lambda variance: _margin(variance, ALPHA) - WORTH_FINDING, 1e-12, WORTH_FINDING**2)
     if _variance(baseline, candidate) <= wanted:
         return 0, 0
     spread = max(_spread(baseline), _spread(candidate))

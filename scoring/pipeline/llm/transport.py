@@ -5,15 +5,17 @@ import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import httpx2
-import openai
 from pydantic import BaseModel, BeforeValidator, Field
 
 from qaproject.common.outbound import RefusedAddress, guarded_client
 from scoring.pipeline.llm.failures import FailureKind, JudgeFailure, ServerError
 from scoring.pipeline.servers import LlmServer
+
+if TYPE_CHECKING:
+    import openai
 
 MAX_REPLY_BYTES = 4 * 2**20
 MAX_ERROR_CHARACTERS = 2000
@@ -65,6 +67,8 @@ class Completion(BaseModel):
 
 def post(server: LlmServer, body: dict[str, Any], seconds: float) -> Completion:
     """Raises ServerError or JudgeFailure. Only `LlmClient` calls this, so that no request goes unrecorded."""
+    import openai  # noqa: PLC0415
+
     try:
         answer = json.loads(_send(server, body, seconds))
         if isinstance(answer, dict) and (error := answer.get("error")):
@@ -104,7 +108,9 @@ def _send(server: LlmServer, body: dict[str, Any], seconds: float) -> bytes:
 
 
 @lru_cache(maxsize=256)
-def _client(server: LlmServer) -> openai.OpenAI:
+def _client(server: LlmServer) -> "openai.OpenAI":
+    import openai  # noqa: PLC0415
+
     if server.workspace_id is None:
         return openai.OpenAI(base_url=server.base_url, api_key=str(server.api_key), max_retries=0)
     # Left empty, the key would be taken from the operator's environment.
