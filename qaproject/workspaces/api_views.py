@@ -18,9 +18,9 @@ from rest_framework.views import APIView
 
 from qaproject.common.api import NewestFirst, Page, check_parameters, respond
 from qaproject.common.turns import TooManyAtOnce, Turns
-from qaproject.workspaces.access import SAFE_METHODS
+from qaproject.workspaces.access import needed_role
 from qaproject.workspaces.api_access import key_of
-from qaproject.workspaces.models import ApiKey, Workspace
+from qaproject.workspaces.models import ApiKey, Role, Workspace
 
 Form = TypeVar("Form", bound=forms.Form)
 # With two, PostgreSQL stores one batch while Python reads the next. Reads have a line of their own.
@@ -56,7 +56,8 @@ class WorkspaceView(APIView):
         self.take_turn(request)
 
     def take_turn(self, request: Request) -> None:
-        turns = READERS if request.method in SAFE_METHODS else WRITERS
+        # What a viewer may post, as to MCP, is a read.
+        turns = READERS if needed_role(self, request.method) == Role.VIEWER or request.method == "GET" else WRITERS
         try:
             self._until_answered.enter_context(turns.take(self.workspace.pk))
         except TooManyAtOnce:
