@@ -194,6 +194,7 @@ CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", 
 # Celery finds the tasks of installed apps by itself. These rooms have no models, and are not apps.
 CELERY_IMPORTS = ["scoring.accuracy.tasks", "scoring.operations.tasks", "scoring.pipeline.tasks"]
 CELERY_BROKER_URL = environment.broker_url()
+CELERY_BROKER_USE_SSL = environment.broker_tls(CELERY_BROKER_URL)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1}
 CELERY_BEAT_SCHEDULER = "django_celery_beat.schedulers:DatabaseScheduler"
