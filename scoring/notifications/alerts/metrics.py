@@ -37,6 +37,7 @@ class Metric(models.TextChoices):
     NO_CALLS = "no_calls", "Calls stopped arriving"
     NOT_SCORING = "not_scoring", "Calls stopped being scored"
     WORSE_RELEASE = "worse_release", "A release is worse"
+    NEW_THEME = "new_theme", "A theme is new or has regressed"
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,12 @@ KINDS: dict[str, Kind] = {
         Shape.EVENT,
         "A new agent version has a clearly lower pass rate",
         help="Follows the verdicts on the Releases page, for versions that took a call in the window.",
+    ),
+    Metric.NEW_THEME: Kind(
+        Shape.EVENT,
+        "A new or regressed theme has calls",
+        ("min_calls",),
+        "Each theme is its own incident, until it is fixed or ignored. A new one that is only minor fires nothing.",
     ),
 }
 

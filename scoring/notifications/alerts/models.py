@@ -13,6 +13,7 @@ from qaproject.workspaces.models import Owned, Workspace
 from scoring.notifications.alerts.metrics import KINDS, Comparator, Kind, Metric, Shape, span
 
 LONGEST_WINDOW_MINUTES = 30 * 24 * 60
+THEME_KEY = "theme:"
 
 
 class AlertQuerySet(models.QuerySet["Alert"]):
@@ -127,3 +128,7 @@ class Incident(Owned):
             models.Index(fields=["alert", "id"], name="incident_by_alert"),
             models.Index(fields=["workspace", "id"], name="incident_by_workspace"),
         ]
+
+    @property
+    def page_name(self) -> str:
+        return "Theme" if self.key.startswith(THEME_KEY) else "Releases" if self.key else "Calls"

@@ -10,10 +10,12 @@ from django.urls import reverse
 from cohorts.calls.models import Call
 from cohorts.eligibility import SkipReason
 from scoring.insights.releases.versions import worse_releases
+from scoring.insights.themes.news import new_or_regressed
 from scoring.models import Result, ResultQuerySet, Skip, Status, with_verdict
 from scoring.notifications.alerts.metrics import COMPARE, Comparator, Metric, Shape, span
-from scoring.notifications.alerts.models import Alert
+from scoring.notifications.alerts.models import THEME_KEY, Alert
 from scoring.results.facets import Facet, call_facets
+from scoring.results.themes.models import State
 from scoring.review.cohort.frame import last_scored_at
 
 # Unscored calls from further back than this, before the window, are a backfill.
@@ -46,6 +48,8 @@ def read(alert: Alert, now: datetime) -> dict[str, WindowValue]:
         return {"": WindowValue(None, fault)}
     if alert.metric == Metric.WORSE_RELEASE:
         return _releases(alert, now)
+    if alert.metric == Metric.NEW_THEME:
+        return _themes(alert, now)
     return {"": READERS.get(alert.metric, _figure)(alert, now)}
 
 
@@ -145,6 +149,23 @@ def _releases(alert: Alert, now: datetime) -> dict[str, WindowValue]:
         readings[" ".join(facets)] = WindowValue(current or None, release.summary, path)
     others = "other " if readings else ""
     return readings | {"": WindowValue(False, f"No {others}release in use is worse than the one before it.", path)}
+
+
+def _themes(alert: Alert, now: datetime) -> dict[str, WindowValue]:
+    """A theme stops being new long before it stops being a fault, so its incident follows its state."""
+    keys = alert.incidents.filter(resolved_at=None, key__startswith=THEME_KEY).values_list("key", flat=True)
+    told = alert.cohort.themes.to_fix().filter(pk__in=[key.split(":")[1] for key in keys])
+    news = new_or_regressed(
+        alert.cohort, since=now - alert.window, watched_from=alert.watching_since, calls=max(alert.min_calls, 1)
+    )
+    readings = {}
+    for theme in (*told, *news):
+        what = "A fixed theme is back" if theme.status == State.REGRESSED else f"A new theme has {_calls(theme.calls)}"
+        path = reverse("theme", args=[alert.workspace.slug, theme.pk])
+        reading = WindowValue(True, f"{what}: “{theme.plain_title}”.", path, calls=theme.calls)
+        readings[f"{THEME_KEY}{theme.pk}:{theme.status}"] = reading
+    path = reverse("cohort-themes", args=[alert.workspace.slug, alert.cohort_id])
+    return readings | {"": WindowValue(False, f"No {'other ' if readings else ''}theme is new or regressed.", path)}
 
 
 def _calls(count: int) -> str:
