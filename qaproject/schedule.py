@@ -24,6 +24,8 @@ def intervals() -> dict[str, int]:
         "scoring.results.tasks.purge_cohorts": sweep,
         "scoring.results.tasks.fold_changes": 3,
         "scoring.insights.tasks.group_questions": 3,
+        "scoring.insights.tasks.group_failures": 3,
+        "scoring.insights.tasks.review_themes": min(sweep, 10),
         "scoring.insights.tasks.name_question_groups": sweep,
         "scoring.notifications.alerts.tasks.evaluate_alerts": sweep,
         "scoring.notifications.deliveries.tasks.send_deliveries": min(sweep, 10),

@@ -6,6 +6,7 @@ from django.db.models.signals import post_migrate
 # The modules that listen to scoring.results.signals.
 RECEIVERS = (
     "scoring.pipeline.weekly_places",
+    "scoring.insights.themes.erasure",
     "scoring.intake.deleted_calls",
     "scoring.intake.connections.erasure",
     "scoring.intake.uploads.erasure",

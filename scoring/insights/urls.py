@@ -8,14 +8,17 @@ from scoring.insights.regression import api as regression_api
 from scoring.insights.regression import pages as regression
 from scoring.insights.releases import pages as releases
 from scoring.insights.releases.api import CompareView
+from scoring.insights.themes import urls as themes
 
 pages = [
     path("cohorts/<uuid:cohort_id>/", overview_tab, name="cohort"),
     path("cohorts/<uuid:cohort_id>/questions/", questions_tab, name="cohort-questions"),
     path("cohorts/<uuid:cohort_id>/releases/", releases.tab, name="releases"),
     path("results/<uuid:result_id>/tests/", regression.call_tests, name="call-tests"),
+    *themes.pages,
 ]
 api = [
+    *themes.api,
     path("cohorts/<uuid:cohort_id>/overview", OverviewView.as_view()),
     path("cohorts/<uuid:cohort_id>/top-questions", TopQuestionsView.as_view()),
     path("cohorts/<uuid:cohort_id>/compare", CompareView.as_view()),

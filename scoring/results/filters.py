@@ -17,6 +17,7 @@ from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.queues import OF_DISPUTES, QUEUES, SETTLED, disputed_results
 from scoring.results.scopes import Scope
 from scoring.results.search import call_search
+from scoring.results.themes.lookup import theme_facet
 
 VERDICTS = [("pass", "Passed"), ("fail", "Failed"), ("not_applicable", "Not applicable")]
 JUDGES_VERDICTS = [*VERDICTS, ("unsure", "Unsure")]
@@ -92,6 +93,7 @@ class ResultFilter(PeriodFilter):
     agent = exact_name()
     agent_version = exact_name()
     question = forms.UUIDField(required=False, help_text="A question group's id.")
+    theme = forms.UUIDField(required=False, help_text="A theme's id.")
 
     def clean(self) -> None:
         super().clean()
@@ -123,6 +125,8 @@ class ResultFilter(PeriodFilter):
             yield Q(resolved=given["resolved"] == "true")
         if given["question"]:
             yield Q(question_groups__contains=[given["question"]])
+        if given["theme"]:
+            yield Q(theme_facets__contains=[theme_facet(cohort, given["theme"])])
 
     def _review(self, cohort: Cohort) -> Q:
         verdict = {

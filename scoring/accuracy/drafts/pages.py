@@ -126,7 +126,7 @@ def try_it(request: MemberRequest, cohort_id: UUID | None = None) -> HttpRespons
     calls = _chosen_calls(request)
     if not calls:
         problems.append(f"Tick between 1 and {MAX_TRIED} calls.")
-    if not problems and (wait := _spend_tries(request, len(calls))):
+    if not problems and (wait := spend_tries(request, len(calls))):
         problems.append(f"A workspace may try {TRIED_PER_HOUR} calls an hour. Wait {math.ceil(wait / 60)} min.")
     if problems:
         return render(request, "accuracy/drafts/trials.html", {"faults": problems})
@@ -188,7 +188,7 @@ def _chosen_calls(request: MemberRequest) -> list[Call]:
         return []
 
 
-def _spend_tries(request: MemberRequest, calls: int) -> int:
+def spend_tries(request: MemberRequest, calls: int) -> int:
     return rate_limits.spend(f"trials:{request.workspace.pk}", limit=TRIED_PER_HOUR, amount=calls, seconds=3600)
 
 

@@ -13,6 +13,7 @@ from cohorts.models import Cohort
 from qaproject.workspaces.access import MemberRequest
 from scoring.insights.overview.figures import overview
 from scoring.insights.overview.trend import chart_data, marks_of
+from scoring.insights.themes.summaries import fix_these_first
 from scoring.models import Skip
 from scoring.results.filters import ScopeFilter
 from scoring.results.periods import Period
@@ -33,6 +34,7 @@ def overview_tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
         counts, marks = figures.counts, marks_of(cohort, period, figures.trend)
         skipped = sum(counts.skipped.values())
         weeks = _weeks_cut_short(cohort, period) if SkipReason.WEEKLY_MAX in counts.skipped else []
+        context |= fix_these_first(cohort, period, viewer_zone(), form.scope)
         context |= scope_context(cohort, form) | {
             "figures": figures,
             "nodes": figures.nodes[:NODES_SHOWN],

@@ -1,5 +1,6 @@
 """Finding each failure's variant, and a theme for each variant that is new. Nothing that is stored ever moves here."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from uuid import UUID, uuid5
@@ -17,14 +18,16 @@ from scoring.results.themes.models import Theme, Variant
 
 # A failure is compared with this many variants at most, so its cost does not grow with the cohort.
 LARGEST, RECENT = 300, 100
-# General sentences all begin alike, so they lie closer together than callers' questions or an agent's lines do.
-SAME_FAULT, SAME_SENTENCE = 0.62, 0.8
+# The similarities at which two general sentences are one theme, and one variant of it.
+SAME_FAULT, SAME_SENTENCE = 0.45, 0.7
+# Nearly every general sentence begins so, which would draw all of them together.
+SUBJECT = re.compile(r"^the agent(?:'s)? ")
 WORDING_LENGTH = 400
 
 
 def vectors_of(failures: Sequence[Failure], embed: Embed) -> dict[str, np.ndarray]:
     plain = {each.wording: plain_wording(each.wording[:WORDING_LENGTH]) for each in failures if each.wording}
-    return dict(zip(plain, embed(list(plain.values())), strict=True))
+    return dict(zip(plain, embed([SUBJECT.sub("", each) for each in plain.values()]), strict=True))
 
 
 def place(cohort: Cohort, failures: Sequence[Failure], vectors: Mapping[str, np.ndarray]) -> list[Variant]:

@@ -22,6 +22,7 @@ from scoring.results.rollups import totals
 
 TABS = {
     "cohort": "Overview",
+    "cohort-themes": "Themes",
     "cohort-calls": "Calls",
     "cohort-questions": "Top questions",
     "audit": "Audit",
@@ -29,7 +30,7 @@ TABS = {
     "releases": "Releases",
     "cohort-rubric": "Rubric",
 }
-TABS_WITH_A_PERIOD = ("cohort", "cohort-calls", "cohort-questions")
+TABS_WITH_A_PERIOD = ("cohort", "cohort-themes", "cohort-calls", "cohort-questions")
 NAMES_SHOWN = 2
 
 

@@ -98,3 +98,5 @@ def _without_a_menu(cohort: Cohort, query: ResultQuery) -> Iterator[tuple[str, .
         yield f"{given['field']}: {given['value']}", "field", "value"
     if given["question"]:
         yield f"Asked: {group_label(cohort, given['question']) or 'a question that is no longer listed'}", "question"
+    if given["theme"]:
+        yield f"Theme: {cohort.themes.surviving(given['theme']) or 'one that is no longer listed'}", "theme"

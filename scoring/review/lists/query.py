@@ -15,6 +15,7 @@ from scoring.results.facets import SEPARATOR, Facet
 from scoring.results.filters import ResultFilter
 from scoring.results.queues import OF_DISPUTES
 from scoring.results.rollups import totals
+from scoring.results.themes.lookup import theme_facet
 from scoring.review.period_picker import DAYS, viewer_zone
 
 ORDERS = {
@@ -49,6 +50,8 @@ class ResultQuery(ResultFilter):
         keys = [*self.facets(cohort)]
         if group := self.cleaned_data["question"]:
             keys.append(Facet.QUESTION.key(str(group)))
+        if theme := self.cleaned_data["theme"]:
+            keys.append(theme_facet(cohort, theme))
         labels = [(Facet(kind), parts) for kind, *parts in (key.split(SEPARATOR) for key in keys)]
         if not labels:
             return self.order
@@ -79,6 +82,8 @@ class ResultQuery(ResultFilter):
     def _only_facet(self, cohort: Cohort, names: set[str]) -> str | None:
         if names == {"question"}:
             return Facet.QUESTION.key(str(self.cleaned_data["question"]))
+        if names == {"theme"}:
+            return theme_facet(cohort, self.cleaned_data["theme"])
         if names == {"queue"}:
             return next(self.facets(cohort), None)
         facets, labelling = (
