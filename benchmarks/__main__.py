@@ -22,7 +22,8 @@ BENCHMARKS = (
     "workers",
     "neighbours",
     "drill",
-    "reading",
+    "commands",
+    "sweep",
 )
 
 

@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.apps import apps
 from django.db import connection, models, transaction
 
 from cohorts.calls.models import Call
-from scoring.models import Evaluation, Result
-from scoring.results.models import GroupedQuestion
 from scoring.results.rollups import fold_some
 
-TABLES = (Call, Result, Evaluation, GroupedQuestion)
+# What a call or a result has is copied with it, unless only a few calls ever have one.
+NOT_COPIED = {"audit", "delivery", "deletion", "dispute", "job", "visit"}
+TABLES = [Call] + [
+    model
+    for model in apps.get_models()
+    if {"call_id", "result_id"} & {field.column for field in model._meta.concrete_fields}
+    and model._meta.model_name not in NOT_COPIED
+]
 ROUNDS_AT_ONCE = 10
 # Copies keep their links, and their ids rise from round to round as real ones do.
 NEW_ID = "(lpad(to_hex(x'0f0000000000'::bigint + round), 12, '0') || left(md5({0}::text), 20))::uuid"

@@ -1,9 +1,10 @@
-"""The requests that release 0.1.0 sends, made by its own code from the repository's history."""
+"""Release 0.1.0 as a baseline, taken from the repository's history."""
 
 import json
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 from typing import Any
 
 from cohorts.rubric import Rubric
@@ -27,6 +28,17 @@ KNOWN_THEN = {"criteria": {"__all__": {"name", "description"}}, "metrics": {"__a
 def requests_for(calls: list[dict[str, Any]], rubric: Rubric) -> list[dict[str, Any]]:
     given = json.dumps([rubric.model_dump(include=KNOWN_THEN), calls]).encode()
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", COMMIT, "cohorts", "scoring"])
-        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        _unpack(Path(folder))
         return json.loads(subprocess.check_output([sys.executable, "-c", PROGRAM], input=given, cwd=folder))
+
+
+def install(folder: Path) -> Path:
+    """Returns its `callqa` command."""
+    folder.mkdir()
+    _unpack(folder)
+    subprocess.run(["make", "install"], cwd=folder, check=True, capture_output=True)
+    return folder / ".venv/bin/callqa"
+
+
+def _unpack(folder: Path) -> None:
+    subprocess.run(["tar", "-x"], input=subprocess.check_output(["git", "archive", COMMIT]), cwd=folder, check=True)

@@ -33,7 +33,7 @@ class Team:
     """A workspace, reached over HTTP with an admin key and an admin's session."""
 
     def __init__(self, workspace: Workspace, admin: User, url: str) -> None:
-        self.workspace = workspace
+        self.workspace, self.admin = workspace, admin
         _, token = ApiKey.issue(workspace=workspace, name="Benchmark", role=Role.ADMIN)
         browser = Client()
         browser.force_login(admin)
@@ -50,6 +50,9 @@ class Team:
 
     def post(self, path: str, body: object) -> Any:
         return self.http.post(path, json=body).raise_for_status().json()
+
+    def patch(self, path: str, body: object) -> Any:
+        return self.http.patch(path, json=body).raise_for_status().json()
 
     def send(self, calls: list[dict[str, Any]], batch: int = 250) -> None:
         for first in range(0, len(calls), batch):

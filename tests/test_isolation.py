@@ -1,6 +1,5 @@
 """Walks every route with an owner, a teammate and an outsider. A new route is covered without a change here."""
 
-import re
 from typing import NamedTuple
 
 import pytest
@@ -8,46 +7,21 @@ from django.apps import apps
 from django.db import connection
 from django.forms import BaseForm
 from django.test import Client
-from django.urls import URLResolver, get_resolver
-from django.utils import timezone
-from model_bakery import baker
 from rest_framework.test import APIClient
 
 from qaproject.common.edit_forms import EditForm
-from qaproject.workspaces.models import Membership, Owned, Role, User
+from qaproject.workspaces.models import Membership, Role, User
 from scoring.operations.mcp.tools import TOOLS
 from tests.clients import api_client, call_tool, signed_in
 from tests.factories import a_call, add_calls, add_cohort, result_of, says, settle
+from tests.routes import EVERY_ROUTE, MODELS, PARAMETER, SECRET, WRITES, Rows
 
-SECRET = "Confidential"
 PACKAGES = ("qaproject", "cohorts", "scoring", "billing")
-WRITES = ("post", "put", "patch", "delete")
-PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 # These belong to no workspace, or are opened by a secret of their own. Each has its own tests.
 OUTSIDE = ("healthz", "accounts/", "invitations/", "hooks/", "workspaces/", "admin/log", "qa/schema", "qa/docs")
 OPERATORS = ("operator/", "status/", "metrics")
 ANYONE_WRITES = ("members/leave/", "/dispute/")
 REVIEWERS_WRITE = ("/sheets/", "/teach/answers/", "qa/results/", "audit")
-MODELS = {f"{model._meta.model_name}_id": model for model in apps.get_models() if issubclass(model, Owned)}
-MODELS |= {"key_id": MODELS["apikey_id"], "object_id": MODELS["cohort_id"]}
-VALID_VALUES = {
-    "alert": {"metric": "qa_score_average", "comparator": "lt", "threshold": 50},
-    "audit": {"stratum_share": 0.5, "cohort_calls": 1, "reviewer": "owner@example.com", "drawn_rubric_version": 1},
-    "connection": {"source": "retell"},
-    "destination": {"channel": "webhook", "address": f"https://hooks.invalid/{SECRET}"},
-    "upload": {"time_zone": "UTC"},
-}
-
-
-def all_routes(patterns, prefix=""):
-    for pattern in patterns:
-        if isinstance(pattern, URLResolver):
-            yield from all_routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        else:
-            yield prefix + str(pattern.pattern)
-
-
-EVERY_ROUTE = [route for route in all_routes(get_resolver().url_patterns) if "^" not in route]
 ROUTES = [
     route for route in EVERY_ROUTE if route not in ("", "mcp", "qa/") and not route.startswith(OUTSIDE + OPERATORS)
 ]
@@ -64,29 +38,14 @@ class Visitor(NamedTuple):
         return reply.status_code, text.decode()
 
 
-class Holdings:
-    """One row of whatever a route names, with the secret word in its text."""
-
+class Holdings(Rows):
     def __init__(self, workspace):
         cohort = add_cohort(workspace, SECRET, criteria=[says(SECRET)])
         (call,) = add_calls(workspace, a_call(SECRET, SECRET, agent=SECRET))
         settle()
-        self.workspace = workspace
-        self.rows = {type(row): row for row in (workspace, cohort, call, result_of(cohort, SECRET))}
+        super().__init__(workspace, [cohort, call, result_of(cohort, SECRET)])
         for route in ROUTES:
             self.url(route)
-
-    def row(self, model):
-        if model not in self.rows:
-            fields = [field for field in model._meta.concrete_fields if not field.null]
-            links = {field.name: self.row(field.related_model) for field in fields if field.is_relation}
-            names = {field.name: SECRET for field in fields if field.name in ("name", "subject")}
-            self.rows[model] = baker.make(model, **links | names | VALID_VALUES.get(model._meta.model_name, {}))
-        return self.rows[model]
-
-    def url(self, route, workspace=None):
-        fixed = {"workspace": (workspace or self.workspace).slug, "month": f"{timezone.now():%Y-%m}"}
-        return "/" + PARAMETER.sub(lambda part: fixed.get(part[1]) or str(self.row(MODELS[part[1]]).pk), route)
 
     def snapshot(self):
         tables = [model._meta.db_table for model in apps.get_models() if hasattr(model, "workspace_id")]

@@ -1,0 +1,156 @@
+"""What the sweep times. It is made from the routes, the tools and the schedule, so a new one is in it by itself."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import cycle
+from typing import Any
+
+from django.db import transaction
+from scoring.insights.themes.models import Theme
+
+from benchmarks import commands, workload
+from benchmarks.large_workspace import ALERT, RARE_WORD, LargeWorkspace, last_30_days
+from benchmarks.rig import Team
+from cohorts.models import Cohort
+from qaproject import schedule
+from qaproject.celery import app
+from scoring.insights.themes.figures import themes_of
+from scoring.models import Result
+from scoring.operations.mcp.tools import TOOLS
+from scoring.results.periods import Period
+from tests.clients import api_client, signed_in
+from tests.routes import EVERY_ROUTE, MODELS, WRITES, Rows
+
+COHORT_PAGES, COHORT_API = "w/<slug:workspace>/cohorts/<uuid:cohort_id>/", "qa/cohorts/<uuid:cohort_id>"
+LIST_QUERIES = [
+    "verdict=fail&criterion=Verifies",
+    "tag=DEAD_AIR&agent_version=2",
+    "verdict=fail&resolved=true",
+    "agent=agent-11&verdict=fail",
+    "reviewed=true",
+    f"q={RARE_WORD}",
+    "q=lisbon",
+    "q=oslo",
+    "q=oslo+quito",
+    'q="recordings"',
+    'q="this call is recorded"',
+    'q="is the you"',
+]
+BY_AGENT = ["agent=agent-0", "agent=agent-0&agent_version=3"]
+# A route is timed with no query, and with each of these.
+QUERIES = {
+    COHORT_PAGES: BY_AGENT,
+    f"{COHORT_PAGES}calls/": LIST_QUERIES,
+    f"{COHORT_PAGES}releases/": ["agent=agent-0&baseline=1&candidate=6"],
+    f"{COHORT_API}/overview": BY_AGENT,
+    f"{COHORT_API}/compare": ["agent=agent-0&baseline=1&candidate=6"],
+    f"{COHORT_API}/results": ["verdict=fail", "q=oslo", "updated_since=2020-01-01T00:00:00Z"],
+    "qa/calls": ["agent=agent-11", "tag=DEAD_AIR", "updated_since=2020-01-01T00:00:00Z"],
+    "qa/themes/<uuid:theme_id>/tests": ["target=retell"],
+    "qa/results/<uuid:result_id>/tests": ["target=retell"],
+}
+CORRECTION = {"criteria": {"Greets": {"verdict": "fail", "turns": [0]}}}
+# Any other write is sent with no fields.
+BODIES: dict[tuple[str, str], Any] = {
+    ("post", "qa/calls"): workload.live_call("written"),
+    ("patch", "qa/calls/<uuid:call_id>"): {"extracted": {"intent": "other"}},
+    ("post", "qa/cohorts"): workload.FULL_COHORT | {"name": "Another"},
+    ("patch", COHORT_API): {"pass_threshold": 60},
+    ("post", f"{COHORT_API}/rescore"): {"apply": True},
+    ("patch", "qa/results/<uuid:result_id>"): CORRECTION,
+    ("put", "qa/results/<uuid:result_id>/wer-corrections"): {"corrections": [{"turn": 1, "text": "Hello"}]},
+    ("post", "qa/alerts"): ALERT | {"name": "Another"},
+    ("post", "qa/reports"): last_30_days(),
+}
+# These wait for another server or for a worker, or end the session.
+NOT_TIMED = ("/test", "/test/", "/recording/", "/run", "/run/", "logout/")
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    run: Callable[[], object] = field(compare=False)
+    is_page: bool = False
+    runs: int = 5
+
+
+def every_item(workspace: LargeWorkspace) -> Iterator[Item]:
+    rows = _rows(workspace)
+    for route in EVERY_ROUTE:
+        if not route.endswith(NOT_TIMED):
+            yield from _reads(workspace.team, route, rows.url(route))
+            yield from _writes(workspace.team, route, rows.url(route))
+    for tool in TOOLS:
+        arguments = {name: rows.value(name) for name in tool.required}
+        yield Item(f"MCP {tool.name}", partial(_call_tool, workspace.team, tool.name, arguments), is_page=True)
+    app.loader.import_default_modules()
+    for name in schedule.intervals():
+        yield Item(f"Task {name}, with nothing to do", app.tasks[name].run)
+    for name, run in commands.on_any_database(workspace.rig, workspace.team).items():
+        yield Item(f"callqa {name}", run, runs=1)
+
+
+def review_step(workspace: LargeWorkspace) -> tuple[Callable[[], object], Callable[[], object]]:
+    """A bare page, and a reviewer's step from one sheet to the next."""
+    team, base = workspace.team, f"/w/{workspace.team.workspace.slug}"
+    results = cycle(Result.objects.filter(cohort=workspace.cohort).order_by("-call_time", "-pk")[:100])
+
+    def step() -> None:
+        team.patch(f"/qa/results/{next(results).pk}", CORRECTION)
+        team.get(f"{base}/sheets/{next(results).pk}/?verdict=fail")
+
+    return partial(team.get, f"{base}/settings/api-keys/"), step
+
+
+def _rows(workspace: LargeWorkspace) -> Rows:
+    cohort = Cohort.objects.get(pk=workspace.cohort)
+    result = Result.objects.filter(cohort=cohort, weighted_score__lt=70).earliest("pk")
+    theme = Theme.objects.get(pk=themes_of(cohort, Period())[0].id)
+    own = (model.objects.filter(workspace=cohort.workspace).order_by("pk").first() for model in set(MODELS.values()))
+    return Rows(cohort.workspace, [*filter(None, own), cohort, result, result.call, theme])
+
+
+def _title(method: str, route: str, query: str = "") -> str:
+    path = route.replace("w/<slug:workspace>", "w/…")
+    return f"{method.upper()} `/{path}{'?' if query else ''}{query}`".replace("<uuid:", "<")
+
+
+def _reads(team: Team, route: str, url: str) -> Iterator[Item]:
+    for query in ["", *QUERIES.get(route, ())]:
+        address = f"{url}?{query}"
+        with team.http.stream("GET", address) as reply:
+            assert reply.status_code < 500, address
+        if reply.is_success and "attachment" in reply.headers.get("Content-Disposition", ""):
+            yield Item(f"{_title('get', route, query)}, to its first bytes", partial(_first_bytes, team, address))
+        elif reply.status_code < 400:
+            yield Item(_title("get", route, query), partial(team.http.get, address), is_page=True)
+        else:
+            assert not query, f"{address} answers {reply.status_code}"
+
+
+def _first_bytes(team: Team, address: str) -> None:
+    with team.http.stream("GET", address) as reply:
+        next(reply.iter_raw(), None)
+
+
+def _writes(team: Team, route: str, url: str) -> Iterator[Item]:
+    """They run in this process and are rolled back, so that a deletion can be timed too."""
+    is_api = route.startswith("qa/")
+    client = api_client(team.workspace) if is_api else signed_in(team.admin)
+
+    def write(method: str) -> int:
+        with transaction.atomic():
+            status = getattr(client, method)(url, BODIES.get((method, route), {}), HTTP_HOST="localhost").status_code
+            transaction.set_rollback(True)
+        return status
+
+    for method in WRITES if is_api else ["post"]:
+        if write(method) not in (403, 404, 405):
+            yield Item(_title(method, route), partial(write, method), runs=3)
+
+
+def _call_tool(team: Team, name: str, arguments: dict[str, str]) -> None:
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+    reply = team.http.post("/mcp", json=request, headers={"MCP-Protocol-Version": "2025-06-18"})
+    assert not reply.raise_for_status().json()["result"].get("isError"), reply.text
