@@ -83,7 +83,7 @@ def _lanes(now: datetime) -> list[Lane]:
     rows = Job.objects.values_list("priority").annotate(
         waiting=Count("pk", filter=due),
         running=Count("pk", filter=~due & Q(lease__isnull=False)),
-        retrying=Count("pk", filter=~due & Q(lease=None)),
+        retrying=Count("pk", filter=Q(due_at__gt=now, lease=None)),
         oldest=Min("due_at", filter=due, default=now),
     )
     found = {priority: (*counts, (now - oldest).total_seconds()) for priority, *counts, oldest in rows}

@@ -51,7 +51,7 @@ def _ending(state: Progress) -> tuple[str, str]:
     scored = f"Scored {counted(state.scored, 'call')}."
     left = []
     if state.queued:
-        left.append(f"The judge failed on {counted(state.queued, 'call')}, to be tried again later.")
+        left.append(f"The judge failed on {counted(state.queued, 'call')}. Each one's sheet says why.")
     if state.over_spend_limit:
         unscored = counted(state.over_spend_limit, "call")
         left.append(f"The spend limit leaves {unscored} unscored. Raise it on the Usage page, then run again.")
