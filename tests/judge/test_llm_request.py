@@ -143,7 +143,7 @@ def test_every_text_and_list_of_a_reply_is_bounded(asked):
     assert judged(FLOW, asked, plain_reply(request) | {"summary": "x" * 900}).summary == "x" * 900
 
 
-def test_an_agents_calls_share_all_but_the_last_message_and_the_roles_alternate():
+def test_an_agents_calls_share_all_but_the_last_message():
     first, second = (
         build_requests(
             call(agent(name), instructions="Greet {{name}}.", metadata={"variables": {"name": name}}), EVERYTHING
@@ -151,7 +151,7 @@ def test_an_agents_calls_share_all_but_the_last_message_and_the_roles_alternate(
         for name in ("Ann", "Bo")
     )
     assert first.messages[:-1] == second.messages[:-1]
-    assert [message["role"] for message in first.messages] == ["system", "user", "assistant", "user"]
+    assert [message["role"] for message in first.messages] == ["system", "user", "user"]
     assert first.messages[1]["content"] == '<agent_instructions>\n"Greet {{name}}."\n</agent_instructions>'
 
 

@@ -105,11 +105,12 @@ def test_a_call_that_is_refused_teaches_nothing_about_the_server(ask, llm):
 def test_openai_gets_cache_marks_on_the_shared_messages_only(ask):
     (body,) = ask()
     marked = ["prompt_cache_breakpoint" in json.dumps(message) for message in body["messages"]]
-    assert (marked, body["prompt_cache_options"]) == ([True, True, False, False], {"mode": "explicit"})
+    assert (marked, body["prompt_cache_options"]) == ([True, True, False], {"mode": "explicit"})
 
 
 def test_another_server_gets_plain_messages_the_older_cap_and_the_shape(ask):
     (body,) = ask(model="llama")
+    assert [message["role"] for message in body["messages"]] == ["system", "user"]
     assert body.keys() == {"model", "messages", "response_format", "max_tokens", "store"}
     assert '"criterion_1"' in body["messages"][0]["content"].partition("JSON schema")[2]
 
@@ -138,6 +139,31 @@ def test_text_that_packs_into_few_tokens_is_not_taken_for_a_cut_prompt(ask, llm)
     assert len(ask(says="-" * 40_000)) == 1
     with pytest.raises(JudgeFailure, match="read only 2,000"):
         ask(says="One more word. " * 1000)
+
+
+def like_ollama(window, characters_per_token):
+    """It drops whole messages after the system's until the rest fit, and then all but half of the window."""
+
+    def answer(body):
+        counts = [len(text) // characters_per_token for text in texts_of(body)]
+        while sum(counts) > window and len(counts) > 2:
+            del counts[1]
+        return Behaviour(usage={"prompt_tokens": sum(counts) if sum(counts) <= window else window // 2 + 2})
+
+    return answer
+
+
+@pytest.mark.parametrize(("words", "characters_per_token"), [("One more word. ", 4), ("请改到星期五。", 1)])
+def test_no_size_of_request_is_graded_by_a_server_that_cut_it(ask, llm, words, characters_per_token):
+    llm.quirk, outcomes = like_ollama(16_384 // characters_per_token, characters_per_token), set()
+    for size in range(6000, 20_000, 1500):
+        try:
+            ask(says="Hello", told=words * (size // len(words)), model="llama")
+            graded = True
+        except JudgeFailure as failure:
+            graded = "read only" not in str(failure)
+        outcomes.add((sum(map(len, llm.requests[0].texts)) <= 16_384, graded))
+    assert outcomes == {(True, True), (False, False)}
 
 
 def test_a_count_that_only_looks_like_a_window_costs_one_short_request(ask, llm):

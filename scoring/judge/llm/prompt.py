@@ -79,9 +79,6 @@ line comes in pieces. Judge only what this part shows, and do not fault a claim 
 part. Give a criterion `fail` only for a breach that no other part could put right, and `not_shown` if it requires \
 something that does not happen here."""
 
-# Many chat templates refuse two user messages in a row.
-ACKNOWLEDGEMENT = "These are the agent's instructions, not mine. I will use them as evidence when the call follows."
-
 
 def guidance() -> list[str]:
     """All the fixed words that an untaught judge's request can hold, so that its version changes with them."""
@@ -93,7 +90,6 @@ def guidance() -> list[str]:
         STEP_GUIDANCE,
         OWN_STEP_GUIDANCE,
         PART_GUIDANCE,
-        ACKNOWLEDGEMENT,
     ]
     return [*fixed, *TAGS.values(), *(metric_named(name).question for name in METRICS)]
 
@@ -105,10 +101,7 @@ def build_requests(evidence: Evidence, rubric: Rubric, lessons: LessonTexts | No
     system = system_message(rubric, lessons) + ("" if whole_call else f"\n\n{PART_GUIDANCE}")
     shared = [{"role": "system", "content": system}]
     if instructions := evidence.call.instructions:
-        shared += [
-            {"role": "user", "content": _instructions(instructions)},
-            {"role": "assistant", "content": ACKNOWLEDGEMENT},
-        ]
+        shared.append({"role": "user", "content": _instructions(instructions)})
     requests = []
     for number, part in enumerate(parts, 1):
         facts = _facts(evidence) | ({} if whole_call else {"part": f"{number} of {len(parts)}"})

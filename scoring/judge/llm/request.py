@@ -19,7 +19,7 @@ LIKELY_OBJECTS = 4
 
 @dataclass(frozen=True)
 class Request:
-    """`messages` are a system message and then turns that alternate, from and to the user.
+    """`messages` are a system message and then one or more of the user's.
 
     Providers cache whole leading messages, so what differs from one request to the next belongs in the last.
     """

@@ -170,7 +170,6 @@ class Phrasing:
         if Trait.CACHE_MARKS in sent:
             # The last message is never sent again, and writing it to the cache would cost a quarter more.
             for message in messages[:-1]:
-                if message["role"] != "assistant":
-                    mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
-                    message["content"] = [{"type": "text", "text": message["content"], **mark}]
+                mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+                message["content"] = [{"type": "text", "text": message["content"], **mark}]
         return messages
