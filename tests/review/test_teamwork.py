@@ -7,6 +7,7 @@ from django.db.models import F
 
 from qaproject.workspaces.models import Membership, Role, User
 from scoring.results.models import Comment, Dispute, FindingCorrection, Visit
+from scoring.review.lists.query import ORDERS
 from tests.clients import api_client, signed_in
 from tests.factories import a_call, add_calls, add_cohort, result_of, says, settle
 from tests.html import listed, url_of, words
@@ -142,3 +143,35 @@ def test_changes_that_race_a_deletion_succeed_or_find_it_gone(owner, workspace, 
         answers = in_parallel(*(lambda each=each: each[0](*each[1:]).status_code for each in requests))
         assert set(answers) <= {200, 201, 204, 302, 404}
     assert not any(model.objects.exists() for model in (Comment, Dispute, FindingCorrection, Visit))
+
+
+@pytest.mark.parametrize("sort", ORDERS)
+def test_corrections_move_no_call_out_of_the_order_in_which_it_was_read(pages, api, cohort, sort):
+    nothing_applies = {name: {"verdict": "not_applicable"} for name in ("goodbye", "hello")}
+    for number in (2, 5):
+        api.patch(f"/qa/results/{result_of(cohort, number).pk}", {"criteria": nothing_applies})
+    order, url, seen = (
+        listed(pages.get(url_of("cohort-calls", cohort, sort=sort))),
+        url_of("sheet-next", cohort, sort=sort),
+        [],
+    )
+    for verdict in ("pass", "fail") * 4:
+        page = pages.get(url, follow=True).context
+        seen.append(page["call"].external_id)
+        api.patch(
+            f"/qa/results/{page['result'].pk}", {"criteria": {name: {"verdict": verdict} for name in nothing_applies}}
+        )
+        url = page["trail"].next_url
+    assert (seen, "/sheets/" in pages.get(url).url) == (order, False)
+    for earlier in order[-2::-1]:
+        page = pages.get(page["trail"].previous_url, follow=True).context
+        assert page["call"].external_id == earlier
+
+
+def test_a_correction_and_the_next_sheet_take_few_queries(pages, cohort, django_assert_max_num_queries):
+    page, htmx = pages.get(url_of("sheet-next", cohort), follow=True).context, {"HX-Request": "true"}
+    correction = {"kind": "criterion", "key": "goodbye", "verdict": "pass", "turns": "0"}
+    with django_assert_max_num_queries(42):
+        saved = pages.post(url_of("sheet-finding", page["result"]), correction, headers=htmx)
+        assert "Corrected by" in words(saved)
+        assert "/sheets/" in pages.get(page["trail"].next_url, headers=htmx)["HX-Push-Url"]

@@ -56,6 +56,7 @@ class SheetPage:
             "judgement": self.judgement,
             "may_review": self.may_review,
             "may_correct": self.may_review and self.own and not self.earlier,
+            "longest_history": HISTORY_SHOWN,
             "longest_note": MAX_NOTE_LENGTH,
             "longest_correction": MAX_CORRECTION_LENGTH,
         }
