@@ -7,7 +7,6 @@ from itertools import cycle
 from typing import Any
 
 from django.db import transaction
-from scoring.insights.themes.models import Theme
 
 from benchmarks import commands, workload
 from benchmarks.large_workspace import ALERT, RARE_WORD, LargeWorkspace, last_30_days
@@ -19,6 +18,7 @@ from scoring.insights.themes.figures import themes_of
 from scoring.models import Result
 from scoring.operations.mcp.tools import TOOLS
 from scoring.results.periods import Period
+from scoring.results.themes.models import Theme
 from tests.clients import api_client, signed_in
 from tests.routes import EVERY_ROUTE, MODELS, WRITES, Rows
 
