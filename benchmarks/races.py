@@ -71,6 +71,9 @@ def _requests(team: Team, call: dict[str, Any]) -> list[Request]:
             ("POST", reverse("sheet-correction", args=[slug, result_id]), {"data": {"turn": 0, "text": "Hello."}}),
             ("PATCH", sheet, {"json": {"override": "fail", "note": "Too curt."}}),
             ("PATCH", sheet, {"json": {"criteria": {"Greets": {"verdict": "fail", "turns": [0]}}, "resolved": False}}),
+            ("POST", f"{sheet}/comments", {"json": {"text": "Listen to the start."}}),
+            ("POST", f"{sheet}/disputes", {"json": {"reason": "It was polite."}}),
+            ("GET", f"{sheet}/history", {}),
             ("GET", reverse("sheet", args=[slug, result_id]), {}),
         ]
     return requests
