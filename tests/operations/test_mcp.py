@@ -9,6 +9,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from qaproject.workspaces.models import ApiKey, Role
+from scoring.insights.tasks import group_failures
 from scoring.operations.mcp.size import MAX_CHARACTERS, capped, size
 from tests.clients import api_client, call_tool
 from tests.factories import a_call, add_calls, add_cohort, result_of, settle
@@ -19,6 +20,7 @@ def cohort(workspace):
     cohort = add_cohort(workspace)
     add_calls(workspace, *(a_call(n, "Yes?" if n < 3 else "Hello", agent_version=str(n % 2)) for n in range(12)))
     settle()
+    group_failures()
     return cohort
 
 
@@ -47,7 +49,7 @@ def test_the_official_client_goes_from_a_cohort_to_the_evidence(live_server, set
             failed = await ask("search_calls", cohort_id=chosen["id"], verdict="fail", reviewed=False)
             for tool in ("get_sheet", "read_turns"):
                 await ask(tool, result_id=failed["calls"][0]["result_id"])
-            for tool in ("get_overview", "list_questions"):
+            for tool in ("get_overview", "list_themes", "list_questions"):
                 await ask(tool, cohort_id=chosen["id"])
             await ask("compare_releases", cohort_id=chosen["id"], baseline="0", candidate="1")
             assert {tool.name for tool in listed} == replies.keys()
@@ -62,6 +64,12 @@ def test_the_official_client_goes_from_a_cohort_to_the_evidence(live_server, set
     assert replies["compare_releases"]["verdict"] == "not_enough_data"
     for reply in replies.values():
         assert pages.get(reply["url"].removeprefix(live_server.url)).status_code == 200
+
+
+def test_a_theme_leads_to_its_calls(api, cohort):
+    (theme,) = call_tool(api, "list_themes", cohort_id=str(cohort.pk))["themes"]
+    found = call_tool(api, "search_calls", cohort_id=str(cohort.pk), theme=theme["id"])
+    assert theme["calls"] == 3 and {call["external_id"] for call in found["calls"]} == {"0", "1", "2"}
 
 
 def test_a_search_goes_on_from_its_cursor(api, cohort):

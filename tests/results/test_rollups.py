@@ -187,6 +187,11 @@ def test_the_overview_narrows_to_an_agent_and_so_do_its_links(api, pages, worksp
     page = pages.get(f"/w/clinic/cohorts/{cohort.pk}/?agent=a&agent_version=0")
     assert page.context["figures"].calls_analyzed == 3
     assert "calls/?agent=a&amp;agent_version=0&amp;verdict=fail" in page.text and "Audited" not in page.text
+    add_calls(workspace, *(a_call(f"short-{agent}", agent=agent, duration_seconds=5) for agent in "ab"))
+    skipped = pages.get(f"/w/clinic/cohorts/{cohort.pk}/skipped/?agent=a")
+    assert (
+        skipped.context["reasons"] == {"too_short": 1} and "short-a" in skipped.text and "short-b" not in skipped.text
+    )
 
 
 def test_deleting_every_call_leaves_no_tally(workspace):

@@ -18,8 +18,8 @@ from scoring.models import Skip
 from scoring.results.filters import ScopeFilter
 from scoring.results.periods import Period
 from scoring.review.cohort.frame import cohort_frame
+from scoring.review.lists.scope_picker import scope_context
 from scoring.review.period_picker import render_filtered, viewer_zone
-from scoring.review.scope_picker import scope_context
 
 WEEKS_NAMED = 3
 NODES_SHOWN = 100
@@ -31,7 +31,7 @@ def overview_tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
     if form.is_valid():
         cohort, period, opened = context["cohort"], form.period(viewer_zone()), timezone.now()
         figures = overview(cohort, zone=viewer_zone(), period=period, scope=form.scope)
-        counts, marks = figures.counts, marks_of(cohort, period, figures.trend)
+        counts, marks = figures.counts, marks_of(cohort, period, figures.trend, form.scope.agent)
         skipped = sum(counts.skipped.values())
         weeks = _weeks_cut_short(cohort, period) if SkipReason.WEEKLY_MAX in counts.skipped else []
         context |= fix_these_first(cohort, period, viewer_zone(), form.scope)

@@ -29,8 +29,8 @@ class Mark:
     detail: str
 
 
-def marks_of(cohort: Cohort, period: Period, trend: Sequence[Day]) -> list[Mark]:
-    marks = [*_rubric_marks(cohort, period), *_judge_marks(trend), *_release_marks(cohort, period)]
+def marks_of(cohort: Cohort, period: Period, trend: Sequence[Day], agent: str | None = None) -> list[Mark]:
+    marks = [*_rubric_marks(cohort, period), *_judge_marks(trend), *_release_marks(cohort, period, agent)]
     return sorted(marks, key=lambda mark: mark.day)
 
 
@@ -73,9 +73,9 @@ def _judge_marks(trend: Sequence[Day]) -> list[Mark]:
     return marks[-MARKS_OF_A_KIND:]
 
 
-def _release_marks(cohort: Cohort, period: Period) -> Iterator[Mark]:
+def _release_marks(cohort: Cohort, period: Period, agent: str | None) -> Iterator[Mark]:
     releases = releases_of(cohort).filter(period.contains("first_call_at")).order_by("-first_call_at")
-    for release in releases[:MARKS_OF_A_KIND]:
+    for release in (releases.filter(agent=agent) if agent else releases)[:MARKS_OF_A_KIND]:
         detail = f"first call of {release.agent or 'the agent'} on version {release.version}"
         yield Mark(
             timezone.localdate(release.first_call_at), f"Agent version {Truncator(release.version).chars(20)}", detail

@@ -93,6 +93,13 @@ def turns(reader: Reader, given: Document) -> Document:
     }
 
 
+def themes(reader: Reader, given: Document) -> Document:
+    page = _of_cohort(reader, given, "themes", "cohort-themes", page_size=PAGE_SIZE * 2)
+    fields = "id title state severity calls share brought_by fixed_at"
+    listed = [_pick(each, fields) | {"url": reader.page("theme", each["id"])} for each in page["results"]]
+    return {"themes": listed, "cursor": _cursor(page), **_pick(page, "waiting url")}
+
+
 def questions(reader: Reader, given: Document) -> Document:
     found = _of_cohort(reader, given, "top-questions", "cohort-questions")
     listed = [

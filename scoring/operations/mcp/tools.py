@@ -85,7 +85,7 @@ TOOLS = [
         of_endpoint(
             "results",
             f"q {DAYS} agent agent_version verdict critical resolved reviewed criterion criterion_verdict metric tag "
-            "node question",
+            "node theme question",
         )
         | CURSOR,
         answers.calls,
@@ -101,6 +101,13 @@ TOOLS = [
         "A call's transcript with its tool calls, from `first_turn` to `last_turn` included, or as much as fits.",
         RESULT | TURNS,
         answers.turns,
+    ),
+    Tool(
+        "list_themes",
+        "The ways in which a cohort's calls fail, most calls first, and whether each is open, fixed or regressed. For "
+        "a theme's calls, give its id to search_calls.",
+        of_endpoint("themes", f"{DAYS} state") | CURSOR,
+        answers.themes,
     ),
     Tool(
         "list_questions",

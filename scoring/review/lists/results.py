@@ -20,7 +20,7 @@ from qaproject.workspaces.access import MemberRequest
 from scoring.models import Skip
 from scoring.results.documents import HEAVY_CALL_FIELDS
 from scoring.results.facets import Facet
-from scoring.results.filters import PeriodFilter
+from scoring.results.filters import ScopeFilter
 from scoring.results.queues import QUEUES, waiting
 from scoring.results.rollups import totals
 from scoring.review.cohort.frame import cohort_frame, find_cohort
@@ -28,13 +28,14 @@ from scoring.review.lists import filter_bar
 from scoring.review.lists.count import Length, length_of
 from scoring.review.lists.csv import results_csv
 from scoring.review.lists.query import ORDERS, ResultQuery, load_details
+from scoring.review.lists.scope_picker import scope_context
 from scoring.review.lists.trail import sheet_url
 from scoring.review.period_picker import render_filtered, viewer_zone
 
 NEWEST_SKIPS = Order("Newest first", Skip, "call_time", descending=True)
 
 
-class SkipFilter(PeriodFilter):
+class SkipFilter(ScopeFilter):
     reason = forms.ChoiceField(choices=SkipReason.choices, required=False)
 
 
@@ -57,10 +58,11 @@ def skipped_calls(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
     context, form = cohort_frame(request, cohort_id, "cohort-calls"), SkipFilter(request.GET)
     if form.is_valid():
         cohort, period = context["cohort"], form.period(viewer_zone())
-        found = totals(cohort, [Facet.SKIP], period).of(Facet.SKIP)
+        context |= scope_context(cohort, form)
+        found = totals(cohort, [Facet.SKIP], period, scope=form.scope).of(Facet.SKIP)
         reasons = {reason: total.calls for (reason,), total in found.items()}
         reason = form.cleaned_data["reason"] or next(iter(reasons), "")
-        skips = Skip.objects.filter(period.contains("call_time"), cohort=cohort, reason=reason)
+        skips = Skip.objects.filter(period.contains("call_time"), cohort=cohort, reason=reason, **context["scope"])
         calls = Prefetch("call", Call.objects.defer(*HEAVY_CALL_FIELDS))
         page = NEWEST_SKIPS.page(skips.prefetch_related(calls), request.GET)
         context |= {"reasons": reasons, "reason": reason, "page": page}
