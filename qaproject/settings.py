@@ -131,7 +131,6 @@ INSTALLED_APPS = [
     "allauth.account",
     "allauth.mfa",
     "allauth.socialaccount",
-    "allauth.socialaccount.providers.openid_connect",
     "chartkick.django",
     "django_celery_beat",
     "django_cotton",
@@ -239,6 +238,9 @@ if (
     and urlsplit(OIDC_ISSUER).hostname not in ("localhost", "127.0.0.1")
 ):
     raise ImproperlyConfigured("CALLQA_OIDC_ISSUER must begin with https://.")
+OIDC_APP = "allauth.socialaccount.providers.openid_connect"
+if OIDC_ISSUER:  # It has no tables, and its HTTP client would slow every start.
+    INSTALLED_APPS.append(OIDC_APP)
 SOCIALACCOUNT_ADAPTER = "qaproject.workspaces.single_sign_on.SignOnAdapter"
 
 DEFAULT_FROM_EMAIL = text("CALLQA_MAIL_FROM", "callqa@localhost")

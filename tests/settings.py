@@ -18,8 +18,9 @@ os.environ["CELERY_BROKER_URL"] = "memory://"
 atexit.register(shutil.rmtree, os.environ["CALLQA_DATA_DIR"], ignore_errors=True)
 
 from qaproject.settings import *  # noqa: E402, F403
-from qaproject.settings import DATABASES  # noqa: E402
+from qaproject.settings import DATABASES, INSTALLED_APPS, OIDC_APP  # noqa: E402
 
 DATABASES["default"]["OPTIONS"].pop("pool", None)
+INSTALLED_APPS.append(OIDC_APP)
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 EMAIL_BACKEND = "django.core.mail.backends.locmem.EmailBackend"

@@ -3,8 +3,9 @@
 from importlib import import_module
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -13,6 +14,8 @@ from qaproject.workspaces.single_sign_on import failure
 
 
 def _views() -> Any:
+    if not settings.OIDC_ISSUER:
+        raise Http404
     return import_module("allauth.socialaccount.providers.openid_connect.views")
 
 
