@@ -1,9 +1,9 @@
-import sys
 from typing import Any
 
 from celery import bootsteps
 
 from qaproject.celery import app, work_through
+from qaproject.common.threads import share_the_interpreter
 from scoring.models import Heartbeat
 from scoring.pipeline import backfills, loop, rescores
 
@@ -12,8 +12,7 @@ class Scoring(bootsteps.StartStopStep):
     """Runs the scoring loop for as long as the worker does, with or without a broker."""
 
     def create(self, worker: Any) -> loop.ScoringLoop:
-        # Threads that wait on sockets should not queue behind a computing one for Python's default 5 ms.
-        sys.setswitchinterval(0.001)
+        share_the_interpreter()
         return loop.ScoringLoop()
 
     def terminate(self, worker: Any) -> None:
