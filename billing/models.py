@@ -95,6 +95,7 @@ class Purpose(models.TextChoices):
     REPLAY = "replay"
     TEACHING = "teaching", "Proposing lessons"
     NAMING = "naming", "Naming questions"
+    FIX = "fix", "Suggesting fixes"
     TEST = "test", "Testing the judge"
     EVALUATION = "evaluation"
 

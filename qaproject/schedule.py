@@ -26,6 +26,7 @@ def intervals() -> dict[str, int]:
         "scoring.insights.tasks.group_questions": 3,
         "scoring.insights.tasks.group_failures": 3,
         "scoring.insights.tasks.review_themes": min(sweep, 10),
+        "scoring.insights.tasks.suggest_fixes": sweep,
         "scoring.insights.tasks.name_question_groups": sweep,
         "scoring.notifications.alerts.tasks.evaluate_alerts": sweep,
         "scoring.notifications.deliveries.tasks.send_deliveries": min(sweep, 10),

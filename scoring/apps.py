@@ -11,6 +11,7 @@ RECEIVERS = (
     "scoring.intake.connections.erasure",
     "scoring.intake.uploads.erasure",
     "scoring.accuracy.teaching.erasure",
+    "scoring.insights.fixes.erasure",
     "scoring.notifications.deliveries.after_call",
 )
 

@@ -1,5 +1,6 @@
 from cohorts.models import Cohort
 from qaproject.celery import app, work_through
+from scoring.insights.fixes import actions as fixes
 from scoring.insights.questions import groups, top
 from scoring.insights.themes import assignment, review
 
@@ -17,6 +18,11 @@ def group_failures() -> None:
 @app.task
 def review_themes() -> None:
     work_through(review.review_all)
+
+
+@app.task
+def suggest_fixes() -> None:
+    work_through(fixes.suggest_next)
 
 
 @app.task

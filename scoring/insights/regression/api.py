@@ -6,7 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from qaproject.common.api import query_parameters, respond
-from scoring.insights.regression.exports import CallExportQuery, RegressionTests
+from scoring.insights.regression.exports import CallExportQuery, RegressionTests, ThemeExportQuery
+from scoring.insights.themes.api import ThemePartView
 from scoring.results.api_views import ResultPartView
 
 
@@ -22,3 +23,14 @@ class CallTestsView(ResultPartView):
             fault = "did not fail on that" if query.cleaned_data["check"] else "has no failure to test"
             raise ValidationError({"check": [f"This call {fault}."]})
         return respond(query.export(result.cohort, failures).document)
+
+
+class ThemeTestsView(ThemePartView):
+    @extend_schema(
+        summary="Regression tests from a theme's examples",
+        parameters=query_parameters(ThemeExportQuery),
+        responses=RegressionTests,
+    )
+    def get(self, request: Request, theme_id: UUID) -> Response:
+        theme, query = self.theme(theme_id), self.query(ThemeExportQuery)
+        return respond(query.export(theme.cohort, query.failures(theme)).document)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django import forms
 from django.db.models import Func, JSONField
@@ -14,14 +14,18 @@ from cohorts.models import Cohort
 from cohorts.rubric import ToolRule
 from scoring.insights.nearby import nearby_results
 from scoring.insights.regression.cases import Case, Place, make_case, usual_place
-from scoring.insights.regression.faults import Fault, faults_of
+from scoring.insights.regression.faults import Fault, fault_of, faults_of
 from scoring.insights.regression.targets import TARGETS
 from scoring.insights.regression.targets.target import Json, Target, as_plain_text
+from scoring.insights.themes.examples import EXAMPLES, examples_of
 from scoring.models import Result
 from scoring.results.facets import Facet
+from scoring.results.themes.models import Theme
 
 CALLS_READ_FOR_TOOLS, GOOD_CALLS_READ, MOST_TOOLS = 300, 5, 200
 TOOL_NAMES = "jsonb_path_query_array(%(expressions)s, '$[*].tool_calls[*].name')"
+MOST_TESTS = 20
+UNREAD = ("result__call__words", "result__call__search", "variant__vector_sum")
 NOT_IN_TEXT = "A test is text, so it cannot bring back a fault of timing or audio, or of the caller's making."
 
 
@@ -90,10 +94,34 @@ class CallExportQuery(ExportQuery):
         return [FailedCall(result, fault) for fault in found[:1]]
 
 
+class ThemeExportQuery(ExportQuery):
+    limit = forms.IntegerField(
+        min_value=1, max_value=MOST_TESTS, required=False, help_text=f"How many calls; {EXAMPLES} by default."
+    )
+
+    def failures(self, theme: Theme) -> list[FailedCall]:
+        """Call once the form is valid."""
+        return theme_failures(theme, limit=self.cleaned_data["limit"] or EXAMPLES)
+
+
 def result_faults(result: Result) -> list[Fault]:
     """With people's corrections, so a finding that was overruled makes no test. The first is the one to test."""
     faults = faults_of(judgement, result.cohort.rubric) if (judgement := result.judgement) else []
     return sorted(faults, key=lambda fault: not fault.shows_in_text)
+
+
+def theme_failures(theme: Theme, *, limit: int) -> list[FailedCall]:
+    """The theme's examples, each named for the theme."""
+    examples = examples_of(theme, limit=limit)
+    rows = theme.occurrences.filter(result__in=[each.result_id for each in examples])
+    found = {each.result_id: each for each in rows.select_related("variant", "result__call").defer(*UNREAD)}
+    rubric = theme.cohort.rubric
+    return [
+        FailedCall(
+            each.result, replace(fault_of(each.variant.source, rubric, each.reason, each.turns), name=theme.title)
+        )
+        for each in (found[example.result_id] for example in examples if example.result_id in found)
+    ]
 
 
 def _tools_of(cohort: Cohort, agent: str) -> set[str]:

@@ -1,12 +1,12 @@
 """What a call got wrong, said as what should have happened."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from cohorts.rubric import METRICS, CriterionSpec, FactRule, PhraseRule, Rubric, ToolRule
 from cohorts.tags import DEAD_AIR, SAID_NOT_DONE, TAGS, tag_label
 from scoring.judge.text import listed, quoted
-from scoring.judge.verdicts import Judgement
+from scoring.judge.verdicts import CriterionVerdict, Judgement, MetricResult, Tag
 
 # A test is text, so it cannot bring back a fault of timing, audio or telephony. Nor is the caller tested.
 NOT_IN_TEXT = {"latency", "overlapping_speech", "word_error_rate", "transfer_wait_time", "sentiment"}
@@ -23,6 +23,7 @@ EXPECTED = {
     "UNCLEAR_CONVERSATION": "The agent acts on what the caller meant, or asks one clear question to find out.",
     "USER_FRUSTRATED": "The agent moves the caller's request forward, and gives no cause for annoyance.",
     "USER_NOT_UNDERSTANDING": "The agent speaks plainly enough for the caller to follow at once.",
+    "failed_tool": "When a tool fails, the agent tries again, or tells the caller and offers another way.",
     "transfer_success": "If a transfer does not connect, the agent says so and offers another way to get help.",
     "tool_call_accuracy": (
         "The agent calls the right tool, with arguments that come from the call, and deals honestly with a failure."
@@ -56,25 +57,31 @@ def faults_of(judgement: Judgement, rubric: Rubric) -> list[Fault]:
     return sorted(first.values(), key=lambda fault: (not fault.critical, not fault.turns))
 
 
+def fault_of(source: str, rubric: Rubric, reason: str, turns: Sequence[int], *, critical: bool = False) -> Fault:
+    """`source` is as a theme's: `criterion:KEY`, `metric:NAME`, `tag:TAG`, `tool` or `transfer`."""
+    kind, _, check = source.partition(":")
+    in_tool_call = check in ABOUT_TOOL_CALLS
+    if kind == "criterion":
+        spec = rubric.criterion(check) or CriterionSpec(name=check)
+        name, expected = spec.name, _asked(spec)
+        in_tool_call = isinstance(spec.rule, ToolRule) and not (spec.rule.type == "tool_succeeded" and turns)
+    elif kind == "metric":
+        name, expected = METRICS[check].label, EXPECTED.get(check, METRICS[check].description)
+    elif kind == "tag":
+        name = tag_label(check)
+        expected = EXPECTED.get(check) or f"This does not happen: {TAGS.get(check) or f'{name}.'}"
+    else:
+        name, expected = f"Failed {kind}", EXPECTED["transfer_success" if kind == "transfer" else "failed_tool"]
+    return Fault(kind, check, name, reason, expected, tuple(turns), critical, in_tool_call)
+
+
 def _faults(judgement: Judgement, rubric: Rubric) -> Iterator[Fault]:
-    for tag in (tag for step in judgement.steps for tag in step.tags):
-        label = tag_label(tag.tag)
-        expected = EXPECTED.get(tag.tag) or f"This does not happen: {TAGS.get(tag.tag) or f'{label}.'}"
-        yield Fault("tag", tag.tag, label, tag.reason, expected, tag.turns, tag.critical)
-    for each in judgement.criteria:
-        if each.verdict == "fail":
-            spec = rubric.criterion(each.key) or CriterionSpec(name=each.name)
-            in_tool_call = isinstance(spec.rule, ToolRule) and not (spec.rule.type == "tool_succeeded" and each.turns)
-            yield Fault(
-                "criterion", each.key, spec.name, each.reason, _asked(spec), each.turns, each.critical, in_tool_call
-            )
-    for metric in judgement.metrics:
-        if metric.passed is False:
-            kind, name = METRICS[metric.name], metric.name
-            expected, in_tool_call = EXPECTED.get(name, kind.description), name in ABOUT_TOOL_CALLS
-            yield Fault(
-                "metric", name, kind.label, metric.reason, expected, metric.turns, metric.critical, in_tool_call
-            )
+    findings: list[tuple[str, Tag | CriterionVerdict | MetricResult]] = [
+        *((f"tag:{tag.tag}", tag) for step in judgement.steps for tag in step.tags),
+        *((f"criterion:{each.key}", each) for each in judgement.criteria if each.verdict == "fail"),
+        *((f"metric:{each.name}", each) for each in judgement.metrics if each.passed is False),
+    ]
+    return (fault_of(source, rubric, each.reason, each.turns, critical=each.critical) for source, each in findings)
 
 
 def _asked(spec: CriterionSpec) -> str:

@@ -12,9 +12,16 @@ from django.views.decorators.http import require_safe
 
 from cohorts.models import Cohort
 from qaproject.workspaces.access import MemberRequest
-from scoring.insights.regression.exports import CallExportQuery, ExportQuery, FailedCall, result_faults
+from scoring.insights.regression.exports import (
+    CallExportQuery,
+    ExportQuery,
+    FailedCall,
+    ThemeExportQuery,
+    result_faults,
+)
 from scoring.insights.regression.targets import TARGETS
 from scoring.insights.regression.targets.target import defused, script
+from scoring.insights.themes.pages import find_theme
 from scoring.results.locks import find_result
 
 # A call's own platform is known from the link to it there.
@@ -34,6 +41,17 @@ def call_tests(request: MemberRequest, result_id: UUID) -> HttpResponse:
         "tested": failures[0].fault if failures else None,
     }
     return _page(request, result.cohort, query, failures, context)
+
+
+@require_safe
+def theme_tests(request: MemberRequest, theme_id: UUID) -> HttpResponse:
+    theme = find_theme(request, theme_id)
+    trace_url = theme.occurrences.order_by("-call_time").values_list("result__call__trace_url", flat=True).first()
+    query = ThemeExportQuery(_asked(request, trace_url))
+    failures = query.failures(theme) if query.is_valid() else []
+    return _page(
+        request, theme.cohort, query, failures, {"subject": theme.title, "subject_url": theme.get_absolute_url()}
+    )
 
 
 def _asked(request: MemberRequest, trace_url: str | None) -> dict[str, str]:

@@ -4,8 +4,10 @@ import pytest
 import yaml
 from django.urls import reverse
 
+from scoring.results.themes.models import Theme
 from tests.factories import a_call, add_calls, add_cohort, result_of, says, settle
 from tests.insights.regression.test_cases import PLATFORMS, turn
+from tests.insights.themed import claim_calls, group_themes
 
 GREETING = turn("agent", "Hello, this call is recorded.", "Greet")
 ASKING = turn("caller", "Book me in. Write to ann@example.com.")
@@ -74,3 +76,14 @@ def test_the_page_shows_the_test_and_gives_its_file(pages, workspace, cohort):
         "No failure to test"
         in pages.get(reverse("call-tests", args=[workspace.slug, result_of(cohort, "good").pk])).text
     )
+
+
+def test_a_theme_gives_a_test_for_each_of_its_examples(api, pages, workspace):
+    add_cohort(workspace)
+    add_calls(workspace, *claim_calls("1", 10, false_of_10=7))
+    group_themes()
+    theme = Theme.objects.get()
+    tests = api.get(f"/qa/themes/{theme.pk}/tests", {"target": "elevenlabs", "limit": 6}).json()["tests"]
+    assert len({test["name"] for test in tests}) == 6 and all(test["name"].startswith(theme.title) for test in tests)
+    assert {test["chat_history"][-1]["tool_results"][0]["is_error"] for test in tests} == {True}
+    assert "5 tests for promptfoo" in pages.get(reverse("theme-tests", args=[workspace.slug, theme.pk])).text
