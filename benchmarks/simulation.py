@@ -14,8 +14,9 @@ from scipy.stats import norm
 
 from scoring.statistics.audit_design import Draw, Label, draws_from_failed
 from scoring.statistics.audited_rate import audited_rate, gather
+from scoring.statistics.releases import ReleaseVerdict, release_differences, release_verdict
 from scoring.statistics.samples import ALPHA, Sample
-from scoring.statistics.sequential import Verdict, difference
+from scoring.statistics.sequential import Verdict
 
 SEED = 1
 SENSITIVITY, SPECIFICITY = 0.85, 0.92
@@ -109,9 +110,32 @@ def looks(
         ]
 
 
+def pass_rate_verdict(old: Sample, new: Sample) -> Verdict:
+    return release_differences([(old, new)])[0].verdict
+
+
+def false_verdicts_on_everything(runs: int, *, sampled: bool, up_to: int = 2000) -> float:
+    """Identical versions with a pass rate, ten other rates and ten skewed scores. Being independent, each adds risk."""
+    random, rates = np.random.default_rng(SEED), [0.7, *np.linspace(0.5, 0.99, 10)]
+
+    def version() -> list[list[Sample]]:
+        """By look, then by measure."""
+        values = np.hstack([random.random((up_to, len(rates))) < rates, random.beta(2, 0.4, (up_to, 10))])
+        weights = np.broadcast_to(random.choice([1, 10] if sampled else [1], (up_to, 1)), values.shape)
+        terms = [np.ones_like(values), weights, weights**2, weights * values, weights * values**2]
+        sums = np.stack(terms, axis=-1).cumsum(axis=0)[LOOK_EVERY - 1 :: LOOK_EVERY]
+        return [[Sample(*each) for each in look] for look in sums.tolist()]
+
+    def is_false(old: list[Sample], new: list[Sample]) -> bool:
+        passes, *others = release_differences(list(zip(old, new, strict=True)))
+        return release_verdict(passes, others) != ReleaseVerdict.NO_CLEAR_DIFFERENCE
+
+    return fmean(any(map(is_false, version(), version())) for _ in range(runs))
+
+
 def false_verdicts(failure_rate: float, runs: int, *, baseline_calls: int = 0) -> float:
     return fmean(
-        any(difference(*sides).verdict in (Verdict.BETTER, Verdict.WORSE) for sides in run)
+        any(pass_rate_verdict(*sides) in (Verdict.BETTER, Verdict.WORSE) for sides in run)
         for run in looks((failure_rate, failure_rate), 5000, runs, baseline_calls=baseline_calls)
     )
 
@@ -128,7 +152,7 @@ def false_verdicts_of_a_z_test(failure_rate: float, runs: int) -> float:
 
 def power(before: float, after: float, up_to: int, runs: int) -> float:
     return fmean(
-        any(difference(*sides).verdict == Verdict.WORSE for sides in run) for run in looks((before, after), up_to, runs)
+        any(pass_rate_verdict(*sides) == Verdict.WORSE for sides in run) for run in looks((before, after), up_to, runs)
     )
 
 
@@ -168,6 +192,10 @@ def report_releases(runs: int) -> Iterator[bool]:
         both, retired = false_verdicts(rate, runs), false_verdicts(rate, runs, baseline_calls=1000)
         print(f"| {rate:.0%} fail | {both:.1%} | {retired:.1%} | {false_verdicts_of_a_z_test(rate, runs):.1%} |")
         yield max(both, retired) <= MOST_FALSE_VERDICTS
+    print("\n| Identical versions, 21 measures | Any false verdict |\n|---|---|")
+    for name, sampled in (("Every call scored", False), ("Half of the calls weigh ten times as much", True)):
+        print(f"| {name} | {(found := false_verdicts_on_everything(math.ceil(runs / 2), sampled=sampled)):.1%} |")
+        yield found <= MOST_FALSE_VERDICTS
     print("\n| Failures rise | Calls a version | Found |\n|---|---|---|")
     for before, after, calls in ((0.1, 0.2, 500), (0.1, 0.3, 150), (0.1, 0.15, 2000)):
         found = power(before, after, calls, runs)

@@ -43,7 +43,6 @@ class Facet(StrEnum):
     # The rollups derive these from columns; they are in no result's list.
     STANDING = "standing"  # the effective verdict's standing
     JUDGE_STANDING = "judge_standing"  # the same without marks and corrections
-    RELEASE_STANDING = "release_standing"  # the release's parts, chance, standing
     QUESTION = "question"  # group id; amount: 100 if resolved, or 0
     STATUS = "status"  # status, unless scored
     SKIP = "skip"  # reason

@@ -36,8 +36,6 @@ SHARES = """
         SELECT * FROM unnest(facets, amounts)
         UNION ALL SELECT 'standing' || chr(31) || standing, NULL WHERE standing IS NOT NULL
         UNION ALL SELECT 'judge_standing' || chr(31) || judge_standing, NULL WHERE judge_standing IS NOT NULL
-        UNION ALL SELECT concat_ws(chr(31), 'release_standing' || substr(own, 8), chance, standing), NULL
-            FROM unnest(facets) own WHERE standing IS NOT NULL AND starts_with(own, 'release' || chr(31))
         UNION ALL SELECT DISTINCT 'question' || chr(31) || id, 100 * resolved::int FROM unnest(question_groups) id
     ) share(facet, amount)
 """
@@ -161,6 +159,41 @@ def totals_by_release(
         for found in map(Totals, rows.values())
         for agent, version, *judging in found.of(Facet.RELEASE)
     }
+
+
+def totals_of_sets(
+    cohort: Cohort, kinds: Iterable[Facet], period: Period, sets: Sequence[Iterable[Scope]]
+) -> list[Totals]:
+    """For each set of scopes, in one statement. A scope must name its agent, its version and its judging.
+
+    Standings can be a thousand a set, so they come back as two: one that passes and one that fails.
+    """
+    members = [(number, scope.keys(cohort)) for number, scopes in enumerate(sets) for scope in scopes]
+    if not members:
+        return [Totals() for _ in sets]
+    query = f"""
+        SELECT number, CASE
+            WHEN NOT starts_with(facet, 'standing' || chr(31)) THEN facet
+            WHEN split_part(facet, chr(31), 2)::float >= %(threshold)s THEN 'standing' || chr(31) || 'inf'
+            ELSE 'standing' || chr(31) || '-inf'
+        END, {SUMS}
+        FROM ({ROWS}) rows JOIN unnest(
+            %(numbers)s::int[], %(agent_keys)s::bigint[], %(version_keys)s::bigint[], %(judging_keys)s::bigint[]
+        ) member(number, {KEYS}) USING ({KEYS})
+        GROUP BY 1, 2 HAVING sum(calls) <> 0
+    """
+    agents = [keys["agents"][0] for _, keys in members]
+    wanted = {
+        "numbers": [number for number, _ in members],
+        "agents": list(set(agents)),
+        "agent_keys": agents,
+        "version_keys": [keys["version"] for _, keys in members],
+        "judging_keys": [keys["judging"] for _, keys in members],
+    }
+    rows = defaultdict(list)
+    for number, *row in _read(query, cohort, kinds, period, SPANS, threshold=cohort.pass_threshold, **wanted):
+        rows[number].append(row)
+    return [Totals(rows[number]) for number in range(len(sets))]
 
 
 def totals_by_cohort(

@@ -32,12 +32,14 @@ class Difference:
     interval: Interval | None
 
 
-def difference(baseline: Sample, candidate: Sample, *, comparisons: int = 1) -> Difference:
+def difference(
+    baseline: Sample, candidate: Sample, *, comparisons: int = 1, mixing: float = MIXING_DEVIATION
+) -> Difference:
     """`comparisons` made together share one error rate, by Bonferroni's rule."""
     if not baseline.count or not candidate.count:
         return Difference(Verdict.NOT_ENOUGH_DATA, None)
     change = candidate.mean - baseline.mean
-    margin = _margin(_variance(baseline, candidate), ALPHA / comparisons)
+    margin = _margin(_variance(baseline, candidate), ALPHA / comparisons, mixing)
     interval = Interval(change, max(-1.0, change - margin), min(1.0, change + margin))
     if min(baseline.count, candidate.count) < MIN_CALLS:
         return Difference(Verdict.NOT_ENOUGH_DATA, interval)
@@ -50,12 +52,13 @@ def calls_for_a_verdict(side: Sample) -> int:
     return max(0, MIN_CALLS - side.count)
 
 
-def calls_to_narrow(baseline: Sample, candidate: Sample) -> tuple[int, int]:
+def calls_to_narrow(baseline: Sample, candidate: Sample, *, comparisons: int = 1) -> tuple[int, int]:
     """The further calls on each side that bring the margin down to WORTH_FINDING, if the means stay as they are.
 
     The baseline has usually been retired, so it is asked for more only where the candidate's alone cannot do it.
     """
-    wanted = scipy.optimize.brentq(lambda variance: _margin(variance, ALPHA) - WORTH_FINDING, 1e-12, WORTH_FINDING**2)
+    alpha = ALPHA / comparisons
+    wanted = scipy.optimize.brentq(lambda variance: _margin(variance, alpha) - WORTH_FINDING, 1e-12, WORTH_FINDING**2)
     if _variance(baseline, candidate) <= wanted:
         return 0, 0
     spread = max(_spread(baseline), _spread(candidate))
@@ -68,9 +71,9 @@ def calls_to_narrow(baseline: Sample, candidate: Sample) -> tuple[int, int]:
     return math.ceil(each - old), math.ceil(each - new)
 
 
-def _margin(variance: float, alpha: float) -> float:
-    mixed = variance + MIXING_DEVIATION**2
-    return math.sqrt(variance * mixed / MIXING_DEVIATION**2 * math.log(mixed / variance / alpha**2))
+def _margin(variance: float, alpha: float, mixing: float = MIXING_DEVIATION) -> float:
+    mixed = variance + mixing**2
+    return math.sqrt(variance * mixed / mixing**2 * math.log(mixed / variance / alpha**2))
 
 
 def _variance(baseline: Sample, candidate: Sample) -> float:

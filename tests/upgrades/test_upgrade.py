@@ -84,6 +84,15 @@ def differences(old, new, place):
         yield f"{place}: {old!r:.200} became {new!r:.200}"
 
 
+def compared_figures(comparison):
+    moved = (each for kind in ("criteria", "steps", "tags") for each in comparison[kind])
+    return {
+        "verdict": comparison.get("pass_rate_verdict", comparison["verdict"]),
+        "sides": [(comparison[side]["calls"], comparison[side]["pass_rate"]) for side in ("baseline", "candidate")],
+        "moved": {each["name"]: (each["baseline"], each["candidate"]) for each in moved},
+    }
+
+
 def test_every_answer_of_the_api_is_unchanged(record, llm):
     changed = []
     for workspace in record["workspaces"].values():
@@ -95,6 +104,10 @@ def test_every_answer_of_the_api_is_unchanged(record, llm):
                 # These rates now leave out the calls that came after the last draw. What was labelled stays.
                 counts = {name: answer["overall"][name] for name in ("labels", "misses", "false_alarms")}
                 answer = {"labels": answer["labels"], "overall": counts}
+            if "/compare?" in path:
+                # All tests now share one error rate, so the ranges are wider and the summary says more.
+                answer = compared_figures(answer)
+                now = compared_figures(now)
             changed += differences(answer, now, path)
     assert not changed, "\n".join(changed[:20])
 

@@ -20,7 +20,7 @@ FIELD_VALUES = 300
 # An LLM may make up a new tag for every call.
 TAGS_LISTED = 50
 BOUNDED_KINDS = set(Facet) - {Facet.FIELD, Facet.QUESTION, Facet.JUDGE_STANDING, Facet.AGENT, Facet.VERSION}
-BOUNDED_KINDS -= {Facet.RELEASE, Facet.RELEASE_STANDING, Facet.JUDGE_VERSION, Facet.THEME}
+BOUNDED_KINDS -= {Facet.RELEASE, Facet.JUDGE_VERSION, Facet.THEME}
 
 
 class Day(BaseModel):

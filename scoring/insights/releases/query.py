@@ -7,8 +7,8 @@ from django import forms
 from django.template.defaultfilters import pluralize
 
 from cohorts.models import Cohort
-from scoring.insights.releases.sides import Side, batches_of, of_agent, version_side
-from scoring.insights.releases.versions import Comparison, compare
+from scoring.insights.releases.comparison import Comparison, compare
+from scoring.insights.releases.sides import Batch, Side, batches_of, period_side, version_side
 from scoring.results.periods import FIRST_DAY, LAST_DAY, Period
 
 MAX_DAYS = 3650
@@ -40,15 +40,19 @@ class ComparisonQuery(forms.Form):
 
     def compare(self, cohort: Cohort, zone: ZoneInfo) -> Comparison:
         """Call once the form is valid."""
+        return compare(cohort, [self.sides(cohort, zone)])[0]
+
+    def sides(self, cohort: Cohort, zone: ZoneInfo, batches: dict[Batch, int] | None = None) -> tuple[Side, Side]:
+        """`batches` are the cohort's, if they have been read already."""
         given, agent = self.cleaned_data, self.cleaned_data["agent"] or None
         if not (day := given["date"]):
-            batches = batches_of(cohort)
-            return compare(*(version_side(batches, agent, given[name]) for name in ("baseline", "candidate")))
+            batches = batches or batches_of(cohort)
+            return version_side(batches, agent, given["baseline"]), version_side(batches, agent, given["candidate"])
         reach, eve = timedelta(days=given["days"] or 0), day - timedelta(days=1)
         before = Period.of_days(day - reach if reach else None, eve, zone)
         after = Period.of_days(day, eve + reach if reach else None, zone)
         span = f"the {given['days']} day{pluralize(given['days'])}" if reach else "the time"
-        return compare(
-            Side(f"{span} before {day:%b} {day.day}", of_agent(batches_of(cohort, before), agent), before),
-            Side(f"{span} from {day:%b} {day.day}", of_agent(batches_of(cohort, after), agent), after),
+        return (
+            period_side(cohort, f"{span} before {day:%b} {day.day}", agent, before),
+            period_side(cohort, f"{span} from {day:%b} {day.day}", agent, after),
         )

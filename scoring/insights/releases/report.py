@@ -2,17 +2,23 @@
 
 from collections.abc import Mapping
 from typing import Literal
+from urllib.parse import urlencode
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
 from cohorts.models import Cohort
-from cohorts.rubric import Rubric
-from scoring.insights.releases.movers import CALLS_READ, WHOLE_CALL, Mover, TopicScores, movers
+from scoring.insights.releases.comparison import Change, Comparison
+from scoring.insights.releases.examples import DrawnCall, drawn_calls, worst
+from scoring.insights.releases.prompts import PromptChange, prompt_change
 from scoring.insights.releases.sides import Side
-from scoring.insights.releases.versions import Comparison
+from scoring.insights.releases.topics import PASS_RATE, Kind, Topic, call_filter
 from scoring.models import Result
+from scoring.results.facets import Facet
 from scoring.results.percentages import Estimate, percent
+from scoring.results.periods import ALL_HISTORY
+from scoring.results.rollups import Totals
+from scoring.statistics.releases import HALVES
 from scoring.statistics.samples import Interval, Sample
 from scoring.statistics.sequential import Verdict, calls_for_a_verdict, calls_to_narrow
 
@@ -31,22 +37,30 @@ class ComparedSide(BaseModel):
     pass_rate: float | None
     calls_needed: int = Field(description="For a verdict; or, with no clear difference, for a margin of 5 points.")
     examples: list[ExampleCall] = Field(description="Calls that failed.")
+    filter: str = Field(description="A query string for the cohort's results, which lists all the calls that failed.")
 
 
 class Movement(BaseModel):
-    """A criterion's pass rate, a step's mean score out of 100, or the share of calls with a tag."""
+    """A rate, a mean score out of 100, or the share of calls with a tag or a theme."""
 
     name: str
+    label: str = Field(description="As the pages name it.")
+    id: UUID | None = Field(description="A theme's.")
     baseline: float | None
     candidate: float | None
+    baseline_value: float | None = Field(description="A metric's mean raw value, such as seconds.")
+    candidate_value: float | None
     difference: Estimate | None
-    verdict: VerdictName = Field(description="Allows for the number of criteria, steps and tags compared.")
-    examples: list[ExampleCall] = Field(description="For a clear change, the worst calls of the worse side.")
+    verdict: VerdictName = Field(description="Allows for the number of things compared.")
+    examples: list[ExampleCall] = Field(description="For a clear change, some of the worst calls of the worse side.")
+    baseline_filter: str = Field(description="A query string for the cohort's results: all the calls behind it.")
+    candidate_filter: str
 
 
 class ComparisonReport(BaseModel):
-    verdict: VerdictName
+    verdict: Literal[VerdictName, "mixed"] = Field(description="On everything that was compared.")
     summary: str
+    pass_rate_verdict: VerdictName
     difference: Estimate | None = Field(description="The candidate's pass rate less the baseline's, in points.")
     calls_needed: int = Field(description="Both sides' together.")
     baseline: ComparedSide
@@ -56,73 +70,106 @@ class ComparisonReport(BaseModel):
     model: str | None
     judge_version: str | None
     left_out: int = Field(description="Calls that another rubric or judge scored.")
-    sampled: bool = Field(description=f"The lists below rest on a random {CALLS_READ:,} calls of a larger side.")
+    measures: list[Movement] = Field(description="`resolution_rate`, `average_score` and each metric.")
+    themes: list[Movement]
     criteria: list[Movement]
     steps: list[Movement]
     tags: list[Movement]
+    prompt: PromptChange | None = Field(description="Null unless both sides are one agent's, and hold its prompt.")
 
 
 def report(cohort: Cohort, comparison: Comparison) -> ComparisonReport:
-    old, new = TopicScores(cohort, comparison.baseline), TopicScores(cohort, comparison.candidate)
-    found = sorted(movers(old, new), key=lambda each: each.outcome.verdict not in (Verdict.BETTER, Verdict.WORSE))
-    sides = {Verdict.BETTER: old, Verdict.WORSE: new}
-    shown = {each.topic: side.worst(each.topic) for each in found if (side := sides.get(each.outcome.verdict))}
-    failed = old.worst(WHOLE_CALL), new.worst(WHOLE_CALL)
+    old, new = (drawn_calls(cohort, side) for side in (comparison.baseline, comparison.candidate))
+    worse_side = {Verdict.BETTER: old, Verdict.WORSE: new}
+    shown = {
+        each.topic: worst(worse_side[each.outcome.verdict], each.topic, cohort.pass_threshold)
+        for each in comparison.others[:MOST_LISTED]
+        if each.is_clear
+    }
+    failed = [worst(side, PASS_RATE, cohort.pass_threshold) for side in (old, new)]
     ids = {result_id for some in (*shown.values(), *failed) for result_id in some}
     names = dict(Result.objects.filter(pk__in=ids).values_list("pk", "call__external_id"))
 
-    def listed(kind: str) -> list[Movement]:
-        own = [each for each in found if each.topic.kind == kind][:MOST_LISTED]
-        return [_movement(each, cohort.rubric, _examples(shown.get(each.topic, []), names)) for each in own]
+    def listed(*kinds: Kind) -> list[Movement]:
+        own = [each for each in comparison.others if each.topic.kind in kinds][:MOST_LISTED]
+        return [_movement(each, comparison, _examples(shown.get(each.topic, []), names)) for each in own]
 
-    needed = _calls_needed(comparison)
+    passes, needed = comparison.passes, _calls_needed(comparison.passes)
     rubric_version, judge, model, judge_version = comparison.judged_by or (None, None, None, None)
     return ComparisonReport(
-        verdict=comparison.outcome.verdict.value,
+        verdict=comparison.verdict.value,
         summary=comparison.summary,
-        difference=Estimate.of(comparison.outcome.interval),
+        pass_rate_verdict=passes.outcome.verdict.value,
+        difference=Estimate.of(passes.outcome.interval),
         calls_needed=sum(needed),
-        baseline=_side(comparison.baseline, needed[0], _examples(failed[0], names)),
-        candidate=_side(comparison.candidate, needed[1], _examples(failed[1], names)),
+        baseline=_side(comparison.baseline, passes.baseline, needed[0], _examples(failed[0], names)),
+        candidate=_side(comparison.candidate, passes.candidate, needed[1], _examples(failed[1], names)),
         rubric_version=rubric_version,
         judge=judge,
         model=model,
         judge_version=judge_version,
         left_out=comparison.left_out,
-        sampled=max(old.everything.count, new.everything.count) >= CALLS_READ,
-        criteria=listed("criterion"),
-        steps=listed("step"),
-        tags=listed("tag"),
+        measures=listed(Kind.OVERALL, Kind.METRIC),
+        themes=listed(Kind.THEME),
+        criteria=listed(Kind.CRITERION),
+        steps=listed(Kind.STEP),
+        tags=listed(Kind.TAG),
+        prompt=_prompt(comparison, old, new),
     )
 
 
-def _calls_needed(comparison: Comparison) -> tuple[int, int]:
-    old, new = comparison.baseline.passes, comparison.candidate.passes
-    if comparison.outcome.verdict == Verdict.NO_CLEAR_DIFFERENCE:
-        return calls_to_narrow(old, new)
-    return calls_for_a_verdict(old), calls_for_a_verdict(new)
+def _calls_needed(passes: Change) -> tuple[int, int]:
+    if passes.outcome.verdict == Verdict.NO_CLEAR_DIFFERENCE:
+        return calls_to_narrow(passes.baseline, passes.candidate, comparisons=HALVES)
+    return calls_for_a_verdict(passes.baseline), calls_for_a_verdict(passes.candidate)
 
 
-def _side(side: Side, needed: int, examples: list[ExampleCall]) -> ComparedSide:
-    passes = side.passes
+def _side(side: Side, passes: Sample, needed: int, examples: list[ExampleCall]) -> ComparedSide:
     return ComparedSide(
-        name=side.name, calls=passes.count, pass_rate=_figure(passes), calls_needed=needed, examples=examples
-    )
-
-
-def _movement(mover: Mover, rubric: Rubric, examples: list[ExampleCall]) -> Movement:
-    """A tag is tested as the share of calls without it, so that higher is better, and shown the other way round."""
-    interval, is_tag = mover.outcome.interval, mover.topic.kind == "tag"
-    if interval and is_tag:
-        interval = Interval(-interval.estimate, -interval.high, -interval.low)
-    return Movement(
-        name=rubric.name_of(mover.topic.name) if mover.topic.kind == "criterion" else mover.topic.name,
-        baseline=_figure(mover.baseline, flipped=is_tag),
-        candidate=_figure(mover.candidate, flipped=is_tag),
-        difference=Estimate.of(interval),
-        verdict=mover.outcome.verdict.value,
+        name=side.name,
+        calls=passes.count,
+        pass_rate=_figure(passes),
+        calls_needed=needed,
         examples=examples,
+        filter=_filter(side, PASS_RATE, Totals()),
     )
+
+
+def _movement(change: Change, comparison: Comparison, examples: list[ExampleCall]) -> Movement:
+    topic, interval, (old, new) = change.topic, change.outcome.interval, comparison.totals
+    if interval and topic.is_a_fault:
+        interval = Interval(-interval.estimate, -interval.high, -interval.low)
+    values = [
+        found.get(Facet.METRIC_VALUE, topic.name).mean(digits=3) if topic.kind == Kind.METRIC else None
+        for found in (old, new)
+    ]
+    label = change.theme.title if change.theme else change.label
+    return Movement(
+        name=label if topic.kind in (Kind.CRITERION, Kind.THEME) else topic.name,
+        label=label,
+        id=change.theme.pk if change.theme else None,
+        baseline=_figure(change.baseline, flipped=topic.is_a_fault),
+        candidate=_figure(change.candidate, flipped=topic.is_a_fault),
+        baseline_value=values[0],
+        candidate_value=values[1],
+        difference=Estimate.of(interval),
+        verdict=change.outcome.verdict.value,
+        examples=examples,
+        baseline_filter=_filter(comparison.baseline, topic, old),
+        candidate_filter=_filter(comparison.candidate, topic, new),
+    )
+
+
+def _filter(side: Side, topic: Topic, found: Totals) -> str:
+    return urlencode(side.filters | call_filter(topic, found))
+
+
+def _prompt(comparison: Comparison, old: list[DrawnCall], new: list[DrawnCall]) -> PromptChange | None:
+    """Each side's latest prompt. After a date it is the earliest, as that is the change that the day brought."""
+    if len({batch.agent for side in (comparison.baseline, comparison.candidate) for batch in side.batches}) != 1:
+        return None
+    before, after = ([each.call_id for each in sorted(side, key=lambda each: each.call_time)] for side in (old, new))
+    return prompt_change(before[::-1], after[::-1] if comparison.candidate.period == ALL_HISTORY else after)
 
 
 def _figure(sample: Sample, *, flipped: bool = False) -> float | None:

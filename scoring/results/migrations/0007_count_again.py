@@ -21,8 +21,6 @@ SHARES = f"""
             SELECT * FROM unnest(facets, amounts)
             UNION ALL SELECT 'standing' || chr(31) || standing, NULL WHERE standing IS NOT NULL
             UNION ALL SELECT 'judge_standing' || chr(31) || judge_standing, NULL WHERE judge_standing IS NOT NULL
-            UNION ALL SELECT concat_ws(chr(31), 'release_standing' || substr(own, 8), chance, standing), NULL
-                FROM unnest(facets) own WHERE standing IS NOT NULL AND starts_with(own, 'release' || chr(31))
             UNION ALL SELECT DISTINCT 'question' || chr(31) || id, 100 * resolved::int FROM unnest(question_groups) id
         ) scored WHERE status = 'scored'
         UNION ALL SELECT 'status' || chr(31) || status, NULL WHERE status <> 'scored'

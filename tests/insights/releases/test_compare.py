@@ -3,7 +3,6 @@ from datetime import timedelta
 import pytest
 from django.urls import reverse
 
-from scoring.insights.releases import movers
 from scoring.models import Result
 from scoring.pipeline import rescores
 from scoring.results.periods import ALL_HISTORY
@@ -98,8 +97,7 @@ def test_a_date_splits_the_calls_in_the_given_zone(api, workspace, cohort):
     assert sides(tz="Pacific/Honolulu") == ("not_enough_data", 65, 0)
 
 
-def test_steps_and_tags_that_moved_are_found_in_a_sample_of_a_large_side(api, workspace, llm, monkeypatch):
-    monkeypatch.setattr(movers, "CALLS_READ", 32)
+def test_steps_and_tags_that_moved_decide_the_verdict_when_the_pass_rate_stays(api, workspace, llm):
     cohort, calls = add_cohort(workspace), release("1", 35, 0) + release("2", 35, 0, day=1)
     for call in calls:
         answered = 30 if call["agent_version"] == "2" else 3
@@ -113,7 +111,8 @@ def test_steps_and_tags_that_moved_are_found_in_a_sample_of_a_large_side(api, wo
     [tag], [step] = found["tags"], found["steps"]
     assert (tag["name"], tag["baseline"], tag["candidate"], tag["verdict"]) == ("DEAD_AIR", 0, 100, "worse")
     assert tag["difference"]["low"] > 0 and len(tag["examples"]) == 3
-    assert (step["name"], step["difference"]["estimate"], found["verdict"]) == ("Greet", -20, "no_clear_difference")
+    assert (step["name"], step["difference"]["estimate"]) == ("Greet", -20)
+    assert (found["verdict"], found["pass_rate_verdict"]) == ("worse", "no_clear_difference")
 
 
 def test_the_longest_names_fit_in_the_rollups(api, workspace):
