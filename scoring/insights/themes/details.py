@@ -15,11 +15,12 @@ from scoring.results.facets import Facet
 from scoring.results.percentages import percent
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.rollups import totals
-from scoring.results.themes.models import Theme
+from scoring.results.themes.models import SHOWN_FROM, Occurrence, Theme
 from scoring.statistics.shifts import comparable
 
 LATEST_READ = 500
 MOST_NAMED, MOST_VARIANTS, MOST_VERSIONS = 8, 20, 12
+RELATED_FROM = 1 / 3
 
 
 class ThemePart(BaseModel):
@@ -56,6 +57,10 @@ class MergedTheme(BaseModel):
     title: str
 
 
+class RelatedTheme(MergedTheme):
+    share: float = Field(description="Of this theme's latest calls, the percentage that are in that one too.")
+
+
 class ThemeDetails(ListedTheme):
     steps: list[ThemePart] = Field(description="Where in the flow it happens.")
     tools: list[ThemePart]
@@ -64,13 +69,14 @@ class ThemeDetails(ListedTheme):
     marked_fix: MarkedFix | None
     variants: list[ThemeVariant] = Field(description="The ways in which it happens. Any can be split off.")
     merged: list[MergedTheme]
+    related: list[RelatedTheme] = Field(description="Themes that share many of its calls, and so perhaps its cause.")
     examples: list[ThemeExample]
 
 
 def details_of(theme: Theme, period: Period = ALL_HISTORY) -> ThemeDetails:
     found, rates = totals(theme.cohort, [Facet.THEME, Facet.GROUPED], period), Rates(theme.cohort, [theme])
     within = theme.occurrences.filter(period.contains("call_time")).order_by("-call_time")
-    latest = list(within.values_list("pk", "variant", "step", "tool", "effects", named=True)[:LATEST_READ])
+    latest = list(within.values_list("pk", "result", "variant", "step", "tool", "effects", named=True)[:LATEST_READ])
     by_variant = defaultdict(list)
     for row in latest:
         by_variant[row.variant].append(row.pk)
@@ -94,8 +100,20 @@ def details_of(theme: Theme, period: Period = ALL_HISTORY) -> ThemeDetails:
             if ids[0] in shown
         ],
         merged=[MergedTheme(id=each.pk, title=each.title) for each in theme.merged.select_related("typical")],
+        related=_related(theme, {row.result for row in latest}),
         examples=examples_of(theme, period=period),
     )
+
+
+def _related(theme: Theme, result_ids: set[UUID]) -> list[RelatedTheme]:
+    others = Occurrence.objects.filter(result__in=result_ids).exclude(theme=theme).values_list("result", "theme")
+    shared = Counter(theme_id for _, theme_id in set(others)).most_common(MOST_NAMED)
+    counts = {pk: count for pk, count in shared if count >= max(SHOWN_FROM, RELATED_FROM * len(result_ids))}
+    themes = Theme.objects.titled().in_bulk(counts)
+    return [
+        RelatedTheme(id=pk, title=themes[pk].title, share=percent(count / len(result_ids)))
+        for pk, count in counts.items()
+    ]
 
 
 def _versions(theme: Theme, rates: Rates) -> list[ThemeVersion]:

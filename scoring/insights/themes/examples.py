@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models.fields.json import KeyTextTransform
 from pydantic import BaseModel, Field
 
 from scoring.judge.text import shortened
@@ -30,6 +31,7 @@ class ThemeExample(BaseModel):
     agent_version: str
     call_time: datetime
     reason: str
+    summary: str = Field(description="Of the whole call.")
     step: str
     tool: str
     turns: list[int] = Field(description="Empty when the fault is something that never happened.")
@@ -53,11 +55,11 @@ def examples_from(occurrence_ids: Sequence[UUID]) -> dict[UUID, ThemeExample]:
     rows = Occurrence.objects.select_related("result__call").only(
         "call_time", "reason", "step", "tool", "turns", *of_call
     )
-    found = rows.in_bulk(occurrence_ids)
-    return {pk: _example(found[pk]) for pk in occurrence_ids if pk in found}
+    found = rows.annotate(summary=KeyTextTransform("summary", "result__evaluation__content")).in_bulk(occurrence_ids)
+    return {pk: _example(found[pk], found[pk].summary) for pk in occurrence_ids if pk in found}
 
 
-def _example(occurrence: Occurrence) -> ThemeExample:
+def _example(occurrence: Occurrence, summary: str | None) -> ThemeExample:
     call = occurrence.result.call
     cited = ((number, call.turns[number]) for number in occurrence.turns if number < len(call.turns))
     quotes = [
@@ -73,6 +75,7 @@ def _example(occurrence: Occurrence) -> ThemeExample:
         agent_version=call.agent_version,
         call_time=occurrence.call_time,
         reason=occurrence.reason,
+        summary=summary or "",
         step=occurrence.step,
         tool=occurrence.tool,
         turns=occurrence.turns,

@@ -25,13 +25,16 @@ CHANNELS = {
 }
 # These explain a criterion that fails on the same turn.
 CAUSES = (TRANSFER, FALSE_CLAIM, TOOL, LOOP)
+# These explain why a call's deed was never done.
+DEAD_ENDS = (TRANSFER, LOOP)
+NO_EMPATHY = "tag:ASSISTANT_LACKS_EMPATHY"
 TITLES = {
     TRANSFER: "Transfers do not connect",
     FALSE_CLAIM: "The agent says it has done something that no tool did",
     LOOP: "The agent repeats itself",
     SILENCE: "Callers wait in silence",
     "tag:ASSISTANT_REPLY_IMPROPER": "The agent gives a rude or broken reply",
-    "tag:ASSISTANT_LACKS_EMPATHY": "The agent passes over an upset caller",
+    NO_EMPATHY: "The agent passes over an upset caller",
     "tag:USER_FRUSTRATED": "Callers get frustrated",
     "tag:USER_NOT_UNDERSTANDING": "Callers do not follow the agent",
     "tag:UNCLEAR_CONVERSATION": "The agent and the caller talk past each other",
@@ -99,19 +102,29 @@ def _blaming_its_tool(finding: Finding) -> Finding:
     return replace(finding, source=TOOL) if is_blamed else finding
 
 
-def _precedence(finding: Finding) -> tuple[bool, int]:
-    order = (*CAUSES, "tag", "criterion", "metric")
-    return finding.source in REACTIONS, order.index(finding.source if finding.source in CAUSES else finding.kind)
+def _precedence(finding: Finding) -> tuple[bool, bool, int]:
+    """What happened comes before what was left out, and the caller's reaction last."""
+    order, is_cause = (*CAUSES, "tag", "criterion", "metric"), finding.source in CAUSES
+    is_omission = not (finding.turns or is_cause)
+    return finding.source in REACTIONS, is_omission, order.index(finding.source if is_cause else finding.kind)
 
 
 def _explains(cause: Finding, finding: Finding) -> bool:
+    if finding.fault and finding.fault == cause.fault and finding.source != cause.source:
+        return True
     if finding.stands_alone:
         return False
+    if finding.left_undone:
+        return cause.source in DEAD_ENDS or cause.left_undone
     if cause.source == TRANSFER and finding.source == "metric:transfer_success":
         return True
-    if finding.source in REACTIONS:
+    if finding.source in REACTIONS or (finding.source == NO_EMPATHY and cause.source in CAUSES):
         came_first = bool(cause.turns) and (not finding.turns or min(cause.turns) <= max(finding.turns))
         return came_first and cause.source != finding.source
+    return _is_at_the_same_place(cause, finding)
+
+
+def _is_at_the_same_place(cause: Finding, finding: Finding) -> bool:
     if CHANNELS.get(cause.source) != CHANNELS.get(finding.source) or set(cause.turns).isdisjoint(finding.turns):
         return False
     if finding.source in (FALSE_CLAIM, TOOL) and finding.tool:

@@ -6,7 +6,7 @@ from typing import Literal
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from pydantic import BaseModel, Field
 
 from cohorts.models import Cohort
@@ -62,7 +62,8 @@ def themes_of(cohort: Cohort, period: Period = ALL_HISTORY, *, scope: Scope = WH
     found = totals(cohort, [Facet.THEME, Facet.GROUPED], period, scope=scope, limit=MOST_LISTED + 1)
     counts = {UUID(pk): total for (pk,), total in found.of(Facet.THEME).items()}
     enough = [pk for pk, total in counts.items() if total.calls >= SHOWN_FROM]
-    just_fixed = Q(status=State.FIXED, pk__in=Shift.objects.filter(period.contains("since"), fell=True).values("theme"))
+    falls = Shift.objects.filter(period.contains("since"), theme=OuterRef("pk"), fell=True)
+    just_fixed = Q(Exists(falls), status=State.FIXED)
     shown = Q(pk__in=enough) | (Q(calls__gte=SHOWN_FROM) & (Q(pk__in=counts) | just_fixed))
     themes = cohort.themes.filter(shown, merged_into=None).titled().prefetch_related("shifts")
     rows = [listed(theme, counts.get(theme.pk, Total()), found.get(Facet.GROUPED)) for theme in themes]

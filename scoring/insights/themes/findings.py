@@ -1,14 +1,18 @@
 """What a judgement holds against a call, as one list, with the step and the tool of each finding."""
 
 import re
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from cohorts.rubric import METRICS, PhraseRule, Rubric
+from cohorts.calls.transcript import ToolCall
+from cohorts.rubric import METRICS, CriterionSpec, PhraseRule, Rubric, ToolRule
 from cohorts.tags import DEAD_AIR, SAID_NOT_DONE, tag_label
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.transfer_success import transfer_success
+from scoring.judge.offline.records import NOTHING_DONE
 from scoring.judge.tags import PENALTIES
 from scoring.judge.tools import ToolUse
 from scoring.judge.verdicts import WHOLE_CALL, CriterionVerdict, Judgement, MetricResult, Tag
@@ -40,6 +44,8 @@ class Finding:
     fault: str = ""
     # A phrase that is said or missed has no other cause, whatever else happens in its turn.
     stands_alone: bool = False
+    # The criterion wanted a deed, and the call has none.
+    left_undone: bool = False
 
     @property
     def kind(self) -> str:
@@ -113,7 +119,15 @@ def _of_criterion(verdict: CriterionVerdict, evidence: Evidence, rubric: Rubric)
         tool=_named_tool(verdict.reason, turns, evidence),
         fault=verdict.fault,
         stands_alone=bool(spec and (isinstance(spec.rule, PhraseRule) or QUOTED_PHRASE.search(spec.wording))),
+        left_undone=_wants_a_deed(verdict, spec) and all(each.only_reads or each.hands_over for each in evidence.tools),
     )
+
+
+def _wants_a_deed(verdict: CriterionVerdict, spec: CriterionSpec | None) -> bool:
+    if spec and isinstance(spec.rule, ToolRule):
+        wanted = ToolUse(0, ToolCall(name=spec.rule.tool))
+        return not (verdict.turns or wanted.only_reads or wanted.hands_over)
+    return verdict.reason.endswith(NOTHING_DONE)
 
 
 def _of_metric(metric: MetricResult, evidence: Evidence) -> Finding:
@@ -140,8 +154,11 @@ def _within(turns: tuple[int, ...], evidence: Evidence) -> tuple[int, ...]:
 
 
 def _step_of(turns: tuple[int, ...], evidence: Evidence) -> str:
-    step = next((each.node_name for each in evidence.steps if turns and turns[0] in each.turns), WHOLE_CALL)
-    return "" if step == WHOLE_CALL else step
+    """A fault that is spread over the call has no step."""
+    starts = [step.first_turn for step in evidence.steps]
+    cited = Counter(evidence.steps[bisect_right(starts, turn) - 1].node_name for turn in reversed(turns))
+    name, count = cited.most_common(1)[0] if cited else (WHOLE_CALL, 0)
+    return name if name != WHOLE_CALL and 2 * count >= len(turns) else ""
 
 
 def _named_tool(reason: str, turns: tuple[int, ...], evidence: Evidence) -> ToolUse | None:

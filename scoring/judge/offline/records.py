@@ -10,6 +10,8 @@ from scoring.judge.offline.resolution import last_deed, resolution
 from scoring.judge.timing import dead_air, gaps, overlaps, response_times, timed_speech
 from scoring.judge.tools import ToolOutcome
 
+NOTHING_DONE = "No tool that changes anything was called."
+
 
 def _true_claim(evidence: Evidence) -> Found | None:
     if claims := evidence.false_claims:
@@ -32,7 +34,7 @@ def _deed(evidence: Evidence) -> Found | None:
     if tries and all(tool.failure for tool in tries):
         return Found(False, f"{tries[-1].call.name} failed ({tries[-1].failure.rstrip('.')}).", (tries[-1].turn,))
     if not tries and not deed:
-        return Found(False, "No tool that changes anything was called.")
+        return Found(False, NOTHING_DONE)
     return Found(None, "No tool's result shows that it was done.", tuple(tool.turn for tool in tries[-1:]))
 
 

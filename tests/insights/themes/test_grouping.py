@@ -50,6 +50,21 @@ def test_loops_are_told_apart_by_step_and_by_what_is_repeated(api, workspace, co
     }
 
 
+def test_a_dead_end_explains_the_deed_that_was_left_undone_but_not_a_missed_phrase(api, workspace):
+    booked = {"name": "Books", "rule": {"type": "tool_succeeded", "tool": "book_visit"}}
+    done = {"name": "Done", "description": "The appointment is successfully booked."}
+    cohort = add_cohort(workspace, criteria=[says("hello"), booked, done])
+    calls = [*several("l", "loop", "greeting", tools_recorded=True), *several("n", tools_recorded=True)]
+    add_calls(workspace, *(call | {"turns": call["turns"][:-2]} for call in calls))
+    work()
+    found = themes(api, cohort)
+    assert found.keys() == {LOOP, GREETING, "The agent fails “Books”"}
+    assert members(api, found["The agent fails “Books”"]) == {"n0", "n1", "n2"}
+    loop = api.get(f"/qa/themes/{found[LOOP]['id']}").json()
+    assert {each["name"] for each in loop["findings"]} == {"Assistant in loop", "Books", "Done"}
+    assert [(each["title"], each["share"]) for each in loop["related"]] == [(GREETING, 100)]
+
+
 def test_a_dead_transfer_is_a_theme_with_no_metric_for_it(api, workspace, cohort):
     for number, succeeded in enumerate([False, False, False, True, None]):
         add_calls(workspace, a_call(number, "Hello, I am transferring you.", transfers=[{"succeeded": succeeded}]))
@@ -93,11 +108,12 @@ def test_an_llm_groups_one_criterion_by_its_general_sentences(api, workspace, ll
         assert "fault" in schema["$defs"]["CriterionAnswer"]["required"]
         (fault,) = (text for word, text in sentences.items() if f"About {word}" in request["messages"][-1]["content"])
         reply = filled(schema, schema["$defs"])
-        reply["criteria"]["criterion_1"] = {"reason": "Wrong.", "turns": [0], "verdict": "fail", "fault": fault}
+        reply["criteria"]["criterion_1"] = {"reason": "It followed.", "turns": [], "verdict": "fail", "fault": fault}
+        reply["criteria"]["criterion_2"] = {"reason": "Wrong.", "turns": [0], "verdict": "fail", "fault": fault}
         return Behaviour(content=json.dumps(reply))
 
     llm.quirk = judge
-    cohort = add_cohort(workspace, criteria=[{"name": "Tells the truth"}])
+    cohort = add_cohort(workspace, criteria=[{"name": "Helps the caller"}, {"name": "Tells the truth"}])
     words = ["price"] * 3 + ["cost"] + ["hours"] * 3
     add_calls(workspace, *(a_call(number, f"About {word} {number}") for number, word in enumerate(words)))
     work()
