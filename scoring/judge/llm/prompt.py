@@ -33,7 +33,7 @@ no value here may have had one. Check what the agent says of days and dates agai
 numbers of the few turns that show it. Claim nothing that the transcript does not show.
 - Under `fault`, say what the agent did wrong in one short general sentence that would fit any call with the same \
 mistake, such as "The agent quoted a price that no source gives." Leave out names, values and what the caller wanted. \
-Leave it empty where nothing went wrong.
+Where a finding only follows from another, repeat that one's sentence exactly. Leave it empty where nothing went wrong.
 - Write in the language of the criteria, or in English if there are none.
 
 Always give:

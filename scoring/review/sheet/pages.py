@@ -23,6 +23,7 @@ from scoring.models import Evaluation, Job, Result
 from scoring.results.corrected_turns import corrections_of
 from scoring.results.locks import find_result
 from scoring.results.models import Comment, Visit
+from scoring.results.themes.models import SHOWN_FROM, Theme
 from scoring.review.cohort.frame import find_cohort
 from scoring.review.lists.trail import Trail, trail_of
 from scoring.review.sheet.actions import MAX_CORRECTION_LENGTH
@@ -127,6 +128,13 @@ class SheetPage:
     @cached_property
     def error_rate(self) -> float | None:
         return word_error_rate(Evidence(self.result.call.transcript, self.heard)).value if self.heard else None
+
+    def themes(self) -> list[Theme]:
+        """None while a change is being worked in, since they may no longer hold."""
+        if self.earlier or self.result.themes_due:
+            return []
+        own = Theme.objects.filter(pk__in=self.result.occurrences.values("theme"), calls__gte=SHOWN_FROM, ignored=False)
+        return list(own.titled().order_by("-calls"))
 
     def queued(self) -> bool:
         return Job.objects.filter(result=self.result).exists()

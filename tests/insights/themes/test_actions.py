@@ -1,8 +1,9 @@
 import pytest
+from django.urls import reverse
 
 from qaproject.workspaces.models import Activity
 from scoring.insights.themes import assignment
-from tests.factories import add_calls, add_cohort
+from tests.factories import add_calls, add_cohort, result_of
 from tests.insights.themes.calls import members, planted, themes, work
 from tests.insights.themes.test_grouping import CLAIM, LOOP, several
 
@@ -78,6 +79,11 @@ def test_the_overview_ranks_by_calls_and_severity_and_links_to_the_calls(pages, 
     assert overview.index("Fix these first") < overview.index(CLAIM) < overview.index(LOOP)
     calls = pages.get(f"/w/{workspace.slug}/cohorts/{cohort.pk}/calls/?theme={found[CLAIM]['id']}").text
     assert f"Theme: {CLAIM}" in calls and "4 calls" in calls
+
+
+def test_a_sheet_links_to_the_themes_of_its_call(pages, workspace, cohort, found):
+    sheet = pages.get(reverse("sheet", args=[workspace.slug, result_of(cohort, "c0").pk])).text
+    assert found[CLAIM]["id"] in sheet and found[LOOP]["id"] not in sheet
 
 
 def test_a_rename_from_a_stale_page_is_refused(api, pages, workspace, found):
