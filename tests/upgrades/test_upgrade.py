@@ -172,3 +172,15 @@ def test_stored_calls_are_searched_by_every_word(record):
     results = api.cohort("Orders") + "/results?q="
     assert len(api.get(results + '"when do you"')["results"]) == 20
     assert api.get(results + '"do you when"')["results"] == []
+
+
+def test_a_marks_note_begins_the_thread_and_viewers_still_see_it(record):
+    api = Api(record["workspaces"]["shop"])
+    reviewed = api.get(api.cohort("Orders") + "/results?reviewed=true")["results"]
+    (marked,) = [each for each in reviewed if each["override_note"]]
+    (comment,) = api.get(f"/qa/results/{marked['id']}/comments")["results"]
+    assert (comment["text"], comment["author"]) == (marked["override_note"], marked["override_by"])
+    assert comment["internal"] is False
+    (entry,) = api.get(f"/qa/results/{marked['id']}/history")["results"]
+    assert (entry["kind"], entry["verdict"], entry["created_at"]) == ("call", "fail", marked["override_at"])
+    assert any(api.get(f"/qa/results/{each['id']}")["corrections"] for each in reviewed if not each["override"])
