@@ -224,8 +224,9 @@ def daily_totals(
         SELECT (bucket AT TIME ZONE %(zone)s)::date, facet, {SUMS} FROM ({ROWS}) rows
         GROUP BY 1, 2 HAVING sum(calls) <> 0 ORDER BY 1
     """
-    days = defaultdict(list)
-    for day, *row in _read(query, cohort, kinds, period, (QUARTER_HOUR,), zone=zone.key, **scope.keys(cohort)):
+    # UTC's days have tallies of their own. Another zone's are put together from quarter hours.
+    days, spans = defaultdict(list), SPANS[1:] if zone.key == "UTC" else (QUARTER_HOUR,)
+    for day, *row in _read(query, cohort, kinds, period, spans, zone=zone.key, **scope.keys(cohort)):
         days[day].append(row)
     return {day: Totals(rows) for day, rows in days.items()}
 

@@ -34,7 +34,7 @@ def overview_tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
         counts, marks = figures.counts, marks_of(cohort, period, figures.trend, form.scope.agent)
         skipped = sum(counts.skipped.values())
         weeks = _weeks_cut_short(cohort, period) if SkipReason.WEEKLY_MAX in counts.skipped else []
-        context |= fix_these_first(cohort, period, viewer_zone(), form.scope)
+        context |= fix_these_first(cohort, period, form.scope)
         context |= scope_context(cohort, form) | {
             "figures": figures,
             "nodes": figures.nodes[:NODES_SHOWN],

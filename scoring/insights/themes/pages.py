@@ -51,7 +51,7 @@ def themes_tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
             "ignored": [each for each in themes if each.state == State.IGNORED],
         }
         shown = [each for own in lists.values() for each in own[:LISTED_OF_A_STATE]]
-        rows = {each.theme.id: each for each in summaries(cohort, shown, period, viewer_zone())}
+        rows = {each.theme.id: each for each in summaries(cohort, shown, period)}
         context |= {name: [rows[each.id] for each in own[:LISTED_OF_A_STATE]] for name, own in lists.items()}
         context |= {"unlisted": len(themes) - len(shown), "waiting": why_waiting(cohort)}
     return render_filtered(request, "insights/themes/tab.html", form, context)
@@ -74,7 +74,8 @@ def theme_page(request: MemberRequest, theme_id: UUID) -> HttpResponse:
         details = details_of(theme, period)
         context |= {
             "details": details,
-            "bars": Trends(cohort, period, viewer_zone()).of(theme.pk),
+            "bars": (bars := Trends(cohort, period, viewer_zone()).of(theme.pk)),
+            "full_bar": min((each.share or 0 for each in bars if each.height == 100), default=None),
             "top_share": max((each.share for each in details.versions), default=0) or 100,
             "several_agents": len({each.agent for each in details.versions}) > 1,
             "criterion": cohort.rubric.criterion(theme.criterion_key or theme.source.removeprefix("criterion:")),

@@ -15,6 +15,8 @@ from scoring.results.periods import Period
 from scoring.results.scopes import WHOLE, Scope
 
 FIRST_TO_FIX = 3
+# A row's bars name no day, so they take the days that are quickest to read.
+UTC = ZoneInfo("UTC")
 LATEST = """
     SELECT wanted, step, reason FROM unnest(%s::uuid[]) wanted, LATERAL (
         SELECT step, reason FROM themes_occurrence WHERE theme_id = wanted AND call_time >= %s AND call_time < %s
@@ -32,9 +34,7 @@ class Summary:
     step: str
 
 
-def summaries(
-    cohort: Cohort, themes: Sequence[ListedTheme], period: Period, zone: ZoneInfo, scope: Scope = WHOLE
-) -> list[Summary]:
+def summaries(cohort: Cohort, themes: Sequence[ListedTheme], period: Period, scope: Scope = WHOLE) -> list[Summary]:
     if not themes:
         return []
     steps: dict[UUID, Counter[str]] = defaultdict(Counter)
@@ -44,7 +44,7 @@ def summaries(
         for theme_id, step, reason in cursor:
             steps[theme_id][step] += 1
             reasons[theme_id][reason] += 1
-    trends = Trends(cohort, period, zone, scope)
+    trends = Trends(cohort, period, UTC, scope)
     return [
         Summary(
             theme,
@@ -56,7 +56,7 @@ def summaries(
     ]
 
 
-def fix_these_first(cohort: Cohort, period: Period, zone: ZoneInfo, scope: Scope = WHOLE) -> dict[str, object]:
+def fix_these_first(cohort: Cohort, period: Period, scope: Scope = WHOLE) -> dict[str, object]:
     """The context of the overview's first card."""
     themes = to_fix_first(themes_of(cohort, period, scope=scope))
-    return {"first_themes": summaries(cohort, themes[:FIRST_TO_FIX], period, zone, scope), "themes_to_fix": len(themes)}
+    return {"first_themes": summaries(cohort, themes[:FIRST_TO_FIX], period, scope), "themes_to_fix": len(themes)}
