@@ -31,10 +31,11 @@ def index(request: MemberRequest, month: date | None = None) -> HttpResponse:
         set_spend_limit(workspace=workspace, limit=form.cleaned_data["limit"], actor=request.user)
         messages.success(request, "The spend limit is saved. Run now on a cohort scores the calls it skipped.")
         return redirect("usage", workspace.slug)
+    invoices = dict(workspace.invoice_set.values_list("month", "number"))
     context = {
         "usage": usage,
         "form": form,
-        "months": list(map(summary, months)),
+        "months": [(summary(each), invoices.get(each.month)) for each in months],
         "shown": in_detail(month_or_404(workspace, month) if month else months[0]),
     }
     return render(request, "billing/usage.html", context)

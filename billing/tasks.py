@@ -1,3 +1,4 @@
+from billing.invoices.issuing import issue_due
 from billing.ledger import review_warnings
 from billing.rollups import roll_up
 from qaproject.celery import app
@@ -8,4 +9,5 @@ from qaproject.workspaces.models import Workspace
 def roll_up_months() -> None:
     for workspace in Workspace.objects.all():
         roll_up(workspace)
+        issue_due(workspace)
         review_warnings(workspace)

@@ -28,6 +28,8 @@ def intervals() -> dict[str, int]:
         "scoring.insights.tasks.review_themes": min(sweep, 10),
         "scoring.insights.tasks.suggest_fixes": sweep,
         "scoring.insights.tasks.name_question_groups": sweep,
+        "scoring.insights.reports.tasks.make_reports": sweep,
+        "scoring.insights.reports.tasks.mail_reports": sweep,
         "scoring.notifications.alerts.tasks.evaluate_alerts": sweep,
         "scoring.notifications.deliveries.tasks.send_deliveries": min(sweep, 10),
         "scoring.intake.connections.tasks.poll_connections": sweep,

@@ -6,6 +6,7 @@ from qaproject.health import healthz, server_error
 from qaproject.workspaces.admin_sites import operator_site, workspace_site
 from scoring.accuracy import urls as accuracy
 from scoring.insights import urls as insights
+from scoring.insights.reports import urls as reports
 from scoring.intake import urls as intake
 from scoring.notifications import urls as notifications
 from scoring.operations import urls as operations
@@ -17,7 +18,7 @@ workspace_pages: list[URLPattern | URLResolver] = [
     path("", include("qaproject.workspaces.pages.urls")),
     *(
         path("", include(room.pages))
-        for room in (review, insights, accuracy, intake, notifications, pipeline, operations, billing)
+        for room in (review, insights, reports, accuracy, intake, notifications, pipeline, operations, billing)
     ),
 ]
 
@@ -29,7 +30,8 @@ urlpatterns = [
     path("operator/", operator_site.urls),
     *intake.public,
     *operations.public,
-    *(path("qa/", include(room.api)) for room in (intake, review, insights, accuracy, notifications, billing)),
+    *reports.public,
+    *(path("qa/", include(room.api)) for room in (intake, review, insights, reports, accuracy, notifications, billing)),
     path("qa/", include("qaproject.api_reference")),
     path("w/<slug:workspace>/", include(workspace_pages)),
 ]

@@ -12,6 +12,7 @@ RECEIVERS = (
     "scoring.intake.uploads.erasure",
     "scoring.accuracy.teaching.erasure",
     "scoring.insights.fixes.erasure",
+    "scoring.insights.reports.labels",
     "scoring.notifications.deliveries.after_call",
 )
 

@@ -18,7 +18,17 @@ from tests.routes import EVERY_ROUTE, MODELS, PARAMETER, SECRET, WRITES, Rows
 
 PACKAGES = ("qaproject", "cohorts", "scoring", "billing")
 # These belong to no workspace, or are opened by a secret of their own. Each has its own tests.
-OUTSIDE = ("healthz", "accounts/", "invitations/", "hooks/", "workspaces/", "admin/log", "qa/schema", "qa/docs")
+OUTSIDE = (
+    "healthz",
+    "accounts/",
+    "invitations/",
+    "hooks/",
+    "shared/",
+    "workspaces/",
+    "admin/log",
+    "qa/schema",
+    "qa/docs",
+)
 OPERATORS = ("operator/", "status/", "metrics")
 ANYONE_WRITES = ("members/leave/", "/dispute/")
 REVIEWERS_WRITE = ("/sheets/", "/teach/answers/", "qa/results/", "audit")
@@ -139,6 +149,6 @@ def test_an_admin_of_a_workspace_is_no_operator(pages):
 
 
 def test_every_table_of_the_product_names_its_workspace():
-    shared = {"user", "workspace", "ratewindow", "submission", "heartbeat", "groupingfault"}
+    shared = {"user", "workspace", "ratewindow", "submission", "heartbeat", "groupingfault", "seller"}
     ours = [model for model in apps.get_models() if model.__module__.split(".")[0] in PACKAGES]
     assert {model._meta.model_name for model in ours if not hasattr(model, "workspace_id")} == shared

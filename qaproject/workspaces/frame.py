@@ -14,6 +14,7 @@ from qaproject.workspaces.models import Membership, Notice, Workspace
 SECTIONS = [
     ("cohorts", "Cohorts", "layers"),
     ("calls", "Calls", "phone"),
+    ("reports", "Reports", "file-text"),
     ("alerts", "Alerts", "bell"),
     ("connections", "Connections", "plug"),
     ("imports", "Imports", "upload"),

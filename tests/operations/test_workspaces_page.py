@@ -9,6 +9,7 @@ from billing.models import Plan
 from qaproject.workspaces.new_workspace import create_workspace
 from scoring.notifications.alerts.models import Alert, Incident
 from scoring.results.rollups import fold_some
+from scoring.results.themes.models import Theme
 from tests.factories import a_call, add_calls, add_cohort, settle
 
 
@@ -20,6 +21,8 @@ def busy(workspace):
     add_calls(workspace, a_call(1), a_call(2), a_call(3, "Yes?"), a_call(4, "Yes?", started_at=old))
     Plan.objects.create(workspace=workspace, free_minutes=0, price_per_minute=Decimal("0.25"), spend_limit=50)
     settle()
+    for state in ("open", "regressed", "fixed"):
+        Theme.objects.create(workspace=workspace, cohort=cohort, calls=3, status=state)
     alert = Alert.objects.create(workspace=workspace, cohort=cohort, name="Worse", metric="worse_release")
     for release in "ab":
         Incident.objects.create(workspace=workspace, alert=alert, key=release, opened_at=timezone.now())
@@ -34,6 +37,7 @@ def test_each_of_the_users_workspaces_has_its_figures(pages, owner, workspace, o
     bank, clinic = page.context["summaries"]
     assert (bank.calls, bank.pass_rate, bank.firing_alerts, bank.spend) == (0, None, 0, 0)
     assert (clinic.calls, clinic.pass_rate, clinic.firing_alerts, clinic.spend) == (6, 83.3, 1, 2)
+    assert (bank.open_themes, clinic.open_themes) == (0, 2)
     assert "Airline" not in page.text and "of $50.00" in page.text
     ever = pages.get("/workspaces/?days=all").context["summaries"][1]
     assert (ever.calls, ever.pass_rate) == (8, 75)

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from qaproject.celery import wake
 from qaproject.workspaces.models import Activity, Departure
+from scoring.insights.reports import schedules
 from scoring.notifications.alerts.actions import destinations_of, discard
 from scoring.notifications.alerts.models import Alert
 from scoring.notifications.deliveries import destinations
@@ -32,5 +33,6 @@ def follow_one_departure() -> bool:
                 destinations.remove(recipient)
                 action = f"Took {departure.email} off the alert “{alert}”"
                 Activity.objects.create(workspace=workspace, actor=departure.actor, action=action)
+    schedules.follow_departure(departure)
     departure.delete()
     return True

@@ -1,13 +1,11 @@
-import re
 from collections.abc import Mapping
 from typing import Any, cast
 
 from django import forms
-from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
 
 from cohorts.tags import TAGS
 from qaproject.common.edit_forms import EditForm
+from qaproject.common.email_lists import EmailsField
 from scoring.notifications.alerts.actions import MAX_EMAILS, destinations_of
 from scoring.notifications.alerts.changes import AlertChanges
 from scoring.notifications.alerts.metrics import KINDS, RULE_FIELDS, Comparator, Metric, Shape, span
@@ -22,19 +20,6 @@ SUGGESTED_LIMITS: dict[Shape, dict[str, object]] = {
     Shape.COUNT: {"comparator": Comparator.GE, "threshold": 5, "min_calls": 1},
     Shape.EVENT: {"min_calls": 1},
 }
-
-
-class EmailsField(forms.CharField):
-    def clean(self, value: Any) -> Any:
-        emails = re.findall(r"[^\s,;]+", super().clean(value))
-        if len(emails) > MAX_EMAILS:
-            raise ValidationError(f"An alert may have {MAX_EMAILS} addresses.")
-        for email in emails:
-            try:
-                validate_email(email)
-            except ValidationError:
-                raise ValidationError(f"“{email}” is not an email address.") from None
-        return emails
 
 
 def from_model(name: str, **options: Any) -> Any:
@@ -60,7 +45,7 @@ class AlertForm(EditForm, forms.Form):
     window_minutes = forms.TypedChoiceField(label="In the last", coerce=int)
     min_calls = from_model("min_calls", label="Minimum calls")
     emails = EmailsField(
-        label="Email addresses", required=False, max_length=255 * MAX_EMAILS, help_text="Separate them with commas."
+        label="Email addresses", required=False, most=MAX_EMAILS, help_text="Separate them with commas."
     )
     slack_url = forms.CharField(
         label="Slack URL",

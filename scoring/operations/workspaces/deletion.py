@@ -9,6 +9,7 @@ from django.core.mail import send_mail
 from django.db import transaction
 from django.utils import timezone
 
+from billing.invoices.issuing import close_account
 from cohorts.models import Cohort
 from cohorts.save import hold_cohorts
 from qaproject.celery import wake
@@ -36,6 +37,7 @@ def delete_workspace(*, workspace: Workspace, actor: Actor) -> None:
     for alert in Alert.objects.filter(workspace=workspace).select_for_update().order_by("pk"):
         discard(alert, why="The workspace was deleted, and the alert with it.")
     Destination.objects.filter(workspace=workspace, retired=False).update(enabled=False)
+    close_account(workspace)
     for way_in in (Membership, Invitation, ApiKey):
         way_in._default_manager.filter(workspace=workspace).delete()
     # Django admin's own log holds names, and has no workspace column.

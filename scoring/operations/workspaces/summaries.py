@@ -17,6 +17,7 @@ from scoring.notifications.alerts.models import Incident
 from scoring.results.facets import Facet
 from scoring.results.periods import Period
 from scoring.results.rollups import Totals, added, pass_rate, totals_by_cohort
+from scoring.results.themes.models import Theme
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Summary:
     cohorts: int
     calls: int
     pass_rate: float | None
+    open_themes: int
     firing_alerts: int
     spend: Decimal
     spend_limit: Decimal | None
@@ -36,6 +38,9 @@ def summaries(memberships: Sequence[Membership], period: Period) -> list[Summary
     figures = _figures(ids, period)
     open_incidents = Incident.objects.filter(workspace__in=ids, resolved_at=None, alert__cohort__deleting=False)
     firing = Counter(dict(open_incidents.values_list("workspace").annotate(Count("alert", distinct=True))))
+    themes = Counter(
+        dict(Theme.objects.to_fix().filter(workspace__in=ids).values_list("workspace").annotate(Count("pk")))
+    )
     plans = Plan.objects.in_bulk(ids)
     this_month = MonthlyUsage.objects.filter(workspace__in=ids, month=month_of(timezone.now()))
     seconds = dict(this_month.values_list("workspace", "seconds"))
@@ -48,6 +53,7 @@ def summaries(memberships: Sequence[Membership], period: Period) -> list[Summary
             cohorts=len(figures[key]),
             calls=sum(found.get(Facet.SCORED).calls for _, found in figures[key]),
             pass_rate=pass_rate(added(passed for passed, _ in verdicts), added(failed for _, failed in verdicts)),
+            open_themes=themes[key],
             firing_alerts=firing[key],
             spend=plan.price.cost(seconds.get(key, Decimal(0))),
             spend_limit=plan.spend_limit,

@@ -1,0 +1,63 @@
+"""The turns that an admin picks for a report."""
+
+from collections.abc import Collection
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from pydantic import BaseModel
+
+from cohorts.calls.models import Call
+from cohorts.save import hold_cohorts
+from qaproject.workspaces.models import Activity, Actor
+from scoring.insights.reports.models import Quote, Report
+from scoring.judge.text import shortened
+from scoring.results.corrected_turns import corrections_of
+
+MAX_QUOTES, MAX_TURNS, LONGEST_TURN = 12, 10, 1000
+
+
+class Line(BaseModel):
+    turn: int
+    role: str
+    text: str
+
+
+def lines_of(call: Call) -> list[Line]:
+    """What was said, as reviewers have corrected it."""
+    corrected = corrections_of([call])[call.pk]
+    said = [(turn.role, corrected.get(number, turn.text)) for number, turn in enumerate(call.transcript.turns)]
+    return [
+        Line(turn=number, role=role, text=shortened(text, LONGEST_TURN))
+        for number, (role, text) in enumerate(said)
+        if text.strip()
+    ]
+
+
+@transaction.atomic
+def add_quote(*, report: Report, call: Call, turns: Collection[int], caption: str = "", actor: Actor) -> Quote:
+    """Raises ValidationError."""
+    hold_cohorts(report.workspace, changing=False)
+    if not Call.objects.filter(pk=call.pk, workspace=report.workspace).exists():
+        raise ValidationError("That call has been deleted.")
+    if not 1 <= len(set(turns)) <= MAX_TURNS:
+        raise ValidationError({"turns": f"Pick 1 to {MAX_TURNS} turns."})
+    lines = [line for line in lines_of(call) if line.turn in turns]
+    if unknown := set(turns) - {line.turn for line in lines}:
+        raise ValidationError({"turns": f"Nothing is said in turn {min(unknown)} of this call."})
+    if report.quotes.count() >= MAX_QUOTES:
+        raise ValidationError(f"A report may have {MAX_QUOTES} quotes.")
+    Activity.record(workspace=report.workspace, actor=actor, action=f"Quoted a call in the report for {report.days}")
+    return report.quotes.create(
+        workspace=report.workspace,
+        call=call,
+        call_date=call.started_at.astimezone(report.zone).date(),
+        caption=caption,
+        lines=[line.model_dump() for line in lines],
+    )
+
+
+@transaction.atomic
+def remove_quote(*, quote: Quote, actor: Actor) -> None:
+    action = f"Took a quote out of the report for {quote.report.days}"
+    Activity.record(workspace=quote.workspace, actor=actor, action=action)
+    quote.delete()
