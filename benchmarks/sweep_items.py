@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import cycle
 from typing import Any
 
 from django.db import transaction
+from django.urls import reverse
 
 from benchmarks import commands, workload
 from benchmarks.large_workspace import ALERT, RARE_WORD, LargeWorkspace, last_30_days
@@ -37,10 +37,11 @@ LIST_QUERIES = [
     'q="this call is recorded"',
     'q="is the you"',
 ]
-BY_AGENT = ["agent=agent-0", "agent=agent-0&agent_version=3"]
+BY_AGENT = ["agent=agent-0", "agent=agent-0&agent_version=3", "agent_version=3"]
 # A route is timed with no query, and with each of these.
 QUERIES = {
     COHORT_PAGES: BY_AGENT,
+    f"{COHORT_PAGES}skipped/": BY_AGENT,
     f"{COHORT_PAGES}calls/": LIST_QUERIES,
     f"{COHORT_PAGES}releases/": ["agent=agent-0&baseline=1&candidate=6"],
     f"{COHORT_API}/overview": BY_AGENT,
@@ -93,14 +94,20 @@ def every_item(workspace: LargeWorkspace) -> Iterator[Item]:
 
 def review_step(workspace: LargeWorkspace) -> tuple[Callable[[], object], Callable[[], object]]:
     """A bare page, and a reviewer's step from one sheet to the next."""
-    team, base = workspace.team, f"/w/{workspace.team.workspace.slug}"
-    results = cycle(Result.objects.filter(cohort=workspace.cohort).order_by("-call_time", "-pk")[:100])
+    team, slug = workspace.team, workspace.team.workspace.slug
+    team.get(reverse("api-keys", args=[slug]))
+    htmx = {"HX-Request": "true", "X-CSRFToken": team.http.cookies["csrftoken"]}
+    onwards = reverse("sheet-next", args=[slug, workspace.cohort])
+    address = team.http.get(f"{onwards}?sort=newest").headers["Location"]
+    fields = {"kind": "criterion", "key": Cohort.objects.get(pk=workspace.cohort).rubric.criteria[0].key, "turns": "0"}
 
     def step() -> None:
-        team.patch(f"/qa/results/{next(results).pk}", CORRECTION)
-        team.get(f"{base}/sheets/{next(results).pk}/?verdict=fail")
+        nonlocal address
+        sheet, query = address.split("?")
+        team.http.post(f"{sheet}finding/?{query}", data=fields | {"verdict": "fail"}, headers=htmx).raise_for_status()
+        address = team.http.get(f"{onwards}?{query}", headers=htmx).headers["HX-Push-Url"]
 
-    return partial(team.get, f"{base}/settings/api-keys/"), step
+    return partial(team.get, reverse("api-keys", args=[slug])), step
 
 
 def _rows(workspace: LargeWorkspace) -> Rows:

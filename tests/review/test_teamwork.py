@@ -35,6 +35,14 @@ def viewer(workspace):
     return member(workspace, "viewer", Role.VIEWER)
 
 
+def test_a_call_that_may_still_be_skipped_takes_no_comment(workspace, api, pages, cohort):
+    add_calls(workspace, a_call("waiting"))
+    result = result_of(cohort, "waiting")
+    reply = api.post(f"/qa/results/{result.pk}/comments", {"text": "Look at this"})
+    assert reply.status_code == 400 and "not been judged" in reply.text
+    assert "note-form" not in pages.get(url_of("sheet", result)).text
+
+
 def test_a_second_reviewers_note_is_added_to_the_first_and_masked(pages, teammate, api, cohort):
     result = result_of(cohort, 1)
     pages.post(url_of("sheet-override", result), {"verdict": "pass", "note": "Fine"})

@@ -22,6 +22,9 @@ def comments_of(result: Result, *, internal: bool) -> QuerySet[Comment]:
 def add_comment(*, result: Result, text: str, internal: bool, actor: Actor) -> Comment:
     """A comment from the person whose mark stands becomes that mark's note."""
     result = lock_result(result)
+    if result.evaluation_id is None:
+        # Until then the result may become a skip, and its thread would go with it.
+        raise ValidationError("This call has not been judged yet, so it has no thread.")
     comment = append_comment(result, text, internal=internal, author=str(actor))
     if result.override_by == comment.author:
         result.override_note, result.note_is_internal = comment.text, internal
