@@ -19,6 +19,7 @@ VALID_VALUES = {
     "audit": {"stratum_share": 0.5, "cohort_calls": 1, "reviewer": "owner@example.com", "drawn_rubric_version": 1},
     "connection": {"source": "retell"},
     "destination": {"channel": "webhook", "address": f"https://hooks.invalid/{SECRET}"},
+    "link": {"token": "unguessable"},
     "report": {"time_zone": "UTC"},
     "upload": {"time_zone": "UTC"},
 }
