@@ -17,6 +17,7 @@ from qaproject.celery import app
 from qaproject.common.encryption import EncryptedTextField
 from qaproject.local import postgres, schema, servers
 from qaproject.workspaces.models import User
+from scoring.insights.tasks import group_failures
 from scoring.intake.connections.models import Connection
 from tests.clients import signed_in
 from tests.factories import a_call, settle
@@ -165,6 +166,17 @@ def test_a_call_that_was_waiting_is_scored(record):
     settle()
     after = api.get(overview)["counts"]
     assert (before["pending"], after["pending"], after["scored"]) == (1, 0, before["scored"] + 1)
+
+
+def test_stored_results_get_themes_in_the_background(record):
+    api = Api(record["workspaces"]["demo"])
+    cohort = api.cohort("Bookings")
+    assert api.get(f"{cohort}/themes")["waiting"]
+    group_failures()
+    found = api.get(f"{cohort}/themes")
+    largest = found["results"][0]
+    assert found["waiting"] is None
+    assert len(api.get(f"{cohort}/results?page_size=500&theme={largest['id']}")["results"]) == largest["calls"] >= 3
 
 
 def test_stored_calls_are_searched_by_every_word(record):

@@ -32,14 +32,15 @@ class History:
 
     def decide(self) -> State:
         """Brings `shifts` up to date."""
-        versions, calls = self.rates(ALL_HISTORY), Counter[str]()
-        for each in versions:
+        calls = Counter[str]()
+        for each in self.rates(ALL_HISTORY):
             calls[each.agent] += each.calls
         agents = [agent for agent, count in calls.items() if count and count >= MINOR_SHARE * max(calls.values())]
         for agent in agents:
-            own = [each for each in versions if each.agent == agent and each.version][-LATEST_VERSIONS:]
-            for place, step in steps_along([each.stretch for each in own], comparisons=len(agents)):
-                self._note(step, own[place].first_call_at, agent, own[place].version)
+            self._test_versions(agent, ALL_HISTORY, len(agents))
+            # A fault that came back on a day is in only some of its version's calls, so the next is held against those.
+            if (own := self._of(agent)) and not own[-1].fell and not own[-1].version:
+                self._test_versions(agent, Period(own[-1].since), len(agents))
         self._test_the_mark()
         for fall in {last for agent in agents for last in self._of(agent)[-1:] if last.fell}:
             if not self._has_returned(fall) and self._did_not_last(fall):
@@ -75,6 +76,12 @@ class History:
         between = (each for each in self.shifts if first < each.since < last and each.fell != shift.fell)
         return shift.agent is not None or not any(between)
 
+    def _test_versions(self, agent: str, period: Period, comparisons: int) -> None:
+        own = [each for each in self.rates(period) if each.agent == agent and each.version][-LATEST_VERSIONS:]
+        for place, step in steps_along([each.stretch for each in own], comparisons=comparisons):
+            # A version that was rolled back and put out again began before the period.
+            self._note(step, max(own[place].first_call_at, period.start + QUARTER_HOUR), agent, own[place].version)
+
     def _test_the_mark(self) -> None:
         if periods := around_the_mark(self.marked, self.shifts):
             step = step_between(*(pooled_stretch(self.rates(period)) for period in periods))
@@ -82,14 +89,14 @@ class History:
                 self._note(step, periods[1].start)
 
     def _with_the_fix(self, fall: Shift, period: Period) -> list[VersionRate]:
-        """An older version that still takes calls still has the fault."""
+        """An older version beside it still has the fault. Where only older ones take calls, the fix was rolled back."""
         own = [each for each in self.rates(period) if fall.agent in (each.agent, None)]
         if not fall.version:
             return own
-        return [each for each in own if each.version == fall.version or each.first_call_at > fall.since]
+        return [each for each in own if each.version == fall.version or each.first_call_at > fall.since] or own
 
     def _has_returned(self, fall: Shift) -> bool:
-        """A fault can come back with no new version, as when a tool breaks again."""
+        """A fault can come back with no new version, as when a tool breaks again or a release is rolled back."""
         midnight = (self.latest - RECENT).replace(hour=0, minute=0, second=0, microsecond=0)
         if (cut := max(fall.seen_until + QUARTER_HOUR, midnight)) > self.latest:
             return False

@@ -32,6 +32,17 @@ def test_versions_bring_fix_and_reopen_a_theme(api, workspace, cohort):
     assert [each["share"] for each in claim["versions"]] == [0, 50, 0, 50]
 
 
+@pytest.mark.parametrize("next_version", ["2", "3"])
+def test_rolling_a_fix_back_reopens_its_theme_until_it_is_fixed_again(api, workspace, cohort, next_version):
+    release(workspace, "1", 9, "claim")
+    release(workspace, "2", 8, calls=60)
+    assert states(api, cohort) == {CLAIM: "fixed"}
+    release(workspace, "1", 2, "claim", calls=60)
+    assert states(api, cohort) == {CLAIM: "regressed"}
+    release(workspace, next_version, 1)
+    assert states(api, cohort) == {CLAIM: "fixed"}
+
+
 def test_a_marked_fix_closes_a_theme_only_once_calls_show_it(api, workspace, cohort):
     release(workspace, "", 9, "claim")
     url = f"/qa/themes/{themes(api, cohort)[CLAIM]['id']}"
