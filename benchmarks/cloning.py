@@ -28,8 +28,8 @@ COPIED_AS = {
     "result_id": NEW_ID.format("result_id"),
     "evaluation_id": NEW_ID.format("evaluation_id"),
     "external_id": "external_id || '-' || round",
-    "started_at": NEW_TIME.format("id"),
-    "call_time": NEW_TIME.format("call_id"),
+    "started_at": NEW_TIME.format("started_at"),
+    "call_time": NEW_TIME.format("call_time"),
 }
 
 
