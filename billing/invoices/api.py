@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from billing.api import MONTH
-from billing.invoices.pages import NOT_YET
+from billing.invoices.pages import why_none
 from billing.usage import month_or_404
 from qaproject.common.api import respond
 from qaproject.workspaces.api_views import WorkspaceView
@@ -34,5 +34,5 @@ class InvoiceView(WorkspaceView):
     def get(self, request: Request, month: datetime.date) -> Response:
         month_or_404(self.workspace, month)
         if not (invoice := self.workspace.invoice_set.filter(month=month).first()):
-            raise ValidationError({"month": [NOT_YET]})
+            raise ValidationError({"month": [why_none(self.workspace)]})
         return respond(MonthInvoice.model_validate(invoice))

@@ -15,6 +15,9 @@ from qaproject.workspaces.models import Activity, Actor, Workspace
 
 
 def issue_due(workspace: Workspace) -> None:
+    """Nobody owes anything for synthetic calls, so the demo takes no number."""
+    if workspace.is_demo:
+        return
     for usage in _uninvoiced(workspace).order_by("month"):
         _issue(workspace, usage)
 

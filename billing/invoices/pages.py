@@ -12,9 +12,7 @@ from billing.invoices.models import Buyer, Invoice
 from billing.usage import month_or_404
 from qaproject.common.edit_forms import EditForm
 from qaproject.workspaces.access import MemberRequest, roles
-from qaproject.workspaces.models import Role
-
-NOT_YET = "This month has no invoice yet. It is issued within two hours of the month's end, in UTC."
+from qaproject.workspaces.models import Role, Workspace
 
 
 class BuyerForm(EditForm, forms.ModelForm[Buyer]):
@@ -22,6 +20,12 @@ class BuyerForm(EditForm, forms.ModelForm[Buyer]):
         model = Buyer
         fields = ["name", "address", "tax_id", "email", "reference"]
         widgets = {"address": forms.Textarea({"rows": 4})}
+
+
+def why_none(workspace: Workspace) -> str:
+    if workspace.is_demo:
+        return "The demo is never invoiced."
+    return "This month has no invoice yet. It is issued within two hours of the month's end, in UTC."
 
 
 def paper_context(invoice: Invoice) -> dict[str, object]:
@@ -34,7 +38,7 @@ def invoice_page(request: MemberRequest, month: date) -> HttpResponse:
     month_or_404(request.workspace, month)
     if invoice := request.workspace.invoice_set.filter(month=month).first():
         return render(request, "billing/invoice.html", paper_context(invoice))
-    messages.info(request, NOT_YET)
+    messages.info(request, why_none(request.workspace))
     return redirect("usage-month", request.workspace.slug, month)
 
 

@@ -96,3 +96,14 @@ def test_workers_that_run_at_once_leave_no_gap_and_no_double(workspace, other_wo
     clock(6, 2)
     in_parallel(*[roll_up_months] * 3)
     assert sorted(Invoice.objects.values_list("serial", flat=True)) == [1, 2, 3, 4, 5, 6]
+
+
+def test_the_demo_takes_no_number(api, owner, workspace, clock):
+    workspace.is_demo = True
+    workspace.save()
+    charge(workspace, 7200)
+    clock(4, 2)
+    roll_up_months()
+    assert "never invoiced" in api.get("/qa/usage/months/2031-03/invoice").text
+    delete_workspace(workspace=workspace, actor=owner)
+    assert not Invoice.objects.exists()

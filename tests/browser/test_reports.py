@@ -46,6 +46,8 @@ def test_a_report_is_made_quoted_shared_printed_and_revoked(page, browser, live_
         expect(reader.locator("figure dd")).to_have_text(["Yes?"])
         expect(reader.get_by_alt_text("Logo of Clinic")).to_have_js_property("naturalWidth", 90)
         expect(reader.get_by_role("link")).to_have_count(0)
+        reader.emulate_media(media="print", color_scheme="dark")
+        expect(reader.get_by_role("article")).to_have_css("background-color", "rgb(255, 255, 255)")
         assert printed_pages(reader) == printed_pages(page) <= 2
 
         page.get_by_role("button", name="Revoke").click()

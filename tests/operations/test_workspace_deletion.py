@@ -1,6 +1,7 @@
 from django.apps import apps
 from django.contrib.admin.models import ADDITION, LogEntry
 from django.db import connection
+from django.db.models import CASCADE
 from django.test import Client
 from django.utils import timezone
 from model_bakery import baker
@@ -89,6 +90,18 @@ def test_every_table_can_be_purged_by_an_index(db):
             indexes = connection.introspection.get_constraints(cursor, table._meta.db_table).values()
             leading = {each["columns"][0] for each in indexes if each["columns"] and (each["index"] or each["unique"])}
             assert "workspace_id" in leading, table
+
+
+def test_only_a_results_few_evaluations_go_in_its_chunk():
+    """Any other cascade could make one step as large as the workspace."""
+    order = tables.in_purge_order()
+    cascades = {
+        (table, field.related_model)
+        for table in order
+        for field in table._meta.concrete_fields
+        if field.related_model in order[: order.index(table)] and field.remote_field.on_delete is CASCADE
+    }
+    assert cascades == {(Evaluation, Result)}
 
 
 def test_no_step_deletes_more_than_a_chunk_and_workspaces_take_turns(workspace, other_workspace, owner, monkeypatch):

@@ -11,7 +11,7 @@ from scoring.accuracy.audits.accuracy import accuracy
 from scoring.accuracy.audits.labels import Labels
 from scoring.insights.releases.comparison import Change, compare
 from scoring.insights.releases.sides import batches_of, period_side
-from scoring.insights.releases.topics import RESOLUTION
+from scoring.insights.releases.topics import RESOLUTION, Kind
 from scoring.insights.releases.versions import latest_releases, scored_versions
 from scoring.insights.reports.days import Days
 from scoring.insights.reports.figures import (
@@ -201,5 +201,12 @@ def _rate(passes: Sample) -> float | None:
 
 
 def _named(changes: list[Change]) -> list[str]:
-    """A theme's own title may quote a call."""
-    return list(dict.fromkeys(each.theme.plain_title if each.theme else each.label for each in changes))[:MOVERS]
+    return list(dict.fromkeys(map(_name, changes)))[:MOVERS]
+
+
+def _name(change: Change) -> str:
+    """A fault is named as its rate, or it would be the fault that got better. A theme's own title may quote a call."""
+    name = change.theme.plain_title if change.theme else change.label
+    if change.topic.is_a_fault:
+        return f"how often {name[:1].lower()}{name[1:]}" if change.theme else f"the rate of “{name}”"
+    return f"the {name.lower()}" if change.topic.kind == Kind.OVERALL else f"“{name}”"

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from uuid import UUID
 
 from django.dispatch import receiver
@@ -12,7 +13,7 @@ from qaproject.workspaces.models import Workspace
 from scoring.insights.reports.figures import CohortFigures
 from scoring.insights.reports.models import Label, Report
 from scoring.judge.grouping import plain_wording
-from scoring.judge.text import MARKER, WORD, sentences, spoken_words
+from scoring.judge.text import MARKER, WORD, sentences, spoken_words, word_set
 from scoring.judge.vocabulary import term
 from scoring.models import Result
 from scoring.results.models import QuestionGroup
@@ -21,6 +22,7 @@ from scoring.results.signals import calls_deleting
 from scoring.results.themes.models import Theme
 
 SHARED_BY, SHARED_SHARE, TOPIC_WORDS = 3, 1 / 3, 3
+ASKING = word_set("need needs want wanted wondering calling trying looking know tell help make next")
 QUOTATION = re.compile(r"""["“„«\u2018]|(?<!\w)'""")
 
 
@@ -66,18 +68,22 @@ def topic_of(questions: Sequence[str]) -> str:
     least = max(SHARED_BY, SHARED_SHARE * len(questions))
     shared = [word for word, count in counts.most_common(TOPIC_WORDS) if count >= least]
     fullest = max(said, key=lambda words: len(set(shared) & set(words)), default=[])
-    return ", ".join(sorted(shared, key=[*fullest, *shared].index)).capitalize()
+    ordered = sorted(shared, key=[*fullest, *shared].index)
+    # Words that callers say together, such as "flu shot", stay together.
+    pairs = {pair for question in questions for pair in pairwise(spoken_words(question))}
+    parts = ordered[:1] + [f" {word}" if (last, word) in pairs else f", {word}" for last, word in pairwise(ordered)]
+    return "".join(parts).capitalize()
 
 
 def _plain_words(question: str) -> list[str]:
     """Without filler, and without numbers and names, which could tell who called."""
-    names = {
+    left_out = ASKING | {
         word.casefold()
         for sentence in sentences(MARKER.sub(" ", question))
         for word in WORD.findall(sentence)[1:]
         if word.istitle()
     }
-    return [word for word in spoken_words(question) if word.isalpha() and word not in names and term(word)]
+    return [word for word in spoken_words(question) if word.isalpha() and word not in left_out and term(word)]
 
 
 @receiver(calls_deleting)

@@ -16,8 +16,8 @@ from qaproject.workspaces.models import Workspace
 from scoring.results.models import Change, Tally
 
 CHUNK = 1000
-# With any other rule, a row cannot go while something refers to it.
-FOLLOWS_ITS_PARENT = (models.CASCADE, models.SET_NULL)
+# Where references form a cycle, the highest gives way. Under any other rule, a row cannot go while one refers to it.
+GIVES_WAY: dict[object, int] = {models.CASCADE: 1, models.SET_NULL: 2}
 Table = type[models.Model]
 # No index finds these by workspace, and deleting from the other tables writes to them.
 ROLLUPS: tuple[Table, ...] = (Change, Tally)
@@ -68,15 +68,17 @@ def in_purge_order() -> list[Table]:
     """Rows go before those that they refer to, so that no chunk cascades far. Background work goes first."""
     tables = [table for table in apps.get_models() if _goes_with_its_workspace(table) and table not in ROLLUPS]
     links = [
-        (table, field.related_model, field.remote_field.on_delete in FOLLOWS_ITS_PARENT)
+        (table, field.related_model, GIVES_WAY.get(field.remote_field.on_delete, 0))
         for table in tables
         for field in table._meta.concrete_fields
         if isinstance(field, models.ForeignKey) and field.related_model in tables and field.related_model is not table
     ]
     goes_after: dict[Any, set[Any]] = defaultdict(set)
-    for child, parent, cascades in sorted(links, key=lambda link: link[2]):
+    for child, parent, gives_way in sorted(links, key=lambda link: link[2]):
+        if child in goes_after[parent]:
+            continue
         goes_after[parent].add(child)
-        if cascades and _has_cycle(goes_after):
+        if gives_way and _has_cycle(goes_after):
             # As with a result and its evaluations: the child can only go along with its parent.
             goes_after[parent].remove(child)
     order: list[Table] = []

@@ -58,6 +58,7 @@ def test_by_default_a_question_is_shown_by_the_words_that_many_callers_share(api
 def test_a_topic_needs_three_callers_and_holds_no_name_or_number():
     assert topic_of(["Is my biopsy back?"] * 2) == ""
     assert topic_of(["Is order 4417 for John Smith [CARD] late?"] * 3) == "Order, late"
+    assert topic_of(["I need to book a flu shot."] * 3) == "Book, flu shot"
 
 
 def test_a_models_name_and_a_picked_wording_give_way_to_the_topic_when_a_call_goes(workspace, calls):

@@ -1,5 +1,6 @@
 """How a report words its figures for someone who has never seen CallQA, and draws its trend."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -31,6 +32,7 @@ CHANGES: dict[ChangeName, str] = {
     "so the two cannot be compared.",
 }
 THEME_STATES = {"open": ("Open", ""), "fixed": ("Fixed", "pass"), "regressed": ("Came back", "fail")}
+OTHER_KINDS = (SkipReason.EXTRACTION_FILTER, SkipReason.DISCONNECTION_REASON, SkipReason.DATE)
 LEFT, WIDTH, TOP, HEIGHT = 36, 644, 8, 96
 FEW_CALLS, DATES_SHOWN = 10, 8
 
@@ -105,8 +107,11 @@ def accounting(cohort: CohortFigures) -> str:
         said.append(f"Of the calls reviewed, {parts}. The pass mark is {cohort.pass_threshold:g} out of 100.")
     if cohort.sampled:
         said.append("They are a random sample, and the rates are weighted to stand for all such calls.")
-    skipped = {reason: calls for reason, calls in cohort.skipped.items() if reason != SkipReason.AGENT}
-    if reasons := [f"{SkipReason(reason).label.lower()} ({calls:,})" for reason, calls in skipped.items()]:
+    skipped: Counter[str] = Counter()
+    for reason, calls in cohort.skipped.items():
+        if reason != SkipReason.AGENT:
+            skipped["of another kind" if reason in OTHER_KINDS else SkipReason(reason).label.lower()] += calls
+    if reasons := [f"{reason} ({calls:,})" for reason, calls in skipped.items()]:
         said.append(f"Not reviewed: {', '.join(reasons)}.")
     if cohort.unfinished:
         said.append(f"{counted(cohort.unfinished, 'call')} still awaited review when this report was made.")
