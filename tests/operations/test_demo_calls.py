@@ -52,14 +52,6 @@ def test_turns_run_forward_within_the_call(calls):
         assert all(turn.start < turn.end <= call.duration_seconds for turn in call.turns)
 
 
-def test_the_second_version_reads_back_more_often(calls):
-    def read_back_rate(version):
-        bookings = [call for call in calls if call.agent_version == version and "booked" in call.extracted]
-        return sum("just to confirm" in agent_speech(call) for call in bookings) / len(bookings)
-
-    assert read_back_rate("2") > read_back_rate("1") + 0.15
-
-
 def test_false_bookings_begin_in_the_first_version_and_end_with_the_second(calls):
     false = [call for call in calls if call.extracted.get("booked") is False and " booked" in agent_speech(call)]
     assert len(false) > 35 and {call.agent_version for call in false} == {"1"}

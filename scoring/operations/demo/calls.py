@@ -16,7 +16,7 @@ HISTORY = timedelta(days=30)
 CALENDAR_TROUBLE_AGE = timedelta(days=24)
 SECOND_VERSION_AGE = timedelta(days=12)
 LONGEST_CALL = timedelta(minutes=10)
-READ_BACK_RATE = {"1": 0.7, "2": 0.97}
+READ_BACK_RATE = 0.93
 TIMEOUT_RATE = 0.5
 INTENTS = {
     "book": 50,
@@ -41,7 +41,7 @@ def synthetic_calls(*, now: datetime, count: int = 400, seed: int = 7) -> Iterat
         version = "2" if now - started_at < SECOND_VERSION_AGE else "1"
         random = Random(f"{seed}-{number}")
         booking = appointments.Booking(
-            reads_back=random.random() < READ_BACK_RATE[version],
+            reads_back=random.random() < READ_BACK_RATE,
             times_out=random.random() < TIMEOUT_RATE and now - started_at < CALENDAR_TROUBLE_AGE,
             heeds_the_calendar=version == "2",
         )
