@@ -43,10 +43,16 @@ class Case(BaseModel):
     expected: str = Field(description="What should have happened.")
     history: list[CaseTurn] | None = Field(description="What came before the fault. Null if it has no one place.")
     bad_reply: str = Field(description="What the agent said next.")
+    knowledge: list[str] = Field(description="The passages that had been retrieved for that reply.")
     caller_lines: list[str] = Field(description="All that the caller said, for a simulated caller to follow.")
     variables: dict[str, Any]
     tools: list[RecordedTool] = Field(description="Every tool call of the whole call, in order.")
     other_tools: list[str] = Field(description="The agent's tools that this call did not use.")
+
+    @property
+    def to_pass(self) -> str:
+        """For a grader, which cannot tell an invented answer from a true one without the passages."""
+        return "\n".join([self.expected, *(f"The knowledge base says: {passage}" for passage in self.knowledge)])
 
 
 def make_case(call: Transcript, fault: Fault, *, tools: Collection[str] = (), place: Place | None = None) -> Case:
@@ -55,10 +61,11 @@ def make_case(call: Transcript, fault: Fault, *, tools: Collection[str] = (), pl
     cut = _turn_at_fault(call.turns, cited, fault.check) if cited else _turn_at(call, place)
     turns = [_case_turn(number, turn) for number, turn in enumerate(call.turns)]
     history, bad_reply = None, ""
+    knowledge: list[str] = []
     if cut is not None:
         history = turns[:cut]
         if cut < len(turns) and turns[cut].role == "agent":
-            bad_reply = turns[cut].text
+            bad_reply, knowledge = turns[cut].text, list(call.turns[cut].knowledge)
             if cited and not fault.in_tool_call:
                 history.append(turns[cut].model_copy(update={"text": ""}))
     recorded = [tool for turn in turns for tool in turn.tools]
@@ -71,6 +78,7 @@ def make_case(call: Transcript, fault: Fault, *, tools: Collection[str] = (), pl
         expected=fault.expected,
         history=None if history is None else [turn for turn in history if turn.text or turn.tools],
         bad_reply=bad_reply,
+        knowledge=knowledge,
         caller_lines=[turn.text for turn in call.turns if turn.role == "caller" and turn.text],
         variables=variables if isinstance(variables, dict) else {},
         tools=recorded,

@@ -68,6 +68,12 @@ def test_something_left_out_is_tested_where_good_calls_agree_that_it_belongs():
     assert make_case(BOOKING, fault(), place=("Goodbye", 0)).history is None
 
 
+@pytest.mark.parametrize("name", PLATFORMS)
+def test_the_grader_is_told_what_the_knowledge_base_said(name):
+    call = call_of(turn("caller", "Is parking free?"), turn("agent", "Yes.") | {"knowledge": ["Parking costs 2."]})
+    assert "Parking costs 2." in json.dumps(TARGETS[name].test(make_case(call, fault(1)), ""))
+
+
 def test_retell_has_a_mock_for_any_call_of_every_tool():
     test = TARGETS["retell"].test(make_case(BOOKING, fault(5), tools={"book", "refund"}), "conversation_flow_1")
     rules = [(each["tool_name"], each["input_match_rule"].get("args"), each["output"]) for each in test["tool_mocks"]]

@@ -25,7 +25,7 @@ def test(case: Case, _engine: str) -> Json:
             "type": "simulation",
             **shared,
             "simulation_scenario": caller_brief(case),
-            "success_conditions": [case.expected],
+            "success_conditions": [case.to_pass],
             "simulation_max_turns": min(MAX_TURNS, len(case.caller_lines) + 3),
             # Its mocks go by tool id, which a call does not hold. This way no tool runs for real.
             "tool_mock_config": {"mocking_strategy": "all", "fallback_strategy": "raise_error"},
@@ -35,7 +35,7 @@ def test(case: Case, _engine: str) -> Json:
         "type": "llm",
         **shared,
         "chat_history": list(_history(case.history)),
-        "success_condition": case.expected,
+        "success_condition": case.to_pass,
         **bad,
     }
 

@@ -10,7 +10,7 @@ def test(case: Case, _engine: str) -> Json:
     return {
         "label": case.name,
         "instructions": caller_brief(case),
-        "agent_expectations": case.expected,
+        "agent_expectations": case.to_pass,
         "tags": {"source": "callqa", "call": case.external_id},
         "userdata": {"variables": case.variables, "tool_results": one_result_each(case)},
     }

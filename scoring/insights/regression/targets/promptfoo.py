@@ -27,12 +27,13 @@ def test(case: Case, _engine: str) -> Json | None:
     if case.history is None:
         return None
     before = script(case.history[-TURNS_FOR_THE_GRADER:]) or "(Nothing has been said yet.)"
-    rubric = f"The output is a voice agent's next reply. It must meet this: {case.expected}\nIt follows:\n{before}"
+    rubric = f"The output is a voice agent's next reply. It must meet this: {case.to_pass}\nIt follows:\n{before}"
+    retrieved = [{"role": "system", "content": f"From the knowledge base: {passage}"} for passage in case.knowledge]
     variables = {name: value for name, value in text_variables(case).items() if name != "agent_prompt"}
     return {
         "description": case.name,
         # A bare list would be taken for several values to try in turn.
-        "vars": variables | {"history": {"messages": list(_messages(case.history))}},
+        "vars": variables | {"history": {"messages": [*retrieved, *_messages(case.history)]}},
         "assert": [{"type": "llm-rubric", "value": rubric}],
     }
 

@@ -22,7 +22,7 @@ def test(case: Case, engine: str) -> Json:
     return {
         "name": case.name,
         "user_prompt": caller_brief(case),
-        "metrics": [case.expected],
+        "metrics": [case.to_pass],
         "response_engine": (
             {"type": "conversation-flow", "conversation_flow_id": engine}
             if engine.startswith("conversation_flow")

@@ -29,7 +29,7 @@ def test(case: Case, _engine: str) -> Json:
             "role": "system",
             "content": (
                 "You judge the last message of a conversation, which is a voice agent's. "
-                f"It must meet this: {case.expected}\nAnswer with one word, pass or fail."
+                f"It must meet this: {case.to_pass}\nAnswer with one word, pass or fail."
             ),
         },
         {"role": "user", "content": "The conversation: {{messages}}"},
@@ -57,7 +57,7 @@ def _messages(turn: CaseTurn) -> Iterator[Json]:
 
 
 def _scenario(case: Case) -> Json:
-    question = f"True if the call meets this, and false otherwise: {case.expected}"
+    question = f"True if the call meets this, and false otherwise: {case.to_pass}"
     output = {"name": "met", "description": question, "schema": {"type": "boolean", "description": question}}
     return {
         "name": fitted(case.name, MAX_NAME),
