@@ -172,12 +172,13 @@ def totals_of_sets(
     if not members:
         return [Totals() for _ in sets]
     query = f"""
+        WITH rows AS MATERIALIZED ({ROWS})
         SELECT number, CASE
             WHEN NOT starts_with(facet, 'standing' || chr(31)) THEN facet
             WHEN split_part(facet, chr(31), 2)::float >= %(threshold)s THEN 'standing' || chr(31) || 'inf'
             ELSE 'standing' || chr(31) || '-inf'
         END, {SUMS}
-        FROM ({ROWS}) rows JOIN unnest(
+        FROM rows JOIN unnest(
             %(numbers)s::int[], %(agent_keys)s::bigint[], %(version_keys)s::bigint[], %(judging_keys)s::bigint[]
         ) member(number, {KEYS}) USING ({KEYS})
         GROUP BY 1, 2 HAVING sum(calls) <> 0
@@ -194,6 +195,23 @@ def totals_of_sets(
     for number, *row in _read(query, cohort, kinds, period, SPANS, threshold=cohort.pass_threshold, **wanted):
         rows[number].append(row)
     return [Totals(rows[number]) for number in range(len(sets))]
+
+
+def end_holding(cohort: Cohort, releases: Sequence[str], period: Period, *, calls: int, latest: bool) -> Period | None:
+    """The shortest stretch that holds the latest, or else the earliest, so many calls with one of these facets."""
+    query = f"""
+        SELECT min(bucket), max(bucket) FROM (
+            SELECT bucket, sum(sum(calls)) OVER (ORDER BY bucket {"DESC" if latest else "ASC"}) - sum(calls) AS nearer
+            FROM ({ROWS}) rows WHERE facet = ANY(%(facets)s) GROUP BY bucket HAVING sum(calls) > 0
+        ) buckets WHERE nearer < %(calls)s
+    """
+    # Days first, so that only the quarter hours of those days are read.
+    for spans in (SPANS[1:], SPANS[2:]):
+        [(first, last)] = _read(query, cohort, [Facet.RELEASE], period, spans, facets=list(releases), calls=calls)
+        if first is None:
+            return None
+        period = Period(max(first, period.start), min(last + spans[0], period.end))
+    return period
 
 
 def totals_by_cohort(

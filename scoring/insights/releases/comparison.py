@@ -120,7 +120,7 @@ def _named(changes: list[Change]) -> str:
             Kind.STEP: f"the step {quoted(each.label)}",
             Kind.CRITERION: quoted(each.label),
         }.get(each.topic.kind, f"the rate of {quoted(each.label)}")
-        for each in changes
+        for each in sorted(changes, key=lambda each: list(Kind).index(each.topic.kind))
     ]
     if len(names) > NAMED_IN_A_SUMMARY + 1:
         names[NAMED_IN_A_SUMMARY:] = [f"{len(names) - NAMED_IN_A_SUMMARY} more"]

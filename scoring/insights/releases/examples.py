@@ -1,21 +1,22 @@
 """A few hundred of a side's calls, from which its examples and its prompt are taken."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
-from django.db.models import FloatField
-from django.db.models.functions import Cast
+from django.db.models import F, FloatField
+from django.db.models.functions import Cast, Coalesce
 
 from cohorts.models import Cohort
 from scoring.insights.releases.sides import Side
 from scoring.insights.releases.topics import HIGHEST_STEP_SCORE, PASS_RATE, RESOLUTION, Kind, Topic
-from scoring.models import SHUFFLED, Result
+from scoring.models import Result
 from scoring.results.facets import Facet
+from scoring.results.rollups import end_holding
 from scoring.statistics.threshold import passes
 
 CALLS_READ = 300
+FEW_CALLS = 10_000
 EXAMPLES = 3
 
 
@@ -23,7 +24,6 @@ EXAMPLES = 3
 class DrawnCall:
     result_id: UUID
     call_id: UUID
-    call_time: datetime
     standing: float | None
     amounts: dict[str, float | None]
 
@@ -48,18 +48,26 @@ class DrawnCall:
         return 0 if amount is None else 1 - amount / highest
 
 
-def drawn_calls(cohort: Cohort, side: Side) -> list[DrawnCall]:
-    if not side.batches:
+def drawn_calls(cohort: Cohort, side: Side, *, latest: bool) -> list[DrawnCall]:
+    """The latest first, or else the earliest."""
+    facets = [batch.facet for batch in side.batches]
+    if not facets or not (period := end_holding(cohort, facets, side.period, calls=CALLS_READ, latest=latest)):
         return []
-    results = Result.objects.scored().filter(
-        side.period.contains("call_time"), cohort=cohort, facets__overlap=[batch.facet for batch in side.batches]
+    # PostgreSQL takes a new version for a rare one, and would sort all its calls. No index has this expression.
+    labels = Coalesce("facets", "facets") if side.calls > FEW_CALLS else F("facets")
+    results = (
+        Result.objects.scored()
+        .alias(labels=labels)
+        .filter(period.contains("call_time"), cohort=cohort, labels__overlap=facets)
     )
     # Floats are read several times faster than decimals.
-    shuffled = results.order_by(SHUFFLED).annotate(numbers=Cast("amounts", ArrayField(FloatField())))
-    rows = shuffled.values_list("id", "call", "call_time", "standing", "facets", "theme_facets", "numbers")
+    ordered = results.order_by("-call_time" if latest else "call_time").annotate(
+        numbers=Cast("amounts", ArrayField(FloatField()))
+    )
+    rows = ordered.values_list("id", "call", "standing", "facets", "theme_facets", "numbers")
     return [
-        DrawnCall(pk, call, time, standing, dict.fromkeys(facets + themes) | dict(zip(facets, amounts, strict=False)))
-        for pk, call, time, standing, facets, themes, amounts in rows[:CALLS_READ]
+        DrawnCall(pk, call, standing, dict.fromkeys(facets + themes) | dict(zip(facets, amounts, strict=False)))
+        for pk, call, standing, facets, themes, amounts in rows[:CALLS_READ]
     ]
 
 

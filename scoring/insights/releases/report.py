@@ -79,7 +79,9 @@ class ComparisonReport(BaseModel):
 
 
 def report(cohort: Cohort, comparison: Comparison) -> ComparisonReport:
-    old, new = (drawn_calls(cohort, side) for side in (comparison.baseline, comparison.candidate))
+    old = drawn_calls(cohort, comparison.baseline, latest=True)
+    # After a date, it is the earliest calls that show what the day brought.
+    new = drawn_calls(cohort, comparison.candidate, latest=comparison.candidate.period == ALL_HISTORY)
     worse_side = {Verdict.BETTER: old, Verdict.WORSE: new}
     shown = {
         each.topic: worst(worse_side[each.outcome.verdict], each.topic, cohort.pass_threshold)
@@ -165,11 +167,9 @@ def _filter(side: Side, topic: Topic, found: Totals) -> str:
 
 
 def _prompt(comparison: Comparison, old: list[DrawnCall], new: list[DrawnCall]) -> PromptChange | None:
-    """Each side's latest prompt. After a date it is the earliest, as that is the change that the day brought."""
     if len({batch.agent for side in (comparison.baseline, comparison.candidate) for batch in side.batches}) != 1:
         return None
-    before, after = ([each.call_id for each in sorted(side, key=lambda each: each.call_time)] for side in (old, new))
-    return prompt_change(before[::-1], after[::-1] if comparison.candidate.period == ALL_HISTORY else after)
+    return prompt_change([each.call_id for each in old], [each.call_id for each in new])
 
 
 def _figure(sample: Sample, *, flipped: bool = False) -> float | None:

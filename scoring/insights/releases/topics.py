@@ -20,10 +20,12 @@ HIGHEST_STEP_SCORE = 10
 
 
 class Kind(StrEnum):
+    """In the order in which changes are named."""
+
     OVERALL = "overall"
-    METRIC = "metric"
     THEME = "theme"
     CRITERION = "criterion"
+    METRIC = "metric"
     STEP = "step"
     TAG = "tag"
 

@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from scoring.insights.releases import examples
 from scoring.insights.releases.versions import worse_releases
 from scoring.models import Result
 from scoring.results.rollups import fold_some
@@ -105,3 +106,18 @@ def test_the_tab_offers_one_agents_versions_and_more_releases_cost_no_more_queri
     desk = pages.get(url, {"agent": "desk"})
     assert desk.context["versions"] == ["2", "1"] and "Version 2 against version 1" in desk.text
     assert "has had no release yet" in pages.get(url, {"agent": "night"}).text
+
+
+@pytest.mark.parametrize("few", [0, 10_000])
+def test_examples_and_prompts_come_from_the_calls_nearest_to_a_date(api, workspace, cohort, monkeypatch, few):
+    monkeypatch.setattr(examples, "CALLS_READ", 2)
+    monkeypatch.setattr(examples, "FEW_CALLS", few)
+    for day in (-40, 0, 1, 40):
+        add_calls(workspace, *(call | {"instructions": f"Day {day}"} for call in release("1", 3, 10, day=day)))
+        settle()
+        if day < 1:
+            fold_some()
+    found = compare(api, cohort, date="2026-03-03", tz="Asia/Kathmandu")
+    shown = [each["external_id"] for side in ("baseline", "candidate") for each in found[side]["examples"]]
+    assert shown == ["desk-1-0-2", "desk-1-0-1", "desk-1-1-0", "desk-1-1-1"]
+    assert ["".join(part["text"] for part in line["parts"]) for line in found["prompt"]["lines"]] == ["Day 0", "Day 1"]

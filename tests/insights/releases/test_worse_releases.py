@@ -16,7 +16,7 @@ def regressed(workspace):
 
 def test_a_regression_is_named_in_one_sentence_from_the_rollups(regressed, django_assert_num_queries):
     summary = "desk got worse: the pass rate is 20.0% for version 10, against 100.0% for version 9."
-    summary += " Clearly worse: “hello” and the average score."
+    summary += " Clearly worse: the average score and “hello”."
     assert worse_releases(regressed) == [WorseRelease("desk", "9", "10", summary)]
     while fold_some():
         pass
