@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -80,14 +81,14 @@ def bare_corrections(task: Task, size: int, random: Random) -> dict[Marked, Evid
     return {Marked(each.call, each.verdict): call for each, call in corrections(task, size, random).items()}
 
 
-def answers(task: Task, size: int, random: Random) -> dict[Marked, Evidence]:
-    """The Teach page, answered from the labels. They name only one turn, so any other of that call is skipped."""
+def answering(task: Task, random: Random) -> Iterator[dict[Item, Marked]]:
+    """The Teach page, answered from the labels. They name only one turn, so any later one of that call is skipped."""
     shown = next(each.verdict for each in task.teaching if each.turns)
     pool = {each: each.call.features for each in random.sample(task.teaching, len(task.teaching))}
     asked: dict[Item, set[int]] = {}
     marked: dict[Item, Marked] = {}
     learner = Learner(task.criterion, [], model())
-    while size and (offer := next_turn(learner, shown, pool, asked)):
+    while offer := next_turn(learner, shown, pool, asked):
         item = offer.call
         asked.setdefault(item, set()).add(offer.turn)
         if offer.turn in item.turns:
@@ -97,7 +98,12 @@ def answers(task: Task, size: int, random: Random) -> dict[Marked, Evidence]:
             marked[item] = Marked(pool[item], shown, (*earlier, offer.turn), denied=True)
         else:
             continue
-        size, learner = size - 1, Learner(task.criterion, list(marked.values()), model())
+        learner = Learner(task.criterion, list(marked.values()), model())
+        yield dict(marked)
+
+
+def answers(task: Task, size: int, random: Random) -> dict[Marked, Evidence]:
+    marked = [{}, *islice(answering(task, random), size)][-1]
     return {each: item.call.evidence for item, each in marked.items()}
 
 

@@ -28,7 +28,7 @@ def test_an_admin_teaches_a_criterion_from_the_keyboard_and_undoes_it(page, work
     expect(page.locator(".htmx-settling")).to_have_count(0)
     page.keyboard.type("yyn")
     page.unroute("**/answers/**")
-    expect(page.locator("#tally")).to_contain_text("show it: 1. Calls that do not: 0")
+    expect(page.locator("#tally dd")).to_have_text(["1", "0"])
     assert Answer.objects.count() == 1
     expect(page.locator(".htmx-settling")).to_have_count(0)
     press("u")

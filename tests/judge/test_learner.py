@@ -6,11 +6,12 @@ import pytest
 
 from cohorts.rubric import CriterionSpec, Rubric
 from scoring.judge.evidence import Evidence
-from scoring.judge.offline.cuts import cuts
+from scoring.judge.offline.cuts import chances
 from scoring.judge.offline.learned import EncodedCall
 from scoring.judge.offline.learner import Learner, Marked
 from scoring.judge.offline.next_turn import next_turn
 from scoring.judge.offline.opinion import offline_opinion
+from scoring.judge.offline.outlook import has_levelled, outlook
 from scoring.judge.offline.taught_criteria import decide_taught, learn
 from scoring.judge.offline.vectors import SentenceModel
 from scoring.judge.taught import Learning, Taught, TaughtCriterion
@@ -216,8 +217,26 @@ def test_the_doubt_between_the_cuts_widens_as_the_scores_overlap(seed):
     shown, noise = np.arange(60) % 2 == 0, np.random.default_rng(seed).normal(size=60)
 
     def unsure(gap):
-        low, high = cuts(noise + gap * shown, shown)
+        low, high = chances(noise + gap * shown, shown).cuts
         return np.mean((low <= noise + gap * shown) & (noise + gap * shown < high))
 
     assert unsure(6) < unsure(1.5)
-    assert cuts(noise - 3 * shown, shown) is None
+    assert chances(noise - 3 * shown, shown).cuts is None
+
+
+def test_the_outlook_is_of_the_calls_to_come_and_grows_surer_with_verdicts():
+    def expected(count, calls):
+        marked = [Marked(encoded(*said).features, *rest) for said, *rest in verdicts("pass", "fail", count)]
+        return outlook(Learner(CriterionSpec(name=WORDING), marked, sentence_model()), calls)
+
+    alike = [encoded(*turns(n, tip=n % 2)).features for n in range(200, 230)]
+
+    assert expected(2, alike) is None
+    assert 0.5 < expected(6, alike).agreement < expected(20, alike).agreement <= 1
+
+
+def test_answers_stop_helping_when_the_outlook_is_flat_for_long_enough():
+    rising = [0.6 + n / 200 for n in range(40)]
+
+    assert has_levelled(rising + rising[-1:] * 15)
+    assert not any(map(has_levelled, (rising, [0.9] * 25, [0.9] * 30 + [None])))

@@ -20,11 +20,12 @@ from scoring.judge.offline.learner import FEWEST_EACH_WAY
 from scoring.judge.verdicts import Verdict
 from scoring.models import Result
 from scoring.pipeline.servers import server_for
+from scoring.results.percentages import percent
 from scoring.review.cohort.frame import find_cohort
 
 ASKED: dict[str, Verdict] = {"pass": "pass", "fail": "fail"}
 SHOWS = {"yes": True, "no": False, "skip": None}
-CURVE_LENGTH = 60
+CURVE_LENGTH, A_GOOD_START = 60, 20
 
 
 class AnswerForm(forms.Form):
@@ -86,22 +87,28 @@ def _standing(request: MemberRequest, sitting: Sitting, saved: Answer | None) ->
     # A poll asks for nothing more, so a preparation that failed is tried again only by a person.
     if "poll" not in request.GET:
         sitting.replenish(after_answer=saved is not None)
+    outlook = sitting.outlook
     for answer in sitting.answers:
-        if answer == saved:
-            answer.agreement = sitting.agreement
+        if answer == saved and outlook:
+            answer.agreement = outlook.agreement
             Answer.objects.filter(pk=answer.pk).update(agreement=answer.agreement)
-    curve, verdict = sitting.curve[-CURVE_LENGTH:], sitting.verdict
-    shown = sum(each.verdict == verdict and not each.denied for each in sitting.examples)
+    shown = sum(each.verdict == sitting.verdict and not each.denied for each in sitting.examples)
     return {
         "sitting": sitting,
         "question": sitting.question(),
-        "agreement": None if sitting.agreement is None else 100 * sitting.agreement,
-        "curve": " ".join(f"{100 * n / (len(curve) - 1):.1f},{100 - 100 * y:.1f}" for n, y in enumerate(curve))
-        if len(curve) > 1 and any(curve)
-        else "",
+        "agreement": percent(outlook.agreement) if outlook else None,
+        "decided": percent(outlook.decided) if outlook else None,
+        "curve": _points([each for each in sitting.curve if each][-CURVE_LENGTH:]),
+        "is_early": len(sitting.examples) < A_GOOD_START,
         "enough_to_start": ENOUGH_TO_START,
         "fewest": FEWEST_EACH_WAY,
         "shown": shown,
         "absent": len(sitting.examples) - shown,
         "last": next((each for each in reversed(sitting.answers) if each.author == str(request.user)), None),
     }
+
+
+def _points(curve: list[float]) -> str:
+    """In a square of 100, from a coin's agreement at the bottom to all calls at the top."""
+    places = ((100 * n / (len(curve) - 1), 200 * (1 - share)) for n, share in enumerate(curve))
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in places) if len(curve) > 1 else ""

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
 from typing import cast
 from uuid import UUID
 
@@ -19,9 +18,10 @@ from scoring.accuracy.teaching.examples import as_worded_now, examples_of
 from scoring.accuracy.teaching.models import Answer, Preparation
 from scoring.judge.corrected_findings import FindingKind
 from scoring.judge.dialogue import Line
-from scoring.judge.offline.features import Piece, pieces_of
-from scoring.judge.offline.learner import HeldOut, Learner, Marked
+from scoring.judge.offline.features import Features, Piece, pieces_of
+from scoring.judge.offline.learner import Learner, Marked
 from scoring.judge.offline.next_turn import next_turn
+from scoring.judge.offline.outlook import Outlook, has_levelled, outlook
 from scoring.judge.verdicts import Verdict
 from scoring.models import Result
 from scoring.pipeline.judges import sentence_model
@@ -34,11 +34,9 @@ SHOWN_BEFORE, SHOWN_AFTER = 3, 2
 # Characters on either side of the passage, in a turn that is longer than a page.
 AROUND = 1500
 # The first question waits for this many calls, so that it is a choice.
-ENOUGH_TO_START = 40
+ENOUGH_TO_START = 30
 # So many answers with no yes among them bring other calls into the pool.
 DRY_SPELL = 4
-# Answers have stopped helping when the last ten gained less than this over the ten before.
-STRETCH, LEAST_GAIN = 10, 0.02
 ANSWERS_READ = 500
 
 
@@ -93,21 +91,21 @@ class Sitting:
         return pointed[0] if pointed else self.learner.visible
 
     @cached_property
-    def held_out(self) -> HeldOut | None:
-        return self.learner.held_out() if self.learner.learned else None
+    def outlook(self) -> Outlook | None:
+        return outlook(self.learner, (each for result, each in self._pool.items() if result not in self._features))
 
     @property
-    def agreement(self) -> float | None:
-        return self.held_out.right / self.held_out.calls if self.held_out else None
-
-    @property
-    def curve(self) -> list[float]:
-        return [each.agreement or 0 for each in self.answers if each.shows is not None]
+    def curve(self) -> list[float | None]:
+        return [each.agreement for each in self.answers if each.shows is not None]
 
     @property
     def has_levelled(self) -> bool:
-        measured = [each for each in self.curve[-2 * STRETCH :] if each]
-        return len(measured) == 2 * STRETCH and fmean(measured[STRETCH:]) < fmean(measured[:STRETCH]) + LEAST_GAIN
+        return has_levelled(self.curve)
+
+    @cached_property
+    def _pool(self) -> dict[UUID, Features]:
+        """In an order that stays, and has nothing to do with the calls' content."""
+        return encodings.stored_features(self._open.order_by("digest"))
 
     @cached_property
     def preparation(self) -> Preparation | None:
@@ -146,7 +144,7 @@ class Sitting:
         """None while the first calls are being encoded, and when no turn is left to ask about."""
         if self.is_preparing and not self.answers and self.unasked_calls < ENOUGH_TO_START:
             return None
-        pool = encodings.stored_features(self._open.order_by("digest"))
+        pool = dict(self._pool)
         while offer := next_turn(self.learner, self.verdict, pool, self._asked):
             # The call may have been sent again, corrected or deleted since it was encoded.
             encoded = encodings.encode_results(self.cohort, [offer.call]).get(offer.call)

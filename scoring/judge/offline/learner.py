@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from cohorts.rubric import CriterionSpec
-from scoring.judge.offline.cuts import cuts
+from scoring.judge.offline.cuts import Chances, chances
 from scoring.judge.offline.features import ROLES, Features, features_of_sentences
 from scoring.judge.offline.learned import Learned, Sign
 from scoring.judge.offline.matching import Match, matching_check
@@ -61,6 +61,7 @@ class Attempt:
     sign: Sign
     held_out: dict[Marked, float]
     merit: float = 0
+    chances: Chances | None = None
 
 
 class Learner:
@@ -128,7 +129,8 @@ class Learner:
         weights, without = regress(list(rows.values()), self._given(verdict, role, is_blind=not shown.any()))
         held_out = {each: _highest(each, role, fit) for each, fit in zip(rows, without, strict=True)}
         scores = np.array(list(held_out.values()))
-        found = cuts(scores, shown) if min(shown.sum(), (~shown).sum()) >= FEWEST_EACH_WAY else None
+        likely = chances(scores, shown) if min(shown.sum(), (~shown).sum()) >= FEWEST_EACH_WAY else None
+        found = likely.cuts if likely else None
         low, high = found or (0, 0)
         sign = Sign(
             verdict=verdict, role=role, weights=weights.astype("<f2").tobytes(), absent_below=low, shown_from=high
@@ -137,7 +139,7 @@ class Learner:
             return Attempt(sign, held_out)
         said = (scores >= high).astype(int) - (scores < low)
         points = np.select([said == 0, (said > 0) == shown], [0, 1], -COST_OF_A_MISTAKE)
-        return Attempt(sign, held_out, float(points[shown].mean() + points[~shown].mean()) / 2)
+        return Attempt(sign, held_out, float(points[shown].mean() + points[~shown].mean()) / 2, likely)
 
     def _role(self, verdict: Verdict, among: Sequence[Marked]) -> str:
         """The speaker that the wording is about, unless people mostly point at another."""
