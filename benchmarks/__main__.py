@@ -15,6 +15,7 @@ BENCHMARKS = (
     "throughput",
     "cost",
     "offline",
+    "teaching",
     "ingest",
     "masking",
     "backfill",

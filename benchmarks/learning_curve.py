@@ -12,6 +12,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import numpy as np
+
 from benchmarks.accuracy import labelled
 from benchmarks.offline_judge import model
 from cohorts.calls.transcript import Transcript, read_call
@@ -21,6 +23,7 @@ from scoring.judge.offline.criteria import decide_criterion
 from scoring.judge.offline.learned import EncodedCall
 from scoring.judge.offline.learner import OPPOSITE, Learner, Marked
 from scoring.judge.offline.next_turn import next_turn
+from scoring.judge.offline.outlook import outlook
 from scoring.judge.offline.taught_criteria import decide_taught, learn
 from scoring.judge.offline.wording import read_wording
 from scoring.judge.verdicts import Verdict
@@ -127,6 +130,21 @@ def measured(tasks: Sequence[Task], teacher: Teacher, size: int, draws: int = DR
     return f"{decided / counts.total():.0%}, {counts['wrong'] / max(decided, 1):.0%}, {agreement(guesses).kappa:.2f}"
 
 
+def foreseen(tasks: Sequence[Task], size: int) -> str:
+    """The Teach page's estimate after so many answers, and how often its best guess is then right on the test calls."""
+    found = []
+    for task in tasks:
+        *_, marked = islice(answering(task, Random(0)), size)
+        learner = Learner(task.criterion, list(marked.values()), model())
+        if expected := outlook(learner, [each.call.features for each in task.teaching if each not in marked]):
+            sign, chances = learner.chosen[0].sign, learner.chosen[0].chances
+            assert chances
+            shown = chances.of(np.array([sign.score(each.call.features) for each in task.test])) > 0.5
+            found.append((expected.agreement, np.mean(shown == [each.verdict == sign.verdict for each in task.test])))
+    estimate, right = np.mean(found, axis=0)
+    return f"After {size} answers the Teach page estimates {estimate:.0%} agreement, and the test shows {right:.0%}."
+
+
 def rows_of(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
 
@@ -149,7 +167,7 @@ def by_wording(path: Path) -> dict[str, list[Item]]:
 
 
 def sgd(folder: Path) -> Iterator[tuple[str, list[Task], Teacher, Sequence[int]]]:
-    """The learner was developed on the first half of the criteria, in the teaching file alone."""
+    """The learner was developed on the first half of the criteria. The others were set aside."""
     teaching, test = by_wording(folder / "sgd_teaching.jsonl"), by_wording(folder / "sgd_criteria.jsonl")
     tasks = [Task(CriterionSpec(name=each), teaching[each], test[each]) for each in in_hash_order(iter(teaching))]
     seen, unseen = tasks[: len(tasks) // 2], tasks[len(tasks) // 2 :]
@@ -201,10 +219,13 @@ def main() -> None:
     print("Each cell is the share of calls decided, the share of those that are wrong, and kappa.")
     print("For kappa, an unsure verdict counts as its suggestion.\n")
     print(f"| Verdicts that taught | Tested | {' | '.join(map(str, SIZES))} |\n|---|---|{'---|' * len(SIZES)}")
+    asides = []
     for name in options.only:
         for title, tasks, teacher, sizes in SETS[name](options.folder):
             cells = [measured(tasks, teacher, size) if size in sizes else "" for size in SIZES]
             print(f"| {title} | {sum(len(task.test) for task in tasks)} | {' | '.join(cells)} |", flush=True)
+            asides += [foreseen(tasks, size) for size in (10, 20, 40) if teacher is answers]
+    print("", *asides, sep="\n")
 
 
 SETS = {"sgd": sgd, "long_turns": long_turns}

@@ -47,7 +47,7 @@ def measure(rig: Rig, options: Options) -> Iterator[Figure]:
     _seconds_to_teach(small, words)
     assert len(taught_now(small.pk).learned) == CRITERIA, "A criterion was not learned."
     distinct = {repr(call["turns"]): read_call(call) for call in calls[CORRECTIONS:]}
-    yield _scoring(small, list(islice(distinct.values(), SCORED)), "real" if options.calls else "synthetic")
+    yield _scoring(small, list(islice(distinct.values(), SCORED)), "given" if options.calls else "synthetic")
 
 
 def _said(call: Transcript, word: str) -> list[int]:

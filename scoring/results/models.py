@@ -137,6 +137,9 @@ class FindingCorrection(OnResult):
                 fields=["cohort", "kind", "key", "result"], condition=Q(stands=True), name="one_correction_stands"
             )
         ]
+        indexes = [
+            models.Index(fields=["cohort", "key", "verdict", "id"], condition=Q(stands=True), name="correction_newest")
+        ]
 
 
 class Comment(OnResult):

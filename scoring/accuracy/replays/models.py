@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from cohorts.models import Cohort
+from cohorts.save import hold_cohorts
 from qaproject.common.leases import Leased
 from qaproject.workspaces.models import Owned
 from scoring.accuracy.audits.models import Audit
@@ -26,6 +27,10 @@ class Replay(Leased, Owned):
     older_calls = models.PositiveIntegerField(default=0, help_text="Labels left out because there are too many.")
     error = models.TextField(blank=True)
     outcome = models.CharField(max_length=10, blank=True, help_text="Set when it has ended.")
+
+    def hold_parents(self) -> None:
+        """It writes rows that a call's deletion removes."""
+        hold_cohorts(self.cohort.workspace, changing=False)
 
 
 class ReplayedCall(Owned):

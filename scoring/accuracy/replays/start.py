@@ -14,12 +14,14 @@ from qaproject.workspaces.models import Actor
 from scoring.accuracy.audits.labels import Labelled, Labels
 from scoring.accuracy.replays.models import WHOLE_CALL, Replay, ReplayedCall
 from scoring.pipeline.judges import judge_for
+from scoring.pipeline.taught.current import taught_by
 from scoring.pipeline.taught.models import Teaching
 from scoring.statistics.threshold import passes
 
 MOST_BY_LLM, MOST_OFFLINE = 200, 1000
 LLM_REPLAYS_PER_HOUR = 10
 NO_LABELS = "There is no labelled call to replay. Label some on the cohort's Audit tab."
+NO_EFFECT = "This teaching changes nothing under today's judge and criteria, so there is nothing to replay."
 ALL_TAUGHT = "Every labelled call has taught the judge, so none can test it. Label some more on the cohort's Audit tab."
 
 
@@ -31,6 +33,9 @@ def replay_teaching(teaching: Teaching) -> Replay:
     earlier = Replay.objects.filter(teaching=teaching)
     if running := earlier.filter(due_at__isnull=False).first():
         return running
+    versions = {judge_for(cohort, cohort.rubric, taught_by(each)).version for each in (teaching.previous, teaching)}
+    if len(versions) == 1:
+        raise ValidationError(NO_EFFECT)
     earlier.only("pk").delete()
     return _start(cohort, cohort, cohort.rubric, teaching.author, teaching)
 

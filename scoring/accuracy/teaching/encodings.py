@@ -116,9 +116,9 @@ def unpooled(cohort: Cohort) -> QuerySet[Result]:
 
 
 @transaction.atomic
-def prepare(cohort: Cohort, *, pieces: int) -> None:
-    """Has a worker encode the calls that have verdicts, and add so many pieces to the pool."""
-    start = {"wanted": pieces, "due_at": timezone.now(), "tries": 0, "error": ""}
+def prepare(cohort: Cohort, *, key: str, pieces: int) -> None:
+    """Has a worker encode the calls that have verdicts on a criterion, and add so many pieces to the pool."""
+    start = {"key": key, "wanted": pieces, "due_at": timezone.now(), "tries": 0, "error": ""}
     _, is_new = Preparation.objects.get_or_create(workspace_id=cohort.workspace_id, cohort=cohort, defaults=start)
     if is_new or Preparation.objects.filter(cohort=cohort, due_at=None).update(**start):
         wake("scoring.accuracy.teaching.tasks.prepare_calls")
@@ -132,8 +132,9 @@ def prepare_some() -> bool:
 def _prepare(request: Preparation) -> None:
     """One step: the calls with verdicts, or else a few more for the pool."""
     cohort = request.cohort
-    examples = {each.result_id for own in examples_of(cohort, teachable(cohort)).values() for each in own.every}
-    missing = examples.difference(encodings_of(cohort).values_list("result", flat=True))
+    examples = examples_of(cohort, teachable(cohort))
+    missing = {each.result_id for each in examples.get(request.key, ())}
+    missing.difference_update(encodings_of(cohort).values_list("result", flat=True))
     drawn = _draw(cohort) if request.wanted > 0 and not missing else []
     try:
         encode_results(cohort, sorted(missing)[: 4 * CALLS_AT_ONCE], going_on=request.renew)
@@ -146,7 +147,7 @@ def _prepare(request: Preparation) -> None:
         if missing or (drawn and request.wanted > 0):
             request.release(due_in=timedelta())
         else:
-            _trim(cohort, examples)
+            _trim(cohort, {each.result_id for own in examples.values() for each in own})
             request.release()
 
 

@@ -1,10 +1,11 @@
 """The verdicts that teach a criterion: corrections, confirmations, and the turns that were answered with no."""
 
 import hashlib
-from collections import defaultdict
+import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import cast
+from dataclasses import dataclass
+from typing import cast, get_args
 from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, Window
@@ -12,7 +13,6 @@ from django.db.models.functions import RowNumber
 
 from cohorts.models import Cohort
 from cohorts.rubric import CriterionSpec
-from scoring.accuracy.audits.models import Audit
 from scoring.accuracy.teaching.models import Answer
 from scoring.judge.corrected_findings import FindingKind
 from scoring.judge.verdicts import Verdict
@@ -20,7 +20,19 @@ from scoring.results.models import FindingCorrection
 
 # The newest of each verdict, so that a rare one is not crowded out. Standards also drift as people review.
 MOST_OF_A_VERDICT = 80
-IN_AUDIT_FIRST = Exists(Audit.objects.filter(result=OuterRef("result"), drawn_at__lt=OuterRef("created_at")))
+# A walk down the index for each criterion and verdict, so that many corrections cost no more than a few.
+NEWEST = """
+    SELECT newest.* FROM jsonb_each(%(wordings)s::jsonb) AS worded(key, versions),
+        unnest(%(verdicts)s::text[]) AS given(verdict),
+        LATERAL (
+            SELECT id, result_id, key, verdict, judge_verdict, turns, note FROM results_findingcorrection own
+            WHERE cohort_id = %(cohort)s AND own.key = worded.key AND own.verdict = given.verdict
+                AND stands AND kind = 'criterion' AND versions @> to_jsonb(rubric_version)
+                AND NOT EXISTS (SELECT FROM audits_audit WHERE result_id = own.result_id AND drawn_at < own.created_at)
+            ORDER BY id DESC LIMIT %(most)s
+        ) newest
+    ORDER BY id
+"""
 
 
 @dataclass(frozen=True)
@@ -41,18 +53,6 @@ class Example:
         return hashlib.sha256(repr(said).encode()).hexdigest()[:16]
 
 
-@dataclass
-class Examples:
-    """Those of one criterion, oldest first, and at most one for a result."""
-
-    every: list[Example] = field(default_factory=list)
-    kept_for_the_test: int = 0
-
-    @property
-    def verdicts(self) -> list[Example]:
-        return [each for each in self.every if not each.denied]
-
-
 def teachable(cohort: Cohort) -> list[CriterionSpec]:
     return [each for each in cohort.rubric.criteria if each.rule is None]
 
@@ -70,32 +70,35 @@ def wordings(cohort: Cohort, criteria: Iterable[CriterionSpec]) -> dict[str, lis
 
 def as_worded_now(cohort: Cohort, criteria: Iterable[CriterionSpec]) -> Q:
     """For rows with a `key` and a `rubric_version`."""
-    each = [Q(key=key, rubric_version__in=numbers) for key, numbers in wordings(cohort, criteria).items()]
+    return _worded(cohort, wordings(cohort, criteria))
+
+
+def _worded(cohort: Cohort, versions: dict[str, list[int]]) -> Q:
+    each = [Q(key=key, rubric_version__in=numbers) for key, numbers in versions.items()]
     return Q(cohort=cohort) & Q(Q(pk__in=[]), *each, _connector=Q.OR)
 
 
-def examples_of(cohort: Cohort, criteria: Sequence[CriterionSpec]) -> dict[str, Examples]:
-    """A call that was drawn for the audit before it was corrected stays a test, and does not teach.
+def kept_for_the_test(cohort: Cohort) -> Counter[str]:
+    """For each criterion's key, the corrections that do not teach because their calls were in the audit first."""
+    audited = Q(result__audit__cohort=cohort, result__audit__drawn_at__lt=F("created_at"))
+    corrected = FindingCorrection.objects.filter(audited, kind=FindingKind.CRITERION, stands=True)
+    return Counter(corrected.values_list("key", flat=True))
 
-    Otherwise the labels that the judge got wrong would be the very ones to leave the test.
+
+def examples_of(cohort: Cohort, criteria: Sequence[CriterionSpec]) -> dict[str, list[Example]]:
+    """By the criterion's key, with at most one for a result.
+
+    A call that was drawn for the audit before it was corrected stays a test, and does not teach. Otherwise the labels
+    that the judge got wrong would be the very ones to leave the test.
     """
-    found, worded = {each.key: Examples() for each in criteria}, as_worded_now(cohort, criteria)
+    versions = wordings(cohort, criteria)
+    found: dict[str, list[Example]] = {key: [] for key in versions}
+    asked = {"wordings": json.dumps(versions), "verdicts": [*get_args(Verdict)], "most": MOST_OF_A_VERDICT}
+    for row in FindingCorrection.objects.raw(NEWEST, asked | {"cohort": cohort.pk}):
+        said = (row.result_id, cast(Verdict, row.verdict), tuple(row.turns))
+        found[row.key].append(Example(*said, note=row.note, judge_verdict=row.judge_verdict))
+    worded = _worded(cohort, versions)
     corrected = FindingCorrection.objects.filter(worded, kind=FindingKind.CRITERION, stands=True)
-    place = Window(RowNumber(), partition_by=[F("key"), F("verdict"), F("audited")], order_by="-pk")
-    for row in (
-        corrected.annotate(audited=IN_AUDIT_FIRST, place=place).filter(place__lte=MOST_OF_A_VERDICT).order_by("pk")
-    ):
-        if row.audited:
-            found[row.key].kept_for_the_test += 1
-        else:
-            example = Example(
-                row.result_id,
-                cast(Verdict, row.verdict),
-                tuple(row.turns),
-                note=row.note,
-                judge_verdict=row.judge_verdict,
-            )
-            found[row.key].every.append(example)
     has_verdict = Exists(corrected.filter(result=OuterRef("result"), key=OuterRef("key")))
     denials = Answer.objects.filter(worded, ~has_verdict, shows=False)
     denials = denials.annotate(place=Window(RowNumber(), partition_by=[F("key")], order_by="-pk"))
@@ -103,7 +106,7 @@ def examples_of(cohort: Cohort, criteria: Sequence[CriterionSpec]) -> dict[str, 
     for answer in denials.filter(place__lte=MOST_OF_A_VERDICT).order_by("pk"):
         by_call[answer.key, answer.result_id].append(answer)
     for (key, _), answers in by_call.items():
-        found[key].every.append(_denial(answers))
+        found[key].append(_denial(answers))
     return found
 
 

@@ -55,7 +55,8 @@ def distilled_digests(cohort: Cohort) -> dict[tuple[str, UUID], str]:
 
 def distil(cohort: Cohort, criterion: CriterionSpec, server: LlmServer) -> Distilled:
     """One request, or none if no verdict is new. Raises JudgeFailure."""
-    verdicts, read = examples_of(cohort, [criterion])[criterion.key].verdicts[::-1], distilled_digests(cohort)
+    verdicts = [each for each in reversed(examples_of(cohort, [criterion])[criterion.key]) if not each.denied]
+    read = distilled_digests(cohort)
     new = [each for each in verdicts if read.get((criterion.key, each.result_id)) != each.digest_under(criterion)]
     if not any(each.verdict != each.judge_verdict or each.note for each in new):
         return Distilled(criterion, note=NO_MISTAKE if new else NOTHING_NEW if verdicts else "")
@@ -108,7 +109,9 @@ def store_proposals(cohort: Cohort, distilled: Distilled, rubric_version: int) -
         return distilled.note
     if Result.objects.filter(pk__in=[each.result_id for each in examples]).count() < len(examples):
         return "A call was deleted while the LLM read it, so its lessons were dropped. Propose lessons again."
-    note_taught(cohort, criterion, examples, distilled=True)
+    # If every lesson was dropped, the same verdicts are worth another request.
+    if distilled.proposals or not distilled.faults:
+        note_taught(cohort, criterion, examples, distilled=True)
     known, added = {each.text: each.pk for each in lessons_of(cohort, [criterion])}, 0
     own = {"workspace_id": cohort.workspace_id}
     for proposal in distilled.proposals:

@@ -3,6 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from cohorts.models import Cohort
+from cohorts.save import hold_cohorts
 from qaproject.common.leases import Leased
 from qaproject.workspaces.models import Owned
 from scoring.models import Result
@@ -22,8 +23,13 @@ class Preparation(Leased, Owned):
     """A request to encode a cohort's calls for the Teach page: those with verdicts, and some to ask about."""
 
     cohort = models.OneToOneField(Cohort, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=255, default="", help_text="The criterion whose verdicts come first.")
     wanted = models.IntegerField(default=0, help_text="How many more pieces to add from calls taken at random.")
     error = models.TextField(blank=True)
+
+    def hold_parents(self) -> None:
+        """It writes rows that a call's deletion removes."""
+        hold_cohorts(self.cohort.workspace, changing=False)
 
 
 class Encoding(Owned):
@@ -49,7 +55,7 @@ class Answer(Owned):
     turn = models.PositiveIntegerField()
     digest = models.CharField(max_length=16, help_text="Of the turn's words.")
     shows = models.BooleanField(null=True, help_text="Null if it was skipped.")
-    agreement = models.FloatField(null=True, help_text="The held-out share of right verdicts, once this was answered.")
+    agreement = models.FloatField(null=True, help_text="The judge's outlook, once this was answered.")
     author = models.CharField(max_length=255)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -38,7 +38,7 @@ def fit_all(cohort: Cohort, criteria: Sequence[CriterionSpec], going_on: Callabl
     """Reads the calls that have verdicts and no other, whatever the cohort's size. Raises ModelUnavailable."""
     examples, fits = examples_of(cohort, criteria), []
     for criterion in criteria:
-        own = examples[criterion.key].every
+        own = examples[criterion.key]
         calls = encode_results(cohort, [each.result_id for each in own], going_on=going_on)
         own = [each for each in own if each.result_id in calls and still_holds(each, calls[each.result_id])]
         fits.append(_fit(criterion, own, calls))

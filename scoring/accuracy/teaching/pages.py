@@ -50,7 +50,6 @@ def _show_tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
         "state": state,
         "criteria": [each for each in state.criteria if each.state != "rule"],
         "has_lessons": any(each.lessons for each in state.criteria),
-        "has_unused_lessons": any(lesson.state != "in_use" for each in state.criteria for lesson in each.lessons),
         "lesson_length": LESSON_LENGTH,
         "ticked": request.POST.getlist("use"),
         "may_answer": request.membership.may(Role.REVIEWER),

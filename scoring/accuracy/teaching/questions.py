@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from cohorts.calls.models import Call
 from cohorts.models import Cohort
@@ -38,6 +39,8 @@ ENOUGH_TO_START = 30
 # So many answers with no yes among them bring other calls into the pool.
 DRY_SPELL = 4
 ANSWERS_READ = 500
+# In pieces. A call of hours would slow every question.
+LONGEST_CALL_ASKED = 1500
 
 
 @dataclass(frozen=True)
@@ -64,13 +67,15 @@ class Sitting:
 
     def __init__(self, cohort: Cohort, criterion: CriterionSpec, verdict: Verdict | None = None) -> None:
         self.cohort, self.criterion, self._verdict = cohort, criterion, verdict
-        self.examples = examples_of(cohort, [criterion])[criterion.key].every
+        self.examples = examples_of(cohort, [criterion])[criterion.key]
         answers = Answer.objects.filter(as_worded_now(cohort, [criterion])).order_by("-pk")
         self.answers = list(answers[:ANSWERS_READ])[::-1]
         stored = encodings.encodings_of(cohort)
         self._features = encodings.stored_features(stored.filter(result__in=[each.result_id for each in self.examples]))
-        has_verdict = FindingCorrection.objects.standing_on(cohort, criterion.key).values("result")
-        self._open = stored.filter(~encodings.audited("result"), in_pool=True).exclude(result__in=has_verdict)
+        corrected = FindingCorrection.objects.standing_on(cohort, criterion.key).filter(result=OuterRef("result"))
+        self._open = stored.filter(
+            ~encodings.audited("result"), ~Exists(corrected), in_pool=True, pieces__lte=LONGEST_CALL_ASKED
+        )
 
     @cached_property
     def learner(self) -> Learner:
@@ -137,7 +142,7 @@ class Sitting:
         has_more = is_short and encodings.unpooled(self.cohort).values("pk").first()
         if has_more or len(self._features) < len(self.examples):
             more = encodings.REFILL_PIECES if self.unasked_calls else encodings.POOL_PIECES
-            encodings.prepare(self.cohort, pieces=more if has_more else 0)
+            encodings.prepare(self.cohort, key=self.criterion.key, pieces=more if has_more else 0)
             del self.preparation
 
     def question(self) -> Question | None:

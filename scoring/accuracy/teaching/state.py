@@ -12,7 +12,7 @@ from cohorts.models import Cohort
 from cohorts.rubric import CriterionSpec
 from scoring.accuracy.replays.models import Replay
 from scoring.accuracy.replays.report import Outcome, ReplayReport, report_of
-from scoring.accuracy.teaching.examples import Examples, examples_of, teachable
+from scoring.accuracy.teaching.examples import Example, examples_of, kept_for_the_test, teachable
 from scoring.accuracy.teaching.lessons import distilled_digests, lessons_of
 from scoring.accuracy.teaching.models import LessonSource, Run
 from scoring.judge.corrected_findings import FindingKind
@@ -125,22 +125,23 @@ def teaching_of(cohort: Cohort) -> CohortTeaching:
     taught = taught_by(in_use)
     judge, examples = judge_for(cohort, cohort.rubric, taught), examples_of(cohort, criteria)
     lessons, read = _lessons(cohort, criteria, taught), distilled_digests(cohort) if judge.server else None
+    kept = kept_for_the_test(cohort)
     notes = {key: note for run in runs for key, note in run.notes.items()}
 
     def state_of(criterion: CriterionSpec) -> CriterionState:
         key = criterion.key
         if criterion.rule:
             return CriterionState(key=key, name=criterion.name, state="rule")
-        part, own = taught.of(criterion), examples[key]
+        part, own = taught.of(criterion), [each for each in examples[key] if not (judge.server and each.denied)]
         is_taught = part.lessons if judge.server else part.learning
         has_lapsed = key in taught.criteria and not (part.lessons or part.learning)
         return CriterionState(
             key=key,
             name=criterion.name,
             state="taught" if is_taught else "lapsed" if has_lapsed else "untaught",
-            examples=len(own.verdicts if judge.server else own.every),
+            examples=len(own),
             new_examples=_new(criterion, part, own, read),
-            kept_for_the_test=own.kept_for_the_test,
+            kept_for_the_test=kept[key],
             held_out=HeldOutCalls(**vars(part.learning.held_out)) if part.learning and not judge.server else None,
             note=notes.get(key, ""),
             lessons=lessons[key],
@@ -159,11 +160,11 @@ def teaching_of(cohort: Cohort) -> CohortTeaching:
 
 
 def _new(
-    criterion: CriterionSpec, part: TaughtCriterion, examples: Examples, read: dict[tuple[str, UUID], str] | None
+    criterion: CriterionSpec, part: TaughtCriterion, examples: list[Example], read: dict[tuple[str, UUID], str] | None
 ) -> int:
     if read is not None:
-        return sum(read.get((criterion.key, e.result_id)) != e.digest_under(criterion) for e in examples.verdicts)
-    now = {str(each.result_id): each.digest_under(criterion) for each in examples.every}
+        return sum(read.get((criterion.key, e.result_id)) != e.digest_under(criterion) for e in examples)
+    now = {str(each.result_id): each.digest_under(criterion) for each in examples}
     then = part.learning.sources if part.learning else {}
     changed = sum(then.get(result) != digest for result, digest in now.items())
     return max(changed, len(then.keys() - now.keys()))

@@ -1,9 +1,10 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from billing.models import UsageEntry
-from scoring.accuracy.teaching import encodings
+from scoring.accuracy.teaching import encodings, examples
 from scoring.accuracy.teaching.models import Encoding
 from scoring.accuracy.teaching.runs import teach_some
 from scoring.judge.embedding import ModelUnavailable
@@ -19,6 +20,7 @@ from tests.accuracy.teaching.cohorts import (
     taught,
     work,
 )
+from tests.cohorts.admin.forms import change_url, filled
 from tests.factories import add_cohort, change_cohort, result_of, says
 from tests.html import url_of, words
 
@@ -79,6 +81,24 @@ def test_a_teaching_outlives_a_name_and_lapses_with_the_wording_or_the_model(api
     assert state(api, cohort)["judge_version"] == version
     settings.EMBEDDING_MODEL = "/another/model"
     assert [(each["state"], each["examples"]) for each in state(api, cohort)["criteria"]] == [("lapsed", 20)]
+
+
+def test_the_cohort_form_warns_before_a_teaching_lapses(api, pages, workspace, cohort):
+    teaching, url = taught(api, cohort)["teachings"][0], reverse("draft-methods", args=[workspace.slug])
+
+    assert "as it was taught" in pages.post(url, filled(pages, change_url(cohort))).text
+    assert "lapses" in pages.post(url, filled(pages, change_url(cohort), criteria__0__description="Other words")).text
+    change_cohort(cohort, criteria=[PARKING | {"description": "Other words"}])
+    assert "changes nothing" in api.post(f"/qa/teachings/{teaching['id']}/replay").text
+
+
+def test_a_rare_verdict_is_not_crowded_out(cohort, api, monkeypatch):
+    monkeypatch.setattr(examples, "MOST_OF_A_VERDICT", 4)
+    correct(api, cohort, NEW[::2])
+
+    (found,) = examples.examples_of(cohort, cohort.rubric.criteria[:1]).values()
+
+    assert [each.result_id for each in found] == [result_of(cohort, n).pk for n in (13, 15, 17, 19, 32, 34, 36, 38)]
 
 
 def test_withdrawn_verdicts_are_unlearned_but_deleted_calls_are_not(api, workspace, cohort):
