@@ -24,3 +24,4 @@ class ScoringConfig(AppConfig):
         for name in RECEIVERS:
             import_module(name)
         post_migrate.connect(import_module("qaproject.schedule").install, sender=self)
+        post_migrate.connect(import_module("qaproject.local.database_log").keep_statements_out, sender=self)

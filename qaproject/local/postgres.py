@@ -15,6 +15,7 @@ import psycopg
 from psycopg import sql
 
 from qaproject.local import servers
+from qaproject.local.database_log import QUIET
 from qaproject.local.environment import (
     DATABASE_NAME,
     DATABASE_PORT,
@@ -48,9 +49,7 @@ def _tuning() -> dict[str, str]:
         "jit": "off",
         # Containers give /dev/shm 64 MB, which one parallel query can fill.
         "dynamic_shared_memory_type": "mmap",
-        # A failed statement and its details can quote a transcript.
-        "log_min_error_statement": "panic",
-        "log_error_verbosity": "terse",
+        **QUIET,
         "log_checkpoints": "off",
     }
 

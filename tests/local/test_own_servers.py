@@ -11,12 +11,13 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.utils import timezone
 from kombu import Connection
 from kombu.exceptions import OperationalError
 
-from qaproject.local import environment
+from qaproject.local import database_log, environment
 from scoring.results import rollups
 from tests.factories import a_call, add_cohort, settle
 from tests.html import url_of
@@ -48,6 +49,35 @@ def test_calls_are_stored_scored_read_and_deleted_behind_pgbouncer(behind_pgboun
     assert b"".join(statement.streaming_content).count(b"\n") == 121
     assert api.delete(f"/qa/calls/{cohort.results.first().call_id}").status_code == 204
     assert api.get("/healthz").status_code == 200
+
+
+@pytest.fixture
+def talkative_database(db):
+    """With PostgreSQL's own defaults."""
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL log_min_error_statement = error; SET LOCAL log_error_verbosity = 'default'")
+        yield cursor
+
+
+def test_migrating_stops_the_database_from_logging_failed_statements(talkative_database):
+    emit_post_migrate_signal(verbosity=0, interactive=False, db="default")
+    talkative_database.execute(
+        "SELECT unnest(setconfig) FROM pg_db_role_setting JOIN pg_database ON oid = setdatabase"
+        " WHERE datname = current_database()"
+    )
+    assert set(talkative_database.fetchall()) == {("log_min_error_statement=panic",), ("log_error_verbosity=terse",)}
+
+
+def test_a_role_that_may_not_quiet_the_log_is_told_what_to_run(talkative_database, caplog):
+    talkative_database.execute("CREATE ROLE plain; SET LOCAL ROLE plain")
+    database_log.keep_statements_out()
+    talkative_database.execute("RESET ROLE")
+    statements = [message.partition("run: ")[2] for message in caplog.messages]
+    assert len(statements) == 2
+    for statement in statements:
+        talkative_database.execute(statement)
+    talkative_database.execute("SELECT cardinality(setconfig) FROM pg_db_role_setting WHERE setrole = 'plain'::regrole")
+    assert talkative_database.fetchall() == [(2,)]
 
 
 def certificate_for(name, path):
