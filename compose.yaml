@@ -1,4 +1,4 @@
-# docs/production.md says what goes in .env.
+# docs/operations.md says what goes in .env.
 name: callqa
 
 x-callqa: &callqa

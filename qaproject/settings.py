@@ -1,4 +1,4 @@
-"""Django settings. docs/settings.md lists the environment variables."""
+"""Django settings. docs/running.md lists the environment variables."""
 
 import os
 from decimal import Decimal
