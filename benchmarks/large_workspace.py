@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from benchmarks import cloning, workload
 from benchmarks.rig import Rig, Team, until
+from qaproject.workspaces.models import User
 from scoring.insights.questions.groups import ungrouped
 from scoring.models import Job, Result
 
@@ -25,6 +26,7 @@ class LargeWorkspace:
     def __init__(self, rig: Rig, team: Team) -> None:
         """The originals go through the real pipeline. The calls with the rare word are not copied."""
         self.rig, self.team, self.random, self.rounds = rig, team, Random(18), 1
+        User.objects.filter(pk=team.admin.pk).update(is_superuser=True)
         self.cohort = team.add_cohort(workload.FULL_COHORT)
         rig.start("worker", "beat")
         team.send(list(self._varied_calls()))

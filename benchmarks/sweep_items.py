@@ -51,6 +51,7 @@ QUERIES = {
     "qa/themes/<uuid:theme_id>/tests": ["target=retell"],
     "qa/results/<uuid:result_id>/tests": ["target=retell"],
 }
+TOOL_ARGUMENTS = {"compare_releases": {"agent": "agent-0", "baseline": "1", "candidate": "6"}}
 CORRECTION = {"criteria": {"Greets": {"verdict": "fail", "turns": [0]}}}
 # Any other write is sent with no fields.
 BODIES: dict[tuple[str, str], Any] = {
@@ -83,7 +84,7 @@ def every_item(workspace: LargeWorkspace) -> Iterator[Item]:
             yield from _reads(workspace.team, route, rows.url(route))
             yield from _writes(workspace.team, route, rows.url(route))
     for tool in TOOLS:
-        arguments = {name: rows.value(name) for name in tool.required}
+        arguments = {name: rows.value(name) for name in tool.required} | TOOL_ARGUMENTS.get(tool.name, {})
         yield Item(f"MCP {tool.name}", partial(_call_tool, workspace.team, tool.name, arguments), is_page=True)
     app.loader.import_default_modules()
     for name in schedule.intervals():
@@ -112,7 +113,7 @@ def review_step(workspace: LargeWorkspace) -> tuple[Callable[[], object], Callab
 
 def _rows(workspace: LargeWorkspace) -> Rows:
     cohort = Cohort.objects.get(pk=workspace.cohort)
-    result = Result.objects.filter(cohort=cohort, weighted_score__lt=70).earliest("pk")
+    result = Result.objects.filter(cohort=cohort).earliest("standing", "pk")
     theme = Theme.objects.get(pk=themes_of(cohort, Period())[0].id)
     own = (model.objects.filter(workspace=cohort.workspace).order_by("pk").first() for model in set(MODELS.values()))
     return Rows(cohort.workspace, [*filter(None, own), cohort, result, result.call, theme])

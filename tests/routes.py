@@ -52,8 +52,9 @@ class Rows:
         return self.rows[model]
 
     def value(self, parameter):
-        fixed = {"workspace": self.workspace.slug, "month": f"{timezone.now():%Y-%m}", "token": "unknown"}
-        return fixed.get(parameter) or str(self.row(MODELS[parameter]).pk)
+        if parameter in MODELS:
+            return str(self.row(MODELS[parameter]).pk)
+        return {"workspace": self.workspace.slug, "month": f"{timezone.now():%Y-%m}"}.get(parameter, "1")
 
     def url(self, route, workspace=None):
         other = {"workspace": workspace.slug} if workspace else {}
