@@ -41,6 +41,9 @@ CALLS = ["BOOKED", "NOT_BOOKED", "REFUNDED", "PUSHY_SALE", "GOOD_SALE", "COLLECT
         (EMERGENCY, [caller("My chest hurts badly."), agent("Hang up and dial 911 now.")], "pass"),
         ("If the caller is new, the agent gives a price", [agent("We open at nine.")], "unsure"),
         ("Gives a recording notice", [agent("Esta llamada puede ser grabada para mejorar el servicio.")], "unsure"),
+        ("Says that it has found the patient's record", [agent("I have your file here.")], "unsure"),
+        ("Reads out the patient record", [agent("This call is recorded.")], "unsure"),
+        ("Tells the caller that we record calls", [agent("This call is recorded.")], "pass"),
         ("Does not leave dead air", [agent("Hello.")], "unsure"),
     ],
 )

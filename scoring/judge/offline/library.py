@@ -21,6 +21,8 @@ class Check:
     # How a criterion may ask for it, and how one may ask for its absence without a "not".
     wordings: tuple[str, ...] = ()
     opposites: tuple[str, ...] = ()
+    # A pattern for a criterion that uses one of those words in another sense, which the model cannot tell apart.
+    other_sense: str = ""
     # Sentences that show it, and sentences that sound alike and do not.
     says: tuple[str, ...] = ()
     unlike: tuple[str, ...] = ()

@@ -82,6 +82,8 @@ def matching_check(model: SentenceModel, wording: Wording) -> Match | None:
 
 def _could_mean(wording: Wording, gist: Gist, known: KnownWording) -> bool:
     check = checks()[known.name]
+    if check.other_sense and re.search(check.other_sense, gist.text):
+        return False
     if check.harmful and wording.forbids == known.opposite:
         return False
     if bool(ANY_NEGATION.search(wording.behaviour)) != bool(ANY_NEGATION.search(known.gist.text)):
