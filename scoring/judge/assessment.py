@@ -9,7 +9,7 @@ from scoring.judge.verdicts import CriterionVerdict, Decision, Judgement, Metric
 from scoring.judge.weighting import scored
 
 # Part of every judge's version. Raise it with any change in this package that can alter a judgement.
-REVISION = 2
+REVISION = 3
 
 
 def assess(evidence: Evidence, rubric: Rubric, opinion: Opinion) -> Judgement:

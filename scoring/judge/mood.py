@@ -16,6 +16,7 @@ BUSINESS_WORDS = word_set(
     number pay paying charge charged charges lost lose miss missed missing delay delayed stop block blocked leave drop
     low lower free interest care support security safe save share benefit benefits emergency
     accident damage damaged pain sick ill fraud stolen debt forgot problem problems sorry worry worries well
+    flu illness illnesses injury injured ache aches aching pains cancer infected dizzy fatigue numb
     gift friend friends pretty kind hope matter value special original join clear fine alright"""
 )
 ANNOYED = re.compile(

@@ -66,6 +66,7 @@ def test_sentiment_reads_the_callers_tone_and_not_their_errand():
         return measure("sentiment", call(agent("This is terrible, awful news."), caller(words)))
 
     assert sentiment("I lost my card and need to cancel it").score == 50
+    assert sentiment("I would like to book a flu shot").score == 50
     assert sentiment("Wonderful, thank you!").score > 70
     assert sentiment("I already told you that").passed is False
 
