@@ -1,13 +1,15 @@
 """Importing the calls of a file, a batch at a time, in flat memory."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import compress
 
 from django.db import transaction
+from django.utils.crypto import salted_hmac
 
 from cohorts.calls.files.rows import Row, quoted
 from cohorts.calls.files.shelf import BATCH_BYTES, BATCH_CALLS
+from cohorts.calls.models import Call
 from cohorts.calls.store import Stored, other_calls
 from cohorts.calls.transcript import Transcript
 from cohorts.save import hold_cohorts
@@ -15,6 +17,7 @@ from qaproject.common import locks
 from qaproject.workspaces.models import Workspace
 from scoring.intake.deleted_calls import is_expired, too_old
 from scoring.intake.ingest import receive_calls
+from scoring.intake.models import CallAlias
 from scoring.results.deletion import delete_calls
 
 
@@ -24,10 +27,21 @@ def within_retention(workspace: Workspace, rows: Iterable[Row]) -> Iterator[Row]
         yield replace(row, call=None, error=cause) if row.call and is_expired(workspace, row.call.started_at) else row
 
 
-def taken_ids(workspace: Workspace, calls: Sequence[Transcript]) -> list[bool]:
-    """Whether a different call has each one's id. An expired call is rejected anyway, so it raises no question."""
-    others = zip(calls, other_calls(workspace, calls), strict=True)
-    return [other is not None and not is_expired(workspace, call.started_at) for call, other in others]
+@dataclass(frozen=True)
+class WorkspaceCalls:
+    """What the reading of a file needs to know of the calls that are stored."""
+
+    workspace: Workspace
+
+    def taken_ids(self, calls: Sequence[Transcript]) -> list[bool]:
+        """An expired call is rejected anyway, so it raises no question."""
+        others = zip(calls, other_calls(self.workspace, calls), strict=True)
+        return [other is not None and not is_expired(self.workspace, call.started_at) for call, other in others]
+
+    def ids_by_alias(self, aliases: Sequence[str]) -> dict[str, str]:
+        by_key = {_alias_key(alias): alias for alias in aliases}
+        found = CallAlias.objects.filter(workspace=self.workspace, key__in=by_key)
+        return {by_key[key]: external_id for key, external_id in found.values_list("key", "call__external_id")}
 
 
 def batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -62,4 +76,26 @@ def import_batch(
             cause = f"A different call has taken the id {quoted(call.external_id)}. Import the file again to keep both."
             on_rejected(replace(row, call=None, error=cause))
         calls = [call for call, other in zip(calls, others, strict=True) if other is None]
-    return receive_calls(workspace=workspace, transcripts=calls, history=True)
+    stored = receive_calls(workspace=workspace, transcripts=calls, history=True)
+    accepted = {id(call) for call in calls}
+    _keep_aliases(workspace, [row for row in rows if id(row.call) in accepted])
+    return stored
+
+
+def _keep_aliases(workspace: Workspace, rows: Sequence[Row]) -> None:
+    named = {_alias_key(alias): row.call.external_id for row in rows if row.call for alias in row.aliases}
+    if not named:
+        return
+    ids = dict(
+        Call.objects.filter(workspace=workspace, external_id__in=named.values()).values_list("external_id", "pk")
+    )
+    CallAlias.objects.bulk_create(
+        [CallAlias(workspace=workspace, key=key, call_id=ids[external_id]) for key, external_id in named.items()],
+        update_conflicts=True,
+        unique_fields=["workspace", "key"],
+        update_fields=["call"],
+    )
+
+
+def _alias_key(alias: str) -> str:
+    return salted_hmac("call alias", alias, algorithm="sha256").hexdigest()

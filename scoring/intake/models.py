@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from cohorts.calls.models import Call
 from qaproject.workspaces.models import Owned
 
 
@@ -13,3 +14,13 @@ class DeletedCall(Owned):
     class Meta:
         db_table = "connections_deletedcall"
         constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_mark_per_deleted_call")]
+
+
+class CallAlias(Owned):
+    """Knows a call that came in a file without an id, when a later import reads it with other choices."""
+
+    call = models.ForeignKey(Call, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=64, help_text="A keyed hash, since an alias is made from unmasked bytes.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_call_per_alias")]

@@ -1,4 +1,5 @@
 import io
+import json
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -70,3 +71,40 @@ def test_a_rejected_row_is_named_and_undated_calls_are_owned_up_to(run):
 )
 def test_a_bad_option_names_the_cause(run, option, cause):
     assert cause in run({"call.txt": "Agent: Hello."}, option)[1]
+
+
+NAMELESS = 'date,duration,transcript\n2026-03-02 09:15,2,"Agent: Hello.\nUser: Hi."\n'
+
+
+@pytest.mark.parametrize(
+    ("options", "start", "seconds", "first"),
+    [
+        (["--time-zone", "Asia/Tokyo"], "00:15", 2, "agent"),
+        (["--unit", "duration=min"], "09:15", 120, "agent"),
+        (["--speaker", "Agent=caller", "--speaker", "User=agent"], "09:15", 2, "caller"),
+    ],
+)
+def test_a_file_without_ids_that_is_read_with_other_choices_corrects_its_calls(run, options, start, seconds, first):
+    run({"calls.csv": NAMELESS}, "--time-zone", "UTC", "--unit", "duration=s")
+    choices = ["--time-zone", "UTC", *([] if "--unit" in options else ["--unit", "duration=s"]), *options]
+    assert "0 created, 1 updated" in run({"renamed.csv": NAMELESS}, *choices)[1]
+    call = Call.objects.get()
+    assert (f"{call.started_at:%R}", call.duration_seconds, call.turns[0]["role"]) == (start, seconds, first)
+    longer = f"{NAMELESS}2026-03-03 10:00,2,Agent: Goodbye.\n"
+    assert "1 created, 0 updated, 1 unchanged" in run({"longer.csv": longer}, *choices)[1]
+
+
+def test_calls_without_ids_that_say_the_same_stay_apart_when_read_again_without_the_other_files(run):
+    calls = [{"date": f"2026-03-02 09:{minute}", "transcript": "Agent: Hello."} for minute in (15, 30, 45)]
+    run({"first.json": json.dumps([calls[0]]), "second.json": json.dumps(calls[1:])}, "--time-zone", "UTC")
+    before = dict(Call.objects.values_list("external_id", "started_at__minute"))
+    assert "0 created, 2 updated" in run({"second.json": json.dumps(calls[1:])}, "--time-zone", "Asia/Tokyo")[1]
+    assert len(before) == 3 and dict(Call.objects.values_list("external_id", "started_at__minute")) == before
+
+
+def test_a_file_without_ids_whose_dates_are_read_the_other_way_asks_before_it_replaces(run):
+    files = {"calls.csv": "date,transcript\n02/03/2026 09:15,User: Hello\n"}
+    run(files, "--month-first")
+    assert "--replace" in run(files, "--day-first")[1]
+    run(files, "--day-first", "--replace")
+    assert "1 unchanged" in run(files, "--day-first")[1] and Call.objects.get().started_at.month == 3

@@ -222,11 +222,11 @@ class FileLoader:
         record = dict(flattened(value))
         fields = match(tuple(record), "call").fields
         key = (kind, *(fields[name].title if name in fields else "" for name in DEFINING_FIELDS))
+        # A new pool takes no place of its own, so that a row's place in its file does not depend on other files.
+        place = self._next_place()
         if key not in self._pools:
             if len(self._pools) >= MAX_POOLS:
                 raise BadValue(f"The calls name their fields in more than {MAX_POOLS} different ways.")
-            self._pools[key] = Table(
-                self._store, self._next_place(), self._name(origin), kind, self._pool_spelling, origin=origin
-            )
+            self._pools[key] = Table(self._store, place, self._name(origin), kind, self._pool_spelling, origin=origin)
             self.tables.append(self._pools[key])
-        self._pools[key].add_record(self._next_place(), origin, line, record)
+        self._pools[key].add_record(place, origin, line, record)

@@ -20,7 +20,7 @@ from cohorts.calls.files.plans import TablePlan
 from cohorts.calls.files.proposals import SPEECH_FIELDS, ColumnProposal, listing
 from cohorts.calls.files.records import Record
 from cohorts.calls.files.rows import BadTurn, BadValue, Row, Undecided, UnreadableFile, quoted
-from cohorts.calls.files.shelf import CallShelf, IdCheck
+from cohorts.calls.files.shelf import CallShelf, StoredCalls
 from cohorts.calls.files.speakers import Cast
 from cohorts.calls.files.survey import FileSurvey
 from cohorts.calls.files.tables import SCHEMA, RowGroup, Table
@@ -55,7 +55,7 @@ def read_files(
     mapping: FileMapping,
     *,
     default_zone: tzinfo = UTC,
-    is_taken: IdCheck = lambda calls: [False] * len(calls),
+    stored: StoredCalls | None = None,
     first_rows: int | None = None,
     on_progress: Callable[[float], object] = lambda share: None,
 ) -> Iterator[FileReading]:
@@ -64,7 +64,7 @@ def read_files(
     # An empty name makes a private database on disk that SQLite deletes when it closes.
     with closing(sqlite3.connect("", check_same_thread=False)) as store:
         store.executescript(f"{SCHEMA} CREATE TABLE undecided (round, tab, rows);")
-        reader = ImportReader(store, mapping, zone, is_taken, on_progress)
+        reader = ImportReader(store, mapping, zone, stored, on_progress)
         with suppress(EnoughRows):
             for number, (name, file) in enumerate(files):
                 reader.load(name, file, number, len(files), first_rows)
@@ -79,11 +79,11 @@ class ImportReader:
         store: sqlite3.Connection,
         mapping: FileMapping,
         zone: tzinfo,
-        is_taken: IdCheck,
+        stored: StoredCalls | None,
         on_progress: Callable[[float], object],
     ) -> None:
         self._store, self._mapping, self._on_progress = store, mapping, on_progress
-        self.survey, self.shelf = FileSurvey(), CallShelf(store, mapping, zone, is_taken)
+        self.survey, self.shelf = FileSurvey(), CallShelf(store, mapping, zone, stored)
         self._loader = FileLoader(store, self.shelf, self.survey, mapping, zone)
         self._cast, self._share, self.is_whole = Cast(mapping), 0.0, False
 
@@ -104,6 +104,7 @@ class ImportReader:
                 self._loader.origins.append((name, ""))
                 self._loader.reject(-1, 0, f"The file cannot be opened: {error.strerror}.")
                 return
+            self.shelf.begin_file(name, file, self._loader.place)
             self._loader.on_row = partial(follow, file, file.seek(0, SEEK_END))
             try:
                 self._loader.load(file, name)

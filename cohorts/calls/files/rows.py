@@ -1,6 +1,7 @@
 """What reading a file gives: a row for each call, or a fault of the whole file."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from cohorts.calls.transcript import Transcript
 
 MAX_ROW_CHARACTERS = 20 * 2**20
 NO_ID_YET = "no id yet"
+DERIVED_ID = re.compile(r"file-[0-9a-f]{24}")
 
 NumberedRows = Iterable[tuple[int, Sequence[str]]]
 
@@ -17,7 +19,8 @@ NumberedRows = Iterable[tuple[int, Sequence[str]]]
 class Row:
     """A call, the reason why it was rejected, or neither: an event that is no finished call, or a total.
 
-    Line 0 stands for the whole file. `member` is a path inside a zip, or a sheet.
+    Line 0 stands for the whole file. `member` is a path inside a zip, or a sheet. `aliases` are further names of a
+    call that came without an id, by which a later import knows it even if that reads it differently.
     """
 
     line: int
@@ -25,6 +28,7 @@ class Row:
     error: str | None = None
     file: str = ""
     member: str = ""
+    aliases: tuple[str, ...] = ()
 
     @property
     def cause(self) -> str:

@@ -165,6 +165,7 @@ class StagedCall(Owned):
     key = models.CharField(max_length=64, db_index=True, help_text="The hash of its external id.")
     size = models.IntegerField()
     content = EncryptedBinaryField()
+    aliases = EncryptedTextField(blank=True, default="", help_text="Separated by spaces.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["upload", "position"], name="one_staged_call_per_position")]

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime, timedelta
-from functools import partial
 from itertools import islice
 from zoneinfo import ZoneInfo
 
@@ -14,7 +13,7 @@ from cohorts.calls.files.reader import FileReading, read_files
 from cohorts.calls.files.rows import Row
 from qaproject.common.leases import LeaseLost
 from scoring.intake.deleted_calls import call_key, deleted_ids
-from scoring.intake.file_import import batches, taken_ids, within_retention
+from scoring.intake.file_import import WorkspaceCalls, batches, within_retention
 from scoring.intake.models import DeletedCall
 from scoring.intake.uploads.erasure import drop_file
 from scoring.intake.uploads.models import CALLS_SHOWN, SavedMapping, Stage, StagedCall, Upload
@@ -87,7 +86,7 @@ class Staging:
             [(upload.name, open_pieces(upload, on_piece=self._keep_alive))],
             upload.mapping,
             default_zone=ZoneInfo(upload.time_zone),
-            is_taken=partial(taken_ids, self.workspace),
+            stored=WorkspaceCalls(self.workspace),
             first_rows=first_rows,
             on_progress=lambda share: self._keep_alive(0 if first_rows else READING * share),
         )
@@ -151,6 +150,7 @@ class Staging:
             if call.external_id not in deleted:
                 content = call.model_dump_json(exclude_defaults=True).encode()
                 fields = {"line": row.line, "key": call_key(call.external_id), "size": len(content), "content": content}
+                fields["aliases"] = " ".join(row.aliases)
                 staged.append(
                     StagedCall(workspace=self.workspace, upload=upload, position=position + len(staged), **fields)
                 )

@@ -55,7 +55,7 @@ def _import_batch(upload: Upload) -> None:
         return
     fitting = sum(total <= BATCH_BYTES for total in accumulate(size for _, size in sizes))
     batch = waiting.filter(position__range=(sizes[0][0], sizes[max(fitting, 1) - 1][0]))
-    rows = [Row(staged.line, staged.call) for staged in batch]
+    rows = [Row(staged.line, staged.call, aliases=tuple(staged.aliases.split())) for staged in batch]
     current = [row for row in rows if row.call and not is_expired(workspace, row.call.started_at)]
     batch.delete()
     stored = import_batch(

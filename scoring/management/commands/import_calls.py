@@ -1,7 +1,6 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from cohorts.calls.files.rows import Row
 from cohorts.calls.transcript import storable
 from qaproject import celery
 from qaproject.workspaces.models import Workspace
-from scoring.intake.file_import import batches, import_batch, taken_ids, within_retention
+from scoring.intake.file_import import WorkspaceCalls, batches, import_batch, within_retention
 from scoring.intake.import_options import add_mapping_options, mapping_from
 from scoring.intake.ingest import Receipt, finish_history
 
@@ -49,7 +48,7 @@ class Command(BaseCommand):
                 list(files.items()),
                 mapping,
                 default_zone=workspace.zone,
-                is_taken=partial(taken_ids, workspace),
+                stored=WorkspaceCalls(workspace),
                 on_progress=lambda share: bar.update(READING * share - bar.n),
             ) as reading,
         ):

@@ -116,6 +116,15 @@ def test_a_file_is_previewed_with_its_rejected_rows_before_anything_is_imported(
     assert report.splitlines()[1].startswith('3,"Column ""started_at""')
 
 
+def test_a_file_without_ids_that_is_uploaded_again_in_another_zone_corrects_its_calls(send, press, shown):
+    for zone in ("UTC", "Europe/Berlin"):
+        shown(upload := send("started_at,transcript\n2026-03-14 09:15,User: Hello\n", time_zone=zone))
+        press("start", upload)
+        shown(upload)
+    assert (upload.created, upload.updated) == (0, 1)
+    assert Call.objects.get().started_at == datetime(2026, 3, 14, 8, 15, tzinfo=UTC)
+
+
 @pytest.mark.parametrize(("first", "month"), [("2 March", 3), ("February 3", 2)])
 def test_a_doubtful_date_is_asked_about(send, press, choose, shown, first, month):
     page = shown(upload := send(DOUBTFUL))
