@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from scoring.judge.caching import cached_property
 from scoring.judge.llm.schema import Answer
 
 BOUNDS = ("maxLength", "maxItems")
