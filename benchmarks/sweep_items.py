@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
+from django.test import Client
 from django.urls import reverse
 
 from benchmarks import commands, workload
@@ -79,10 +80,11 @@ class Item:
 
 def every_item(workspace: LargeWorkspace) -> Iterator[Item]:
     rows = _rows(workspace)
+    program, browser = api_client(workspace.team.workspace), signed_in(workspace.team.admin)
     for route in EVERY_ROUTE:
         if not route.endswith(NOT_TIMED):
             yield from _reads(workspace.team, route, rows.url(route))
-            yield from _writes(workspace.team, route, rows.url(route))
+            yield from _writes(program if route.startswith("qa/") else browser, route, rows.url(route))
     for tool in TOOLS:
         arguments = {name: rows.value(name) for name in tool.required} | TOOL_ARGUMENTS.get(tool.name, {})
         yield Item(f"MCP {tool.name}", partial(_call_tool, workspace.team, tool.name, arguments), is_page=True)
@@ -142,10 +144,8 @@ def _first_bytes(team: Team, address: str) -> None:
         next(reply.iter_raw(), None)
 
 
-def _writes(team: Team, route: str, url: str) -> Iterator[Item]:
+def _writes(client: Client, route: str, url: str) -> Iterator[Item]:
     """They run in this process and are rolled back, so that a deletion can be timed too."""
-    is_api = route.startswith("qa/")
-    client = api_client(team.workspace) if is_api else signed_in(team.admin)
 
     def write(method: str) -> int:
         with transaction.atomic():
@@ -153,7 +153,7 @@ def _writes(team: Team, route: str, url: str) -> Iterator[Item]:
             transaction.set_rollback(True)
         return status
 
-    for method in WRITES if is_api else ["post"]:
+    for method in WRITES if route.startswith("qa/") else ["post"]:
         if write(method) not in (403, 404, 405):
             yield Item(_title(method, route), partial(write, method), runs=3)
 
