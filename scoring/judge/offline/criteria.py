@@ -11,7 +11,7 @@ from scoring.judge.language import ENGLISH_ONLY
 from scoring.judge.offline.examples import LIKELIEST, detector, look_for
 from scoring.judge.offline.finding import Found
 from scoring.judge.offline.library import checks
-from scoring.judge.offline.matching import Match, matching_check
+from scoring.judge.offline.matching import Match, matching_check, matching_parts
 from scoring.judge.offline.records import RECORDS
 from scoring.judge.offline.vectors import SentenceModel
 from scoring.judge.offline.wording import Wording, read_wording
@@ -37,6 +37,8 @@ def decide_criterion(criterion: CriterionSpec, evidence: Evidence, load: LoadMod
     found = _by_examples(criterion, wording, evidence, load(), alone=not match) if criterion.examples else None
     if match and not found:
         found = _by_check(match, wording, evidence, load())
+    if not found and (parts := matching_parts(load(), wording)):
+        found = _all_of([_by_check(match, part, evidence, load()) for part, match in parts])
     if found and found.verdict != "unsure":
         return found
     return decision or unsure(wording, evidence, found or Decision(verdict="unsure", reason=NOT_UNDERSTOOD))
@@ -50,7 +52,8 @@ def method_of(criterion: CriterionSpec, load: LoadModel) -> str | None:
         return f"By its exact words: the {wording.role} {'never says' if wording.forbids else 'says'} {words}."
     own = "By your examples" if criterion.examples else ""
     if (match := matching_check(load(), wording)) is None:
-        return f"{own}." if own else None
+        titles = [f"“{each.check.title}”" for _, each in matching_parts(load(), wording)]
+        return f"{own}." if own else f"By the built-in checks {listed(titles)}, all to be met." if titles else None
     check = f"the built-in check “{match.check.title}”{', which must not happen' if match.forbids else ''}."
     return f"{own}, then by {check}" if own else f"By {check}"
 
@@ -124,6 +127,13 @@ def _by_check(match: Match, wording: Wording, evidence: Evidence, model: Sentenc
     elif found.happened is False and not found.turns:
         found = Found(False, f"Looked for “{check.title}”. {found.reason}")
     return _decision(found, forbids=match.forbids)
+
+
+def _all_of(parts: list[Decision]) -> Decision:
+    verdict = min((part.verdict for part in parts), key=("fail", "unsure", "pass", "not_applicable").index)
+    deciding = [part for part in parts if part.verdict == verdict]
+    turns = tuple(sorted({turn for part in deciding for turn in part.turns}))
+    return Decision(verdict=verdict, reason=" ".join(dict.fromkeys(part.reason for part in deciding)), turns=turns)
 
 
 def _doubt(found: Found, match: Match, wording: Wording, evidence: Evidence) -> str:

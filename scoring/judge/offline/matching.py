@@ -19,6 +19,10 @@ TELLING = re.compile(
     r"|reads? out)(?:e|s|es|ed|ing)?\b"
 )
 LISTENER = re.compile(rf"\b(?:(?:to|with|from) )?(?:(?:the |a )?{CALLER}|the {AGENT})(?:'s)?\b(?: know\b)?")
+AND = re.compile(r",? and |, ")
+OWN_VERB = re.compile(r"(?!his |its |this )\w+[^s\W]s \w")
+# With these, the parts are alternatives or have an order, so that each being met is not enough.
+QUALIFIED = re.compile(r"\b(?:or|then|before|first|between|until)\b")
 # They mean little in speech, and much in a criterion.
 SMALL_WORDS = word_set("whether when where who why many much else back next again further other another more")
 # The mean of how alike two wordings are as sentences and word by word, and its lead over any other check's.
@@ -78,6 +82,22 @@ def matching_check(model: SentenceModel, wording: Wording) -> Match | None:
     if left and not _only_narrows(wording, gist, left, _word_likeness(gist, words, best)):
         return None
     return Match(best.name, wording.forbids != best.opposite, frozenset(term(word) or word for word in left))
+
+
+@lru_cache(maxsize=4096)
+def matching_parts(model: SentenceModel, wording: Wording) -> tuple[tuple[Wording, Match], ...]:
+    """For a criterion that asks for several things, a check for each. Empty unless every one has its own."""
+    text = wording.behaviour
+    is_plain = not (wording.forbids or wording.phrases or wording.is_conditional or QUALIFIED.search(text))
+    if wording.role != "agent" or not is_plain:
+        return ()
+    first, *rest = AND.split(text)
+    verb = ASKING.match(first) or TELLING.match(first)
+    # "Asks for the name and the address" has one verb for both.
+    whole = [part if OWN_VERB.match(part) else f"{verb[0]} {part}" if verb else "" for part in rest]
+    parts = [read_wording(part) for part in (first, *whole)]
+    found = [(part, match) for part in parts if (match := matching_check(model, part))]
+    return tuple(found) if rest and len({match.name for _, match in found}) == len(parts) else ()
 
 
 def _could_mean(wording: Wording, gist: Gist, known: KnownWording) -> bool:
