@@ -7,6 +7,7 @@ from django.apps import apps
 from django.db import connection, models, transaction
 
 from cohorts.calls.models import Call
+from scoring.models import Result
 from scoring.results.rollups import fold_some
 
 # What a call or a result has is copied with it, unless only a few calls ever have one.
@@ -17,11 +18,11 @@ TABLES = [Call] + [
     if {"call_id", "result_id"} & {field.column for field in model._meta.concrete_fields}
     and model._meta.model_name not in NOT_COPIED
 ]
-ROUNDS_AT_ONCE = 10
+ROUNDS_AT_ONCE = 50
 # Copies keep their links, and their ids rise from round to round as real ones do.
 NEW_ID = "(lpad(to_hex(x'0f0000000000'::bigint + round), 12, '0') || left(md5({0}::text), 20))::uuid"
-# The rounds of one growth share the same 30 days out between them, in order.
-NEW_TIME = "now() - interval '30 days' * (%(stop)s - round - (hashtext({0}::text) & 65535) / 65536.0) / %(rounds)s"
+# Each batch of copies is a little older than the last. An original's copies in one batch share their time.
+NEW_TIME = "{0} - interval '47 minutes' * %(batch)s"
 COPIED_AS = {
     "id": NEW_ID.format("id"),
     "call_id": NEW_ID.format("call_id"),
@@ -45,7 +46,7 @@ def add_copies(rounds: range) -> None:
         for first in rounds[::ROUNDS_AT_ONCE]:
             with transaction.atomic():
                 for model in TABLES:
-                    _copy(model, range(first, min(first + ROUNDS_AT_ONCE, rounds.stop)), rounds)
+                    _copy(model, range(first, min(first + ROUNDS_AT_ONCE, rounds.stop)))
             while fold_some():
                 pass
     with connection.cursor() as cursor:
@@ -53,14 +54,16 @@ def add_copies(rounds: range) -> None:
         cursor.execute("CHECKPOINT")
 
 
-def _copy(model: type[models.Model], some: range, rounds: range) -> None:
+def _copy(model: type[models.Model], rounds: range) -> None:
     table, columns = model._meta.db_table, [each.column for each in model._meta.concrete_fields if not each.generated]
     values = ", ".join(COPIED_AS.get(column, column) for column in columns)
     with connection.cursor() as cursor:
+        # Only a result's triggers are needed. Checking every link would take longer than the copying.
+        cursor.execute(f"SET LOCAL session_replication_role = {'origin' if model is Result else 'replica'}")
         cursor.execute(
             f"INSERT INTO {table} ({', '.join(columns)}) "
-            f"SELECT {values} FROM unnest(%(some)s::int[]) round, original_{table} ORDER BY round",
-            {"some": list(some), "stop": rounds.stop, "rounds": len(rounds)},
+            f"SELECT {values} FROM unnest(%(rounds)s::int[]) round, original_{table} ORDER BY round",
+            {"rounds": list(rounds), "batch": rounds.stop // ROUNDS_AT_ONCE},
         )
 
 
@@ -73,5 +76,6 @@ def _without_search_indexes() -> Iterator[None]:
         for name, _ in indexes:
             cursor.execute(f"DROP INDEX {name}")
         yield
+        cursor.execute("SET maintenance_work_mem = '1GB'")
         for _, definition in indexes:
             cursor.execute(definition)
