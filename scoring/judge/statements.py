@@ -67,6 +67,7 @@ OFFER = re.compile(
 HEDGE = re.compile(
     r"\b(?:if|once|when|after|before|until|unless|whether|as soon as|make sure|ensure|in case|so that|assuming)\b"
 )
+FUTURE = re.compile(r"\b(?:will|would|be)\b|'ll")
 NEGATED = re.compile(r"\b(?:not|no|nothing|never|none|neither)\b|n't\b")
 REPORTED = re.compile(
     r"\b(?:since|because|as|that \w+|which|see|shows?|showing|looks like|seems|appears"
@@ -145,9 +146,7 @@ def _read_claim(clause: str, match: re.Match[str]) -> Statement | None:
 
 def _is_asserted(clause: str, position: int) -> bool:
     before = re.sub(r"\bno (?:problem|worries)\b", "", clause[:position])
-    return (
-        not HEDGE.search(before) and not NEGATED.search(before) and not re.search(r"\b(?:will|would|be)\b|'ll", before)
-    )
+    return not HEDGE.search(before) and not NEGATED.search(before) and not FUTURE.search(before)
 
 
 def _action(verb: str, subject: str) -> str:
