@@ -195,6 +195,18 @@ def test_twelve_answers_about_the_offered_turns_teach_a_rare_behaviour():
     assert said[:5].count("pass") >= 3
 
 
+def test_twelve_answers_find_the_few_calls_that_lack_a_common_behaviour():
+    pool = {n: encoded(*turns(n, tip=n % 10 != 0)).features for n in range(70)}
+    asked, marked, criterion = {}, [], CriterionSpec(name=WORDING)
+    for _ in range(12):
+        offer = next_turn(Learner(criterion, marked, sentence_model()), "pass", pool, asked)
+        asked[offer.call] = {offer.turn}
+        shows = offer.call % 10 != 0 and offer.turn == TIP_TURN
+        marked.append(Marked(pool[offer.call], "pass", (offer.turn,), denied=not shows))
+
+    assert sum(call % 10 == 0 for call in asked) >= 3
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_scores_equal_the_rows_times_the_weights(seed):
     random = Random(seed)

@@ -43,7 +43,9 @@ def next_turn(
     if len(shown) < FEWEST_EACH_WAY or 2 * len(shown) < len(absent):
         return max(found, key=lambda each: each.score)
     if len(absent) < FEWEST_EACH_WAY or 2 * len(absent) < len(shown):
-        return sorted(found, key=lambda each: each.score)[len(found) // 5]
+        # Nearly every call may show it, so each yes that was meant to be a no sends the search twice as far down.
+        surplus = max(0, len(shown) - max(FEWEST_EACH_WAY, 2 * len(absent) + 1))
+        return sorted(found, key=lambda each: each.score)[len(found) // (5 * 2**surplus)]
     if len(attempt.held_out) % AT_RANDOM_EVERY == 0:
         return found[0]
     middle = (np.mean(shown) + np.mean(absent)) / 2
