@@ -197,3 +197,9 @@ def test_any_wording_gets_a_verdict_with_a_reason_and_real_turns(criteria):
     for decision in assess(conversations.REFUNDED, rubric(*criteria)).criteria:
         assert decision.reason
         assert set(decision.turns) <= set(range(len(conversations.REFUNDED.turns)))
+
+
+def test_a_summary_does_not_pair_an_outcome_with_a_later_question():
+    claim = agent("Your appointment is booked.", tool("book_appointment", {"ok": False}))
+    summary = assess(call(claim, caller("Are you open on Saturdays?"), agent("We are.")), rubric()).summary
+    assert "booked" in summary and "Saturdays" not in summary

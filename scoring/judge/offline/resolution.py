@@ -135,4 +135,8 @@ def _answered(evidence: Evidence) -> Found | None:
 def summary(evidence: Evidence, resolved: Found) -> str:
     if not evidence.questions or evidence.is_foreign:
         return resolved.reason
-    return f"The caller asked {quoted(evidence.questions[0].text)}; {resolved.reason[0].lower()}{resolved.reason[1:]}"
+    first = evidence.questions[0]
+    # An outcome does not answer what was asked after it.
+    if resolved.turns and (first.turn or 0) > max(resolved.turns):
+        return resolved.reason
+    return f"The caller asked {quoted(first.text)}; {resolved.reason[0].lower()}{resolved.reason[1:]}"
