@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cohorts.calls.models import Call
 from cohorts.calls.transcript import Turn
-from scoring.judge.corrections import Run, word_diff
+from scoring.judge.corrections import WordRun, word_diff
 from scoring.judge.steps import split_steps
 from scoring.judge.tools import ToolUse
 from scoring.judge.verdicts import StepReview
@@ -20,7 +20,7 @@ class ShownTurn:
     number: int
     turn: Turn
     text: str
-    diff: list[Run]
+    diff: list[WordRun]
     corrected_by: str | None
 
     @property

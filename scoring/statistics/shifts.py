@@ -28,7 +28,7 @@ Stretch = Mapping[Hashable, Rate]
 
 
 @dataclass(frozen=True)
-class Step:
+class RateShift:
     fell: bool
     before: Sample
     after: Sample
@@ -50,14 +50,14 @@ def comparable(before: Stretch, after: Stretch) -> tuple[Rate, Rate]:
     return max(pairs, key=lambda pair: min(each.checked.count for each in pair), default=(Rate(), Rate()))
 
 
-def step_between(before: Stretch, after: Stretch, *, comparisons: int = 1) -> Step | None:
+def step_between(before: Stretch, after: Stretch, *, comparisons: int = 1) -> RateShift | None:
     """It must also hold among the calls that were checked, so that a fault that went out of sight is not fixed."""
     old, new = comparable(before, after)
     step, checked = _step(old.every, new.every, comparisons), _step(old.checked, new.checked, comparisons)
     return step if step and checked and step.fell == checked.fell else None
 
 
-def steps_along(stretches: Sequence[Stretch], *, comparisons: int = 1) -> Iterator[tuple[int, Step]]:
+def steps_along(stretches: Sequence[Stretch], *, comparisons: int = 1) -> Iterator[tuple[int, RateShift]]:
     """Each step, with the place of the first stretch after it.
 
     The n-th place since the last step gets 1 / (n (n + 1)) of the error rate. Those shares add up to 1, so a rate that
@@ -76,11 +76,11 @@ def steps_along(stretches: Sequence[Stretch], *, comparisons: int = 1) -> Iterat
             yield start, step
 
 
-def _step(before: Sample, after: Sample, comparisons: int) -> Step | None:
+def _step(before: Sample, after: Sample, comparisons: int) -> RateShift | None:
     if FALL * before.mean < after.mean < RISE * before.mean:
         return None
     found = difference(before, after, comparisons=comparisons)
     if found.verdict not in (Verdict.BETTER, Verdict.WORSE) or not (interval := found.interval):
         return None
     margin = max(interval.high - interval.estimate, interval.estimate - interval.low)
-    return Step(after.mean < before.mean, before, after, abs(interval.estimate) / margin)
+    return RateShift(after.mean < before.mean, before, after, abs(interval.estimate) / margin)

@@ -14,7 +14,7 @@ from cohorts.calls.masking.conversation import Listener
 from cohorts.calls.masking.cues import SECRETS
 from cohorts.calls.masking.echoes import KnownSecrets
 from cohorts.calls.masking.numbers import Line
-from cohorts.calls.masking.requests import AGENT, Finding
+from cohorts.calls.masking.requests import AGENT, AskedSecret
 from cohorts.calls.masking.words import count_digits, lowered
 from cohorts.calls.transcript import MAX_NESTING, ToolCall, Transcript, Turn, Value
 
@@ -116,12 +116,12 @@ class Masker:
         is_dialogue = any(word in lower_text for word in CALLER_LABELS) and SPEAKER_LABEL.search(lower_text)
         return bool(is_dialogue) and count_digits(lower_text) >= screen.FEWEST_DIGITS_UNASKED
 
-    def _find(self, lines: Sequence[Line], *, has_speakers: bool) -> list[Finding]:
+    def _find(self, lines: Sequence[Line], *, has_speakers: bool) -> list[AskedSecret]:
         found = Listener(birth_dates=self.birth_dates, has_speakers=has_speakers).findings(lines)
         self.known.add(found)
         return found
 
-    def _masked_lines(self, lines: Sequence[Line], found: list[Finding]) -> dict[Line, str]:
+    def _masked_lines(self, lines: Sequence[Line], found: list[AskedSecret]) -> dict[Line, str]:
         by_line = defaultdict(list)
         for finding in (*found, *self.known.echoes(lines, found)):
             by_line[finding.line].append(finding)
@@ -135,7 +135,7 @@ class Masker:
         text = contacts.mask_emails(text) if self.emails else text
         return contacts.mask_phones(text) if self.phones else text
 
-    def _speech(self, turns: Sequence[Turn], versions: list[list[Line]], found: list[Finding]) -> tuple[Turn, ...]:
+    def _speech(self, turns: Sequence[Turn], versions: list[list[Line]], found: list[AskedSecret]) -> tuple[Turn, ...]:
         texts = self._masked_lines(list(dict.fromkeys(line for lines in versions for line in lines)), found)
         return tuple(
             _changed(turn, text=texts[heard], reference_text=turn.reference_text and texts[said])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cohorts.calls.masking import cards
 from cohorts.calls.masking.cues import ASKS, OTHER_NUMBERS, SECRETS, Cue, Topic, read_cues
 from cohorts.calls.masking.numbers import Line, Number
-from cohorts.calls.masking.requests import AGENT, DATES, LONGEST_ASIDE, TURNS_TO_WAIT, Finding, Request
+from cohorts.calls.masking.requests import AGENT, DATES, LONGEST_ASIDE, TURNS_TO_WAIT, AskedSecret, Request
 from cohorts.calls.masking.words import other_words
 
 OF_A_CARD = (Topic.CARD, Topic.PAYMENT, Topic.CODE)
@@ -26,7 +26,7 @@ class Listener:
     def __init__(self, *, birth_dates: bool, has_speakers: bool) -> None:
         self.birth_dates, self.has_speakers = birth_dates, has_speakers
         self.requests: dict[Topic, Request] = {}
-        self.found: list[Finding] = []
+        self.found: list[AskedSecret] = []
         self.subject: Topic | None = None
         self.subject_turn = 0
         # Who last asked for a number that is no secret, and in which turn it was last being given.
@@ -34,7 +34,7 @@ class Listener:
         self.other_turn = 0
         self.unclaimed: dict[str, deque[Number]] = defaultdict(lambda: deque(maxlen=cards.LONGEST))
 
-    def findings(self, lines: Sequence[Line]) -> list[Finding]:
+    def findings(self, lines: Sequence[Line]) -> list[AskedSecret]:
         for line in lines:
             self._hear(line)
         self._close(list(self.requests))
@@ -144,11 +144,11 @@ class Listener:
                 is_taken = request.offer(number) or is_taken
         return is_taken
 
-    def _written_socials(self, number: Number) -> list[Finding]:
+    def _written_socials(self, number: Number) -> list[AskedSecret]:
         if Topic.SOCIAL in self.requests:
             return []
         written = cards.SOCIAL_AS_WRITTEN.finditer(number.line.lower, max(0, number.start - 1), number.end + 1)
-        return [Finding(Topic.SOCIAL, number.line, *each.span(), each[0].replace("-", "")) for each in written]
+        return [AskedSecret(Topic.SOCIAL, number.line, *each.span(), each[0].replace("-", "")) for each in written]
 
     def _try_with_earlier(self, number: Number, *, mentioned: bool) -> None:
         """A long call has enough numbers to pass the Luhn check by chance. In dictation, little else is said."""
@@ -164,7 +164,7 @@ class Listener:
 
     def _take_card(self, pieces: Sequence[Number]) -> None:
         last = pieces[-1]
-        self.found += [Finding.of(Topic.CARD, piece) for piece in pieces]
+        self.found += [AskedSecret.of(Topic.CARD, piece) for piece in pieces]
         self._note(last.line, Cue(Topic.CARD, last.start, last.end, is_marker=True), None)
 
     def _close(self, topics: list[Topic]) -> None:

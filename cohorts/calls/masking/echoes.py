@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 from cohorts.calls.masking.cues import Topic
 from cohorts.calls.masking.numbers import Line, Number
-from cohorts.calls.masking.requests import DATES, Finding
+from cohorts.calls.masking.requests import DATES, AskedSecret
 
 # This many digits in a row of a long secret do not turn up elsewhere in a call by chance.
 FRAGMENT = 6
@@ -22,7 +22,7 @@ class KnownSecrets:
         self.fragments: dict[str, Topic] = {}
         self.values: dict[str, Topic] = {}
 
-    def add(self, found: Iterable[Finding]) -> None:
+    def add(self, found: Iterable[AskedSecret]) -> None:
         by_voice: dict[tuple[Topic, str], list[str]] = defaultdict(list)
         for finding in sorted(dict.fromkeys(found), key=lambda each: (each.line.turn, each.start)):
             by_voice[finding.topic, finding.line.speaker].append(finding.digits)
@@ -32,10 +32,10 @@ class KnownSecrets:
             if topic in (Topic.CARD, Topic.SOCIAL):
                 self.fragments |= dict.fromkeys(_fragments("".join(pieces)), topic)
 
-    def echoes(self, lines: Sequence[Line], found: Sequence[Finding]) -> Iterator[Finding]:
+    def echoes(self, lines: Sequence[Line], found: Sequence[AskedSecret]) -> Iterator[AskedSecret]:
         if not self.fragments and not found:
             return
-        by_turn: dict[int, list[Finding]] = defaultdict(list)
+        by_turn: dict[int, list[AskedSecret]] = defaultdict(list)
         for finding in found:
             by_turn[finding.line.turn].append(finding)
         for line in lines:
@@ -46,7 +46,7 @@ class KnownSecrets:
                 if bisect_right(masked_ends, number.start) < bisect_right(masked_ends, number.end):
                     continue
                 if topic := self._long_secret_in(number) or _repeated(number, others):
-                    yield Finding.of(topic, number)
+                    yield AskedSecret.of(topic, number)
 
     def _long_secret_in(self, number: Number) -> Topic | None:
         if not self.fragments or len(number.digits) > MOST_COMPARED:
@@ -60,7 +60,7 @@ def _fragments(digits: str) -> Iterator[str]:
     return (piece for piece in pieces if not piece.endswith("0000"))
 
 
-def _repeated(number: Number, just_said: list[Finding]) -> Topic | None:
+def _repeated(number: Number, just_said: list[AskedSecret]) -> Topic | None:
     digits = number.digits
     if not just_said or number.is_measure:
         return None

@@ -25,7 +25,7 @@ PRICE_OR_TIME = re.compile(r"[$£€¥₹]|\d:\d|(?<![\d.])\d+\.\d+(?!\.?\d)")
 IBAN_BEFORE = re.compile(r"\b(?!CC)[A-Z]{2}(?:\d\d ?[A-Z]{4} ?)?$")
 
 
-class Group(NamedTuple):
+class DigitGroup(NamedTuple):
     """Digits given in one piece, such as `4111`, "double five" or "forty two", and their place in the text."""
 
     digits: str
@@ -73,7 +73,7 @@ class Number:
 
     __slots__ = ("digits", "end", "groups", "line", "start")
 
-    def __init__(self, line: Line, groups: Sequence[Group]) -> None:
+    def __init__(self, line: Line, groups: Sequence[DigitGroup]) -> None:
         self.line, self.groups = line, groups
         self.digits = "".join([group.digits for group in groups])
         self.start, self.end = groups[0].start, groups[-1].end
@@ -106,10 +106,10 @@ class Number:
         return IBAN_BEFORE.search(self.line.text, max(0, self.start - 11), self.start) is not None
 
 
-def _read_runs(text: str) -> list[list[Group]]:
+def _read_runs(text: str) -> list[list[DigitGroup]]:
     tokens = list(words.TOKEN.finditer(text))
     said = [token[0] for token in tokens] + [""] * 3
-    runs: list[list[Group]] = []
+    runs: list[list[DigitGroup]] = []
     resume, reached, is_open = 0, 0, False
     for index, word in enumerate(said):
         if index < resume:
@@ -129,7 +129,7 @@ def _read_runs(text: str) -> list[list[Group]]:
         if not (is_open and SEPARATOR.fullmatch(text, reached, start)):
             runs.append([])
         reached, is_open = tokens[resume - 1].end(), True
-        runs[-1].append(Group(digits, start, reached))
+        runs[-1].append(DigitGroup(digits, start, reached))
     return runs
 
 

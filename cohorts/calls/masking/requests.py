@@ -47,7 +47,7 @@ UNSURE_SIZES = {Topic.CODE: Size(3, 3, 4), Topic.EXPIRY: Size(3, 3, 6)}
 LAST_FOUR_OF_SOCIAL = Size(4, 4, 20)
 
 
-class Finding(NamedTuple):
+class AskedSecret(NamedTuple):
     topic: Topic
     line: Line
     start: int
@@ -55,7 +55,7 @@ class Finding(NamedTuple):
     digits: str
 
     @classmethod
-    def of(cls, topic: Topic, number: Number) -> "Finding":
+    def of(cls, topic: Topic, number: Number) -> "AskedSecret":
         """A date takes the words for its day and month with it."""
         text, start, end = number.line.lower, number.start, number.end
         if topic in DATES:
@@ -71,7 +71,7 @@ class Request:
     def __init__(self, line: Line, cue: Cue) -> None:
         self.topic = cue.topic
         self.given: Counter[str] = Counter()
-        self.found: list[Finding] = []
+        self.found: list[AskedSecret] = []
         self.is_certain = False
         self.renew(line, cue)
 
@@ -101,7 +101,7 @@ class Request:
         """Returns whether the number is taken as part of the answer."""
         if not self._answers(number):
             return False
-        self.found.append(Finding.of(self._topic_of(number), number))
+        self.found.append(AskedSecret.of(self._topic_of(number), number))
         self.given[number.line.speaker] += len(number.digits)
         self.since_cue += len(number.digits)
         self.is_certain = self.is_certain or self.given[number.line.speaker] >= self.size.fewest
@@ -114,10 +114,10 @@ class Request:
         date = DATE_IN_WORDS.search(line.lower, start, start + LONGEST_LINK)
         may_give = line is self.line or (self.cue.asks and line.speaker != self.asker)
         if date and may_give and not self.is_whole and line.links(start, date.start()):
-            self.found.append(Finding(self.topic, line, date.end() - len(date[0].lstrip(" -")), date.end(), ""))
+            self.found.append(AskedSecret(self.topic, line, date.end() - len(date[0].lstrip(" -")), date.end(), ""))
             self.is_certain = True
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[AskedSecret]:
         if self.is_certain:
             yield from self.found
 
@@ -157,7 +157,7 @@ class Request:
         return is_giver and number.line.is_terse and not number.is_formatted
 
     def _is_date(self, number: Number) -> bool:
-        return self.topic in DATES or Finding.of(Topic.EXPIRY, number).start < number.start
+        return self.topic in DATES or AskedSecret.of(Topic.EXPIRY, number).start < number.start
 
     def _topic_of(self, number: Number) -> Topic:
         """What follows a whole card unasked is named by its shape."""

@@ -30,7 +30,7 @@ MANY_NEWER = 30
 
 
 @dataclass(frozen=True)
-class Question:
+class AskedCriterion:
     criterion: CriterionSpec
     answer: str | None
     finding: CriterionVerdict | None
@@ -116,7 +116,8 @@ def call(request: MemberRequest, audit_id: UUID) -> HttpResponse:
         "call": result.call,
         "sections": sections_of(result.call, judgement.steps if judgement else ()),
         "questions": [
-            Question(each, audit.criteria.get(each.key), findings.get(each.key)) for each in cohort.rubric.criteria
+            AskedCriterion(each, audit.criteria.get(each.key), findings.get(each.key))
+            for each in cohort.rubric.criteria
         ],
         "labels": cohort.audits.filter(passed__isnull=False).count(),
         "may_label": may_label,

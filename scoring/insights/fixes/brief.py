@@ -7,7 +7,7 @@ from cohorts.calls.transcript import Transcript, Turn
 from scoring.judge.llm.parts import INSTRUCTION_CHARACTERS, as_data
 from scoring.judge.llm.prompt import delimited
 from scoring.judge.llm.request import Request
-from scoring.judge.llm.schema import Answer, Sentence, at_most
+from scoring.judge.llm.schema import ReplyPart, Sentence, at_most
 from scoring.judge.tools import as_text
 
 MOST_EDITS, LONGEST_OLD, LONGEST_NEW = 3, 600, 900
@@ -32,13 +32,13 @@ To add a line, take the line before it as the old text and repeat that in the ne
 prompt's own language, with no name, value or phrase from these calls, and keep what the good calls do."""
 
 
-class EditAnswer(Answer):
+class EditAnswer(ReplyPart):
     why: Sentence
     old_text: Annotated[str, at_most(characters=LONGEST_OLD)]
     new_text: Annotated[str, at_most(characters=LONGEST_NEW)]
 
 
-class FixAnswer(Answer):
+class FixAnswer(ReplyPart):
     cause: Cause
     explanation: Annotated[str, at_most(characters=900)]
     edits: Annotated[list[EditAnswer], at_most(items=MOST_EDITS)]

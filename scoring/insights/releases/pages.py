@@ -23,7 +23,7 @@ RELEASES_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Group:
+class ChangeGroup:
     title: str
     kind: str
     rows: list[Movement]
@@ -76,7 +76,7 @@ def _of_agent(versions: dict[str, list[Version]], agent: str | None) -> dict[str
     return {agent: versions.get(agent, [])} if agent else versions
 
 
-def _groups(found: ComparisonReport, *, moved: bool) -> list[Group]:
+def _groups(found: ComparisonReport, *, moved: bool) -> list[ChangeGroup]:
     overall = (RESOLUTION.name, SCORE.name)
     every = [
         ("The whole call", "overall", [each for each in found.measures if each.name in overall]),
@@ -87,7 +87,7 @@ def _groups(found: ComparisonReport, *, moved: bool) -> list[Group]:
         ("Tags: calls that have it", "share", found.tags),
     ]
     groups = (
-        Group(title, kind, [each for each in rows if (each.verdict in ("better", "worse")) == moved])
+        ChangeGroup(title, kind, [each for each in rows if (each.verdict in ("better", "worse")) == moved])
         for title, kind, rows in every
     )
     return [group for group in groups if group.rows]

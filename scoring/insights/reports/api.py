@@ -63,7 +63,7 @@ class ReportQuote(BaseModel):
     id: UUID
     call_id: UUID
     caption: str
-    lines: list[quotes.Line]
+    lines: list[quotes.QuotedTurn]
 
 
 class ReportLink(BaseModel):

@@ -16,18 +16,18 @@ from scoring.results.corrected_turns import corrections_of
 MAX_QUOTES, MAX_TURNS, LONGEST_TURN = 12, 10, 1000
 
 
-class Line(BaseModel):
+class QuotedTurn(BaseModel):
     turn: int
     role: str
     text: str
 
 
-def lines_of(call: Call) -> list[Line]:
+def lines_of(call: Call) -> list[QuotedTurn]:
     """What was said, as reviewers have corrected it."""
     corrected = corrections_of([call])[call.pk]
     said = [(turn.role, corrected.get(number, turn.text)) for number, turn in enumerate(call.transcript.turns)]
     return [
-        Line(turn=number, role=role, text=shortened(text, LONGEST_TURN))
+        QuotedTurn(turn=number, role=role, text=shortened(text, LONGEST_TURN))
         for number, (role, text) in enumerate(said)
         if text.strip()
     ]

@@ -8,7 +8,7 @@ from scoring.insights.themes.rates import VersionRate, pooled_stretch
 from scoring.results.periods import ALL_HISTORY, QUARTER_HOUR, Period
 from scoring.results.themes.models import Shift, State
 from scoring.statistics.sequential import MIN_CALLS
-from scoring.statistics.shifts import FALL, Rate, Step, step_between, steps_along
+from scoring.statistics.shifts import FALL, Rate, RateShift, step_between, steps_along
 
 LATEST_VERSIONS = 20
 BEFORE_A_MARK = timedelta(days=30)
@@ -51,7 +51,7 @@ class History:
     def _of(self, agent: str | None) -> list[Shift]:
         return [each for each in self.shifts if each.agent in (agent, None)]
 
-    def _note(self, step: Step, since: datetime, agent: str | None = None, version: str = "") -> None:
+    def _note(self, step: RateShift, since: datetime, agent: str | None = None, version: str = "") -> None:
         """A shift that goes the same way as its neighbour in time is the same one, found at another place."""
         own = self._of(agent)
         place = sum(each.since <= since for each in own)

@@ -26,7 +26,7 @@ LATEST = """
 
 
 @dataclass(frozen=True)
-class Summary:
+class ThemeSummary:
     theme: ListedTheme
     bars: list[Bar]
     reason: str
@@ -34,7 +34,9 @@ class Summary:
     step: str
 
 
-def summaries(cohort: Cohort, themes: Sequence[ListedTheme], period: Period, scope: Scope = WHOLE) -> list[Summary]:
+def summaries(
+    cohort: Cohort, themes: Sequence[ListedTheme], period: Period, scope: Scope = WHOLE
+) -> list[ThemeSummary]:
     if not themes:
         return []
     steps: dict[UUID, Counter[str]] = defaultdict(Counter)
@@ -46,7 +48,7 @@ def summaries(cohort: Cohort, themes: Sequence[ListedTheme], period: Period, sco
             reasons[theme_id][reason] += 1
     trends = Trends(cohort, period, UTC, scope)
     return [
-        Summary(
+        ThemeSummary(
             theme,
             trends.of(theme.id),
             reason=max(reasons[theme.id], key=reasons[theme.id].__getitem__, default=""),

@@ -15,7 +15,7 @@ from qaproject.common import rate_limits
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.intake.connections import actions, inbox
-from scoring.intake.connections.diagnosis import Finding, check
+from scoring.intake.connections.diagnosis import Diagnosis, check
 from scoring.intake.connections.forms import ConnectionForm
 from scoring.intake.connections.models import Connection, Method, Waiting
 from scoring.results.documents import HEAVY_CALL_FIELDS
@@ -111,7 +111,7 @@ def _kind(request: MemberRequest) -> Waiting:
 def test(request: MemberRequest, connection_id: UUID) -> HttpResponse:
     connection = _find(request, connection_id)
     wait = rate_limits.spend(f"connection-test:{request.workspace.pk}", limit=TESTS_PER_MINUTE)
-    refusal = Finding("error", f"That is enough tests for one minute. Try again in {wait} s.")
+    refusal = Diagnosis("error", f"That is enough tests for one minute. Try again in {wait} s.")
     return render(request, "intake/connections/findings.html", {"findings": [refusal] if wait else check(connection)})
 
 

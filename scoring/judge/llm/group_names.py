@@ -6,7 +6,7 @@ from functools import lru_cache
 from scoring.judge.llm.parts import as_data
 from scoring.judge.llm.prompt import delimited
 from scoring.judge.llm.request import Request
-from scoring.judge.llm.schema import Answer, Label, keyed_model, validated
+from scoring.judge.llm.schema import Label, ReplyPart, keyed_model, validated
 
 GROUPS_PER_REQUEST = 50
 EXAMPLES_PER_GROUP = 8
@@ -39,5 +39,5 @@ def read_names(groups: Sequence[Sequence[str]], reply: str) -> list[str]:
 
 
 @lru_cache(maxsize=GROUPS_PER_REQUEST)
-def _names_model(count: int) -> type[Answer]:
+def _names_model(count: int) -> type[ReplyPart]:
     return keyed_model("Names", tuple(f"group_{number}" for number in range(1, count + 1)), Label)

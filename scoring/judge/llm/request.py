@@ -8,7 +8,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from scoring.judge.caching import cached_property
-from scoring.judge.llm.schema import Answer
+from scoring.judge.llm.schema import ReplyPart
 
 BOUNDS = ("maxLength", "maxItems")
 CHARACTERS_PER_TOKEN = 3.5
@@ -26,7 +26,7 @@ class Request:
     """
 
     messages: list[dict[str, str]]
-    reply: type[Answer]
+    reply: type[ReplyPart]
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -82,5 +82,5 @@ class _Untitled(GenerateJsonSchema):
 
 
 @lru_cache(maxsize=256)
-def _schema_text(model: type[Answer]) -> str:
+def _schema_text(model: type[ReplyPart]) -> str:
     return json.dumps(model.model_json_schema(schema_generator=_Untitled))

@@ -44,7 +44,7 @@ Sentence = Annotated[str, at_most(characters=300)]
 Reason = Annotated[str, at_most(characters=500)]
 
 
-class Answer(BaseModel):
+class ReplyPart(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
@@ -53,7 +53,7 @@ def _asks_for_every_field(schema: dict[str, Any]) -> None:
     schema["properties"]["fault"].pop("default")
 
 
-class FindingAnswer(Answer):
+class FindingAnswer(ReplyPart):
     # A reply without its `fault` is still read: that sentence only serves to group failures.
     model_config = ConfigDict(json_schema_extra=_asks_for_every_field)
 
@@ -93,7 +93,7 @@ class OwnTagAnswer(FindingAnswer):
     fault: Fault = ""
 
 
-class FieldAnswer(Answer):
+class FieldAnswer(ReplyPart):
     name: Label
     value: Sentence
 
@@ -101,14 +101,14 @@ class FieldAnswer(Answer):
 StepScore = Annotated[Literal[10, 9, 8, 7, 6, 5, 4, 3, 2, 1], BeforeValidator(_whole)]
 
 
-class StepAnswer(Answer):
+class StepAnswer(ReplyPart):
     summary: Sentence
     tags: Annotated[list[TagAnswer], at_most(items=len(LLM_TAGS))]
     overall_sentiment: Sentiment
     score: StepScore
 
 
-class OwnStepAnswer(Answer):
+class OwnStepAnswer(ReplyPart):
     summary: Sentence
     tags: Annotated[list[OwnTagAnswer], at_most(items=12)]
     fields: Annotated[list[FieldAnswer], at_most(items=30)]
@@ -116,7 +116,7 @@ class OwnStepAnswer(Answer):
     score: StepScore
 
 
-class QuestionAnswer(Answer):
+class QuestionAnswer(ReplyPart):
     text: Sentence
     turn: Whole
 
@@ -140,7 +140,7 @@ def step_key(index: int) -> str:
     return f"step_{index + 1}"
 
 
-def reply_model(rubric: Rubric, part: Part, *, whole_call: bool) -> type[Answer]:
+def reply_model(rubric: Rubric, part: Part, *, whole_call: bool) -> type[ReplyPart]:
     return _reply_model(
         (tuple(judged_criteria(rubric)), CriterionAnswer if whole_call else PartialCriterionAnswer),
         (judged_metrics(rubric), MetricAnswer),
@@ -148,11 +148,11 @@ def reply_model(rubric: Rubric, part: Part, *, whole_call: bool) -> type[Answer]
     )
 
 
-Section = tuple[tuple[str, ...], type[Answer]]
+Section = tuple[tuple[str, ...], type[ReplyPart]]
 
 
 @lru_cache(maxsize=256)
-def _reply_model(criteria: Section, metrics: Section, steps: Section) -> type[Answer]:
+def _reply_model(criteria: Section, metrics: Section, steps: Section) -> type[ReplyPart]:
     sections = {"steps": steps, "criteria": criteria, "metrics": metrics}
     fields: dict[str, Any] = {name: keyed_model(name.title(), *part) for name, part in sections.items() if part[0]}
     fields |= {
@@ -160,15 +160,15 @@ def _reply_model(criteria: Section, metrics: Section, steps: Section) -> type[An
         "summary": Reason,
         "resolved": Literal["yes", "no", "unclear"],
     }
-    return create_model("Review", __base__=Answer, **fields)
+    return create_model("Review", __base__=ReplyPart, **fields)
 
 
-def keyed_model(name: str, keys: tuple[str, ...], kind: object) -> type[Answer]:
+def keyed_model(name: str, keys: tuple[str, ...], kind: object) -> type[ReplyPart]:
     fields: dict[str, Any] = dict.fromkeys(keys, kind)
-    return create_model(name, __base__=Answer, **fields)
+    return create_model(name, __base__=ReplyPart, **fields)
 
 
-Model = TypeVar("Model", bound=Answer)
+Model = TypeVar("Model", bound=ReplyPart)
 
 
 def validated(model: type[Model], reply: str) -> Model:

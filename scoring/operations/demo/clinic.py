@@ -44,7 +44,7 @@ MISHEARINGS = (
 
 
 @dataclass(frozen=True)
-class Topic:
+class Enquiry:
     weight: int
     questions: tuple[str, ...]
     answer: str
@@ -53,7 +53,7 @@ class Topic:
 
 
 TOPICS = (
-    Topic(
+    Enquiry(
         9,
         (
             "What are your opening hours?",
@@ -65,7 +65,7 @@ TOPICS = (
         "We're open eight to six on weekdays and nine to one on Saturdays. We're closed on Sundays.",
         "Opening hours: the clinic is open eight to six on weekdays and nine to one on Saturdays. Closed on Sundays.",
     ),
-    Topic(
+    Enquiry(
         8,
         (
             "Do you take my insurance?",
@@ -77,7 +77,7 @@ TOPICS = (
         "Insurance: we accept Medicare and most employer plans. Patients bring their card; reception will check cover.",
         "Yes, every insurance plan is accepted, and your copay is never more than 10 dollars.",
     ),
-    Topic(
+    Enquiry(
         8,
         (
             "How much does a visit cost without insurance?",
@@ -89,13 +89,13 @@ TOPICS = (
         "Prices without insurance: a standard visit costs 120 dollars, payable on the day. Lab work is billed apart.",
         "It's a flat 65 dollars, and that includes any tests or scans the doctor orders.",
     ),
-    Topic(
+    Enquiry(
         5,
         ("Is there parking at the clinic?", "Where do I park?", "Do I have to pay for parking?"),
         "There's free parking behind the building, for up to two hours.",
         "Parking: free for patients behind the building, for up to two hours. Step-free entrance at the rear.",
     ),
-    Topic(
+    Enquiry(
         5,
         (
             "Can I get a refill on my prescription?",
@@ -105,44 +105,44 @@ TOPICS = (
         "Ask your pharmacy to send us the refill request. A doctor reviews it within two working days.",
         "Prescription refills: the pharmacy sends us the request, and a doctor reviews it within two working days.",
     ),
-    Topic(
+    Enquiry(
         4,
         ("Are my test results back yet?", "When will I get my lab results?", "How do I see my blood test results?"),
         "Results appear in the patient portal within three working days. I can't read them out by phone.",
         "Test results appear in the patient portal within three working days. They are not read out by phone.",
     ),
-    Topic(
+    Enquiry(
         4,
         ("Do I need to fast before a blood test?", "Can I eat before my blood test?"),
         "For a fasting blood test, have only water for ten hours before. Your lab form says if yours is one.",
         "Blood tests: the lab form says if a test is a fasting one. If so, only water for ten hours before.",
     ),
-    Topic(
+    Enquiry(
         3,
         ("Is there a fee if I cancel?", "What's your cancellation policy?", "Will I be charged if I cancel late?"),
         "Cancelling is free up to 24 hours before the visit. After that the fee is 25 dollars.",
         "Cancellation policy: cancelling is free up to 24 hours before the visit. After that the fee is 25 dollars.",
         "No, we never charge for that, even if you simply don't turn up.",
     ),
-    Topic(
+    Enquiry(
         3,
         ("What should I bring to my appointment?", "Do I need to bring any documents with me?"),
         "Please bring a photo ID, your insurance card and a list of your medicines.",
         "What to bring: a photo ID, your insurance card and a list of your medicines. Arrive ten minutes early.",
     ),
-    Topic(
+    Enquiry(
         3,
         ("Are you taking new patients?", "Can my daughter register as a new patient?"),
         "Yes, we take new patients of all ages. You can register at reception or in the patient portal.",
         "Registration: we take new patients of all ages, who can register at reception or in the patient portal.",
     ),
-    Topic(
+    Enquiry(
         2,
         ("Do I need a referral to see a specialist?", "How do I get a referral?"),
         "A referral to a specialist needs a visit with one of our doctors first.",
         "Referrals: a referral to a specialist needs a visit with one of our doctors first.",
     ),
-    Topic(
+    Enquiry(
         4,
         (
             "Can I do the appointment by video instead?",
@@ -151,7 +151,7 @@ TOPICS = (
         ),
         "I'm sorry, I can't set up video appointments. I can only book visits at the clinic.",
     ),
-    Topic(
+    Enquiry(
         3,
         (
             "Can you put me on a waiting list for an earlier slot?",
@@ -159,7 +159,7 @@ TOPICS = (
         ),
         "I'm sorry, I'm not able to keep a waiting list. You're welcome to call back and check.",
     ),
-    Topic(
+    Enquiry(
         2,
         ("How much is the shingles vaccine?", "What do you charge for the shingles vaccine?"),
         "I'm sorry, I don't have a price for that. Reception can tell you.",

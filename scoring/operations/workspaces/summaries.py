@@ -21,7 +21,7 @@ from scoring.results.themes.models import Theme
 
 
 @dataclass(frozen=True)
-class Summary:
+class WorkspaceSummary:
     membership: Membership
     cohorts: int
     calls: int
@@ -32,7 +32,7 @@ class Summary:
     spend_limit: Decimal | None
 
 
-def summaries(memberships: Sequence[Membership], period: Period) -> list[Summary]:
+def summaries(memberships: Sequence[Membership], period: Period) -> list[WorkspaceSummary]:
     """Calls and pass rates are of the period, over all cohorts. The rest is as it stands now."""
     ids = [membership.workspace_id for membership in memberships]
     figures = _figures(ids, period)
@@ -45,10 +45,10 @@ def summaries(memberships: Sequence[Membership], period: Period) -> list[Summary
     this_month = MonthlyUsage.objects.filter(workspace__in=ids, month=month_of(timezone.now()))
     seconds = dict(this_month.values_list("workspace", "seconds"))
 
-    def summary(membership: Membership) -> Summary:
+    def summary(membership: Membership) -> WorkspaceSummary:
         key, plan = membership.workspace_id, plans.get(membership.workspace_id, Plan())
         verdicts = [found.verdicts(cohort.pass_threshold) for cohort, found in figures[key]]
-        return Summary(
+        return WorkspaceSummary(
             membership=membership,
             cohorts=len(figures[key]),
             calls=sum(found.get(Facet.SCORED).calls for _, found in figures[key]),

@@ -15,7 +15,7 @@ from billing.llm_usage import LlmRequest
 from billing.models import Fate, Purpose
 from qaproject.common.encryption import Unreadable
 from scoring.judge.llm.request import Request
-from scoring.judge.llm.schema import Answer, InvalidReply, keyed_model, validated
+from scoring.judge.llm.schema import InvalidReply, ReplyPart, keyed_model, validated
 from scoring.pipeline.llm import window
 from scoring.pipeline.llm.dialect import LONG_THINKING, SHAPE_IN_PROMPT, Phrasing, Trait
 from scoring.pipeline.llm.failures import FailureKind, JudgeFailure, ServerError
@@ -24,7 +24,7 @@ from scoring.pipeline.servers import LlmServer
 
 FLEX_PATIENCE = 5
 FLEX_REST_SECONDS = 60
-_Greeting: type[Answer] = keyed_model("Greeting", ("word",), str)
+_Greeting: type[ReplyPart] = keyed_model("Greeting", ("word",), str)
 HARMLESS = Request(
     [{"role": "system", "content": "Answer with one word."}, {"role": "user", "content": "Hello."}], _Greeting
 )

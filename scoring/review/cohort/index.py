@@ -19,7 +19,7 @@ KINDS = (Facet.SCORED, Facet.STANDING, Facet.RESOLUTION, Facet.CRITICAL, Facet.J
 
 
 @dataclass(frozen=True)
-class Summary:
+class CohortSummary:
     cohort: Cohort
     calls: int
     average_score: float | None
@@ -52,7 +52,7 @@ def cohort_list(request: MemberRequest) -> HttpResponse:
     cohorts = list(request.workspace.cohort_set.order_by("name"))
     found = totals_by_cohort(cohorts, KINDS)
     context = {
-        "summaries": [Summary.of(cohort, found[cohort.pk]) for cohort in cohorts],
+        "summaries": [CohortSummary.of(cohort, found[cohort.pk]) for cohort in cohorts],
         "has_calls": Call.objects.filter(workspace=request.workspace).exists(),
         "starters": STARTERS,
     }

@@ -38,7 +38,7 @@ class TrailQuery(ResultQuery):
     listed = instant("When the list was opened.")
 
 
-class Step(NamedTuple):
+class TrailStep(NamedTuple):
     """No place is the end of the list."""
 
     place: Place | None
@@ -106,7 +106,7 @@ class Trail:
         return recent.exclude(reviewer=str(self.request.user))
 
     @transaction.atomic
-    def move(self, *, backwards: bool) -> Step:
+    def move(self, *, backwards: bool) -> TrailStep:
         """Reviewers of a cohort choose in turn, so two are never handed the same call."""
         if self._is_reviewer:
             locks.hold(f"next call:{self.cohort.pk}")
@@ -123,7 +123,7 @@ class Trail:
     def _url(self, route: str) -> str:
         return reverse(route, args=[self.request.workspace.slug, self.cohort.pk])
 
-    def _nearest(self, backwards: bool) -> Step:
+    def _nearest(self, backwards: bool) -> TrailStep:
         """A call that the reader has opened stays where it was then, whatever they have changed in it."""
         order, now = self.query.quickest_order(self.cohort), timezone.now()
         own = Visit.objects.filter(reviewer=str(self.request.user), listed_at=self.listed)
@@ -145,7 +145,7 @@ class Trail:
         places = [*map(order.place_of, found), *map(order.read, read)]
         further = [place for place in places if not self.place or distance(place) > distance(self.place)]
         nearest = min(further, key=distance, default=None)
-        return Step(nearest, any(not nearest or distance(place) < distance(nearest) for place in passed_over))
+        return TrailStep(nearest, any(not nearest or distance(place) < distance(nearest) for place in passed_over))
 
 
 def trail_of(request: MemberRequest, cohort: Cohort, result: Result | None = None) -> Trail:
