@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from cohorts.calls.transcript import Transcript, Turn
-from scoring.judge.caching import cached_property
 from scoring.judge.statements import Statement, read_statements
 from scoring.judge.steps import Step, split_steps
 from scoring.judge.text import folded, is_backchannel, sentences, spoken_words

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import UTC, tzinfo
+from functools import cached_property
 from typing import Any
 
 from cohorts.calls.transcript import Transcript
-from scoring.judge.caching import cached_property
 from scoring.judge.claims import FalseClaim, false_claims
 from scoring.judge.corrections import corrected
 from scoring.judge.dialogue import Dialogue

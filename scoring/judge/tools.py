@@ -4,10 +4,10 @@ import json
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from cohorts.calls.transcript import ToolCall
-from scoring.judge.caching import cached_property
 from scoring.judge.text import shortened, word_set
 from scoring.judge.vocabulary import ACTION_TERMS, name_words, term, terms
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
+from functools import cached_property
 from typing import Protocol
 
 from django.conf import settings
@@ -19,7 +20,6 @@ from cohorts.models import Cohort
 from cohorts.rubric import Rubric
 from qaproject.workspaces.models import Workspace
 from scoring.judge.assessment import REVISION
-from scoring.judge.caching import cached_property
 from scoring.judge.embedding import ModelUnavailable
 from scoring.judge.evidence import Evidence
 from scoring.judge.llm.prompt import LESSON_GUIDANCE, build_requests, guidance

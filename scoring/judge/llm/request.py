@@ -2,12 +2,11 @@
 
 import json
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from scoring.judge.caching import cached_property
 from scoring.judge.llm.schema import ReplyPart
 
 BOUNDS = ("maxLength", "maxItems")

@@ -4,12 +4,11 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from scoring.judge.caching import cached_property
 from scoring.judge.dialogue import Dialogue, sentence
 from scoring.judge.offline.passages import LONG_SENTENCE, Passages
 from scoring.judge.offline.vectors import SENTENCES_REMEMBERED, SentenceModel, with_shapes
