@@ -15,6 +15,7 @@ class Starter:
     pass_threshold: float = 70
 
 
+IF_BOOKING = "If the caller wants to book, move or cancel something,"
 STARTERS = {
     "booking": Starter(
         "Booking",
@@ -23,13 +24,18 @@ STARTERS = {
         (
             CriterionSpec(
                 name="Identifies the caller",
-                description="The agent asks for the caller's name or verifies their identity.",
+                description=f"{IF_BOOKING} the agent asks for the caller's name or verifies their identity.",
             ),
-            CriterionSpec(name="Offers available times", description="The agent offers available times or options."),
-            CriterionSpec(name="Confirms the details", description="The agent reads the details back to the caller."),
+            CriterionSpec(
+                name="Offers available times",
+                description="If the caller wants to book or move something, the agent offers available times.",
+            ),
+            CriterionSpec(
+                name="Confirms the details", description=f"{IF_BOOKING} the agent reads the details back to the caller."
+            ),
             CriterionSpec(
                 name="Completes the booking",
-                description="The agent books, moves or cancels what the caller asked for.",
+                description=f"{IF_BOOKING} the agent carries out the request.",
                 weight=2,
             ),
         ),

@@ -203,3 +203,11 @@ def test_a_summary_does_not_pair_an_outcome_with_a_later_question():
     claim = agent("Your appointment is booked.", tool("book_appointment", {"ok": False}))
     summary = assess(call(claim, caller("Are you open on Saturdays?"), agent("We are.")), rubric()).summary
     assert "booked" in summary and "Saturdays" not in summary
+
+
+def test_the_booking_starter_does_not_fail_a_call_that_asks_for_no_booking():
+    enquiry = call(
+        agent("Elm Clinic, how can I help?"), caller("Is there parking?"), agent("Yes, behind the building.")
+    )
+    found = assess(enquiry, Rubric(criteria=STARTERS["booking"].criteria)).criteria
+    assert {each.verdict for each in found} == {"not_applicable"}

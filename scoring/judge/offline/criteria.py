@@ -11,7 +11,7 @@ from scoring.judge.language import ENGLISH_ONLY
 from scoring.judge.offline.examples import LIKELIEST, detector, look_for
 from scoring.judge.offline.finding import Found
 from scoring.judge.offline.library import checks
-from scoring.judge.offline.matching import Match, matching_check, matching_parts
+from scoring.judge.offline.matching import Match, matching_check, matching_condition, matching_parts
 from scoring.judge.offline.records import RECORDS
 from scoring.judge.offline.vectors import SentenceModel
 from scoring.judge.offline.wording import Wording, read_wording
@@ -28,6 +28,13 @@ NOT_UNDERSTOOD = "The offline judge has no check like this one. It needs teachin
 
 def decide_criterion(criterion: CriterionSpec, evidence: Evidence, load: LoadModel) -> Decision:
     wording = read_wording(criterion.wording)
+    if wording.is_conditional and not wording.phrases and (split := matching_condition(load(), wording)):
+        situation, demand = split
+        return _if_it_arose(situation, _decide(criterion, demand, evidence, load), evidence, load())
+    return _decide(criterion, wording, evidence, load)
+
+
+def _decide(criterion: CriterionSpec, wording: Wording, evidence: Evidence, load: LoadModel) -> Decision:
     decision = _by_phrases(wording, evidence) if wording.is_exact else None
     if decision and not (criterion.examples and not decision.turns):
         return decision
@@ -50,6 +57,9 @@ def method_of(criterion: CriterionSpec, load: LoadModel) -> str | None:
     if wording.is_exact:
         words = listed(map(quoted, wording.phrases), "or" if _any_will_do(wording) else "and")
         return f"By its exact words: the {wording.role} {'never says' if wording.forbids else 'says'} {words}."
+    if split := matching_condition(load(), wording):
+        method = method_of(criterion.model_copy(update={"description": split[1].text}), load)
+        return method and f"{method} It applies if t{checks()[split[0]].title[1:]}."
     own = "By your examples" if criterion.examples else ""
     if (match := matching_check(load(), wording)) is None:
         titles = [f"“{each.check.title}”" for _, each in matching_parts(load(), wording)]
@@ -127,6 +137,17 @@ def _by_check(match: Match, wording: Wording, evidence: Evidence, model: Sentenc
     elif found.happened is False and not found.turns:
         found = Found(False, f"Looked for “{check.title}”. {found.reason}")
     return _decision(found, forbids=match.forbids)
+
+
+def _if_it_arose(name: str, decision: Decision, evidence: Evidence, model: SentenceModel) -> Decision:
+    """What the agent did stands. What it left out is a failure only where the caller's words show the situation."""
+    if decision.verdict == "pass" or evidence.is_foreign:
+        return decision
+    if (situation := look_for(model, name, evidence.caller)).happened:
+        return decision
+    if situation.happened is False:
+        return Decision(verdict="not_applicable", reason=f"Nothing shows that t{checks()[name].title[1:]}.")
+    return Decision(verdict="unsure", reason=f"It may not apply. {situation.reason}", turns=situation.turns)
 
 
 def _all_of(parts: list[Decision]) -> Decision:

@@ -29,6 +29,8 @@ class Check:
     examples_of: tuple[str, ...] = ()
     # The check, on the caller's speech, that makes this one apply.
     when: str = ""
+    # For a check on the caller's speech, how a criterion may go on from "If the caller".
+    conditions: tuple[str, ...] = ()
     # What the call's record can show of it, which comes before any speech.
     record: Record = ""
     # Nobody asks for it, so a criterion that seems to is not understood.

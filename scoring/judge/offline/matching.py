@@ -19,6 +19,9 @@ TELLING = re.compile(
     r"|reads? out)(?:e|s|es|ed|ing)?\b"
 )
 LISTENER = re.compile(rf"\b(?:(?:to|with|from) )?(?:(?:the |a )?{CALLER}|the {AGENT})(?:'s)?\b(?: know\b)?")
+IF_THE_CALLER = re.compile(
+    rf"(?i)(?:if|when) (?:the|a) {CALLER} (?P<condition>.{{1,200}}?), (?P<demand>the {AGENT} .+)"
+)
 AND = re.compile(r",? and |, ")
 OWN_VERB = re.compile(r"(?!his |its |this )\w+[^s\W]s \w")
 # With these, the parts are alternatives or have an order, so that each being met is not enough.
@@ -98,6 +101,18 @@ def matching_parts(model: SentenceModel, wording: Wording) -> tuple[tuple[Wordin
     parts = [read_wording(part) for part in (first, *whole)]
     found = [(part, match) for part in parts if (match := matching_check(model, part))]
     return tuple(found) if rest and len({match.name for _, match in found}) == len(parts) else ()
+
+
+@lru_cache(maxsize=4096)
+def matching_condition(model: SentenceModel, wording: Wording) -> tuple[str, Wording] | None:
+    """For "If the caller …, the agent …": the check on the caller's speech, and what is then asked of the agent."""
+    if not (split := IF_THE_CALLER.match(wording.text)) or ANY_NEGATION.search(split["condition"]):
+        return None
+    known = {text: name for name, check in checks().items() for text in check.conditions}
+    likeness = model.meanings(list(known)) @ model.meanings([split["condition"]])[0]
+    if likeness.max() < BEYOND_DOUBT:
+        return None
+    return list(known.values())[likeness.argmax()], read_wording(split["demand"])
 
 
 def _could_mean(wording: Wording, gist: Gist, known: KnownWording) -> bool:
