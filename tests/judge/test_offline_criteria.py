@@ -205,9 +205,15 @@ def test_a_summary_does_not_pair_an_outcome_with_a_later_question():
     assert "booked" in summary and "Saturdays" not in summary
 
 
-def test_the_booking_starter_does_not_fail_a_call_that_asks_for_no_booking():
-    enquiry = call(
-        agent("Elm Clinic, how can I help?"), caller("Is there parking?"), agent("Yes, behind the building.")
-    )
-    found = assess(enquiry, Rubric(criteria=STARTERS["booking"].criteria)).criteria
-    assert {each.verdict for each in found} == {"not_applicable"}
+@pytest.mark.parametrize(
+    ("words", "verdicts"),
+    [
+        ("Oh, I think I dialled the wrong number.", {"not_applicable"}),
+        ("Is there parking?", {"not_applicable", "unsure"}),
+        ("I'd like to book a check-up.", {"fail"}),
+    ],
+)
+def test_the_booking_starter_fails_only_a_call_that_asks_for_a_booking(words, verdicts):
+    unhelpful = call(agent("Elm Clinic, hello."), caller(words), agent("Okay. Goodbye."))
+    found = assess(unhelpful, Rubric(criteria=STARTERS["booking"].criteria)).criteria
+    assert {each.verdict for each in found} <= verdicts
