@@ -206,14 +206,14 @@ def test_a_summary_does_not_pair_an_outcome_with_a_later_question():
 
 
 @pytest.mark.parametrize(
-    ("words", "verdicts"),
+    ("words", "worst"),
     [
-        ("Oh, I think I dialled the wrong number.", {"not_applicable"}),
-        ("Is there parking?", {"not_applicable", "unsure"}),
-        ("I'd like to book a check-up.", {"fail"}),
+        ("Oh, I think I dialled the wrong number.", "not_applicable"),
+        ("Is there parking?", "unsure"),
+        ("I'd like to book a check-up.", "fail"),
     ],
 )
-def test_the_booking_starter_fails_only_a_call_that_asks_for_a_booking(words, verdicts):
+def test_the_booking_starter_fails_only_a_call_that_asks_for_a_booking(words, worst):
     unhelpful = call(agent("Elm Clinic, hello."), caller(words), agent("Okay. Goodbye."))
     found = assess(unhelpful, Rubric(criteria=STARTERS["booking"].criteria)).criteria
-    assert {each.verdict for each in found} <= verdicts
+    assert min((each.verdict for each in found), key=["fail", "unsure", "not_applicable"].index) == worst

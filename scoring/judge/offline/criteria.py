@@ -141,9 +141,12 @@ def _by_check(match: Match, wording: Wording, evidence: Evidence, model: Sentenc
 
 def _if_it_arose(name: str, decision: Decision, evidence: Evidence, model: SentenceModel) -> Decision:
     """What the agent did stands. What it left out is a failure only where the caller's words show the situation."""
-    if decision.verdict == "pass" or evidence.is_foreign:
+    if decision.verdict == "pass" or (decision.verdict == "fail" and decision.turns) or evidence.is_foreign:
         return decision
-    if (situation := look_for(model, name, evidence.caller)).happened:
+    situation = look_for(model, name, evidence.caller)
+    # A sentence that is near the examples settles it if it also has the very verb.
+    verbs = ACTION_TERMS.intersection(read_wording(" ".join(checks()[name].conditions)).significant)
+    if situation.happened or any(verbs & evidence.lines[turn].terms for turn in situation.turns):
         return decision
     if situation.happened is False:
         return Decision(verdict="not_applicable", reason=f"Nothing shows that t{checks()[name].title[1:]}.")
