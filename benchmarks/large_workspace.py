@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from benchmarks import cloning, workload
 from benchmarks.rig import Rig, Team, until
+from billing.rollups import roll_up
 from qaproject.workspaces.models import User
 from scoring.insights.questions.groups import ungrouped
 from scoring.models import Job, Result
@@ -44,6 +45,7 @@ class LargeWorkspace:
         wanted = max(self.rounds, results // ORIGINALS)
         cloning.add_copies(range(self.rounds, wanted))
         self.rounds = wanted
+        roll_up(self.team.workspace)
 
     def _varied_calls(self) -> Iterator[dict[str, Any]]:
         """The first agents take most of the calls."""

@@ -2,6 +2,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils import timezone
@@ -86,6 +87,17 @@ class MonthlyUsage(Owned):
     def entries(self) -> models.QuerySet[UsageEntry]:
         start, end = month_range(self.month)
         return UsageEntry.objects.filter(workspace=self.workspace_id, charged_at__gte=start, charged_at__lt=end)
+
+
+class Subtotal(Owned):
+    """A month's charges up to a moment, by cohort and agent, so that a page need only add the later ones."""
+
+    month = models.DateField()
+    until = models.DateTimeField()
+    lines = models.JSONField(encoder=DjangoJSONEncoder)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "month"], name="one_subtotal_per_month")]
 
 
 class Purpose(models.TextChoices):

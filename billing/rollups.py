@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from billing.models import MonthlyUsage, Plan, UsageEntry
 from billing.months import month_of, month_range, next_month
+from billing.subtotals import keep_subtotal
 from qaproject.common import locks
 from qaproject.workspaces.models import Workspace
 
@@ -47,6 +48,7 @@ def _roll_up_month(workspace: Workspace, month: date) -> None:
     if found is None:
         return
     seconds, results, true_seconds, true_results = found
+    keep_subtotal(usage)
     open_month.update(
         seconds=F("seconds") + (true_seconds or Decimal(0)) - seconds,
         results=F("results") + (true_results or 0) - results,

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import Count, F, Max, Min, QuerySet, Sum
+from django.db.models import Min, Sum
 from django.http import Http404
 from django.utils import timezone
 from pydantic import BaseModel, Field
@@ -16,6 +16,7 @@ from billing.llm_usage import Allowance, LlmUsage, LlmUsageLine
 from billing.models import MonthlyUsage, Plan, UsageEntry
 from billing.months import month_of, month_range
 from billing.pricing import rounded
+from billing.subtotals import UsageLine, lines_of
 from qaproject.workspaces.models import Workspace
 
 PACE_WINDOW, SHORTEST_PACE = timedelta(days=7), timedelta(days=1)
@@ -108,23 +109,22 @@ def summary(usage: MonthlyUsage) -> Month:
 
 
 def in_detail(usage: MonthlyUsage) -> MonthInDetail:
+    used = lines_of(usage)
     return MonthInDetail(
-        cohorts=_shares(usage.entries, by="cohort_id", name="cohort_name"),
-        agents=_shares(usage.entries, by="agent", name="agent"),
+        cohorts=_shares(used, by="cohort_id", name="cohort_name"),
+        agents=_shares(used, by="agent", name="agent"),
         llm=llm_usage.lines(usage.workspace, usage.month),
         **dict(summary(usage)),
     )
 
 
-def _shares(entries: QuerySet[UsageEntry], *, by: str, name: str) -> list[Share]:
+def _shares(used: list[UsageLine], *, by: str, name: str) -> list[Share]:
     """The largest first, each under its latest name. The smallest share one line, so the lines still add up."""
-    sums = entries.values_list(F(by), F(name)).annotate(
-        Count("pk"), Sum("seconds"), Sum("prompt_tokens"), Sum("completion_tokens"), latest=Max("charged_at")
-    )
     names, rows = {}, defaultdict(list)
-    for key, label, *amounts, _ in sums.order_by("latest"):
-        names[key] = label
-        rows[key].append(amounts)
+    for line in used:
+        key = getattr(line, by)
+        names[key] = getattr(line, name)
+        rows[key].append([line.results, line.seconds, line.prompt_tokens, line.completion_tokens])
     lines = sorted(rows, key=lambda key: -sum(seconds for _, seconds, *_ in rows[key]))
     shares = [_share(names[key], rows[key]) for key in lines[:BREAKDOWN_LINES]]
     if rest := lines[BREAKDOWN_LINES:]:

@@ -1,4 +1,6 @@
 from billing import usage
+from billing.models import Subtotal
+from billing.rollups import roll_up
 from scoring.pipeline.rescores import sweep
 from scoring.results.deletion import purge_some
 from tests.billing.charges import charge, set_terms, statement
@@ -26,6 +28,17 @@ def test_a_renamed_cohort_is_one_line_and_a_long_breakdown_still_adds_up(api, wo
     charge(workspace, 60, cohort_name="Alpha", agent="b"), charge(workspace, 60, cohort_name="Alpha", agent="c")
     assert breakdown(api, "cohorts") == [("Alpha", 3, 5, 0, 0)]
     assert breakdown(api, "agents") == [("a", 1, 3, 0, 0), ("2 more", 2, 2, 0, 0)]
+
+
+def test_a_breakdown_adds_later_charges_to_the_hourly_subtotal(api, workspace, clock):
+    charge(workspace, 180.5, cohort_name="Zeta", agent="a")
+    clock(3, 11)
+    charge(workspace, 60, cohort_name="Zeta", agent="b")
+    roll_up(workspace)
+    charge(workspace, 59.5, cohort_name="Alpha", agent="a")
+    assert len(Subtotal.objects.get().lines) == 1
+    assert breakdown(api, "agents") == [("a", 2, 4, 0, 0), ("b", 1, 1, 0, 0)]
+    assert breakdown(api, "cohorts")[0][1:3] == (3, 5)
 
 
 def test_rescoring_is_free_and_deleting_erases_no_charge(api, workspace):
