@@ -10,7 +10,7 @@ from tests.html import url_of
 
 
 def test_from_sign_in_through_a_new_cohort_to_calibration(visitor, workspace):
-    add_calls(workspace, a_call("misheard", "This call may be reported."), a_call("untold"))
+    add_calls(workspace, a_call("misheard", "The car park is three."), a_call("untold"))
     page = visitor
     page.goto("/")
     page.get_by_label("Email").fill("owner@example.com")
@@ -26,10 +26,10 @@ def test_from_sign_in_through_a_new_cohort_to_calibration(visitor, workspace):
     page.get_by_role("link", name="Calls analyzed").click()
     page.get_by_role("link", name="misheard").click()
     page.get_by_role("button", name="Correct turn 0").click()
-    page.get_by_label("What was really said").fill("This call may be recorded.")
+    page.get_by_label("What was really said").fill("The car park is free.")
     page.get_by_role("button", name="Save and re-score").click()
-    expect(page.locator("del")).to_have_text("reported.")
-    expect(page.locator("ins")).to_have_text("recorded.")
+    expect(page.locator("del")).to_have_text("three.")
+    expect(page.locator("ins")).to_have_text("free.")
 
     page.get_by_role("button", name="Correct turn 0").click()
     page.get_by_role("button", name="Remove the correction").click()

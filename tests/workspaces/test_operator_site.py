@@ -28,10 +28,14 @@ def url(page, *args):
     return reverse(f"operator:workspaces_{page}", args=args)
 
 
+READ_ONLY = ("billing_llmtally", "invoices_invoice")
+
+
 def test_every_page_opens_for_an_operator_and_for_nobody_else(site, pages):
     names = [f"operator:{model._meta.app_label}_{model._meta.model_name}" for model in operator_site._registry]
     addresses = [reverse(f"{name}_{view}") for name in names for view in ("changelist", "add")]
-    for address in {"/operator/", *addresses} - {url("invitation_add")}:
+    made_elsewhere = {url("invitation_add"), *(reverse(f"operator:{name}_add") for name in READ_ONLY)}
+    for address in {"/operator/", *addresses} - made_elsewhere:
         assert site.get(address).status_code == 200, address
         assert pages.get(address, follow=True).status_code == 403, address
 
