@@ -10,7 +10,7 @@ from cohorts.calls.models import Call
 from cohorts.models import Cohort
 from scoring.models import Heartbeat, Result
 
-CALLS = 3000
+CALLS = 500
 
 
 def measure(rig: Rig, options: Options) -> Iterator[Figure]:

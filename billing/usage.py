@@ -3,7 +3,6 @@
 from collections import defaultdict
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Any
 
 from django.db.models import Min, Sum
 from django.http import Http404
@@ -124,18 +123,22 @@ def _shares(used: list[UsageLine], *, by: str, name: str) -> list[Share]:
     for line in used:
         key = getattr(line, by)
         names[key] = getattr(line, name)
-        rows[key].append([line.results, line.seconds, line.prompt_tokens, line.completion_tokens])
-    lines = sorted(rows, key=lambda key: -sum(seconds for _, seconds, *_ in rows[key]))
+        rows[key].append(line)
+    lines = sorted(rows, key=lambda key: -sum(line.seconds for line in rows[key]))
     shares = [_share(names[key], rows[key]) for key in lines[:BREAKDOWN_LINES]]
     if rest := lines[BREAKDOWN_LINES:]:
-        shares.append(_share(f"{len(rest):,} more", [amounts for key in rest for amounts in rows[key]]))
+        shares.append(_share(f"{len(rest):,} more", [line for key in rest for line in rows[key]]))
     return shares
 
 
-def _share(name: str, rows: list[list[Any]]) -> Share:
-    count, seconds, prompt, completion = map(sum, zip(*rows, strict=True))
-    minutes = _minutes(Decimal(seconds))
-    return Share(name=name, results=count, minutes=minutes, prompt_tokens=prompt, completion_tokens=completion)
+def _share(name: str, lines: list[UsageLine]) -> Share:
+    return Share(
+        name=name,
+        results=sum(line.results for line in lines),
+        minutes=_minutes(sum((line.seconds for line in lines), Decimal(0))),
+        prompt_tokens=sum(line.prompt_tokens for line in lines),
+        completion_tokens=sum(line.completion_tokens for line in lines),
+    )
 
 
 def _forecast(plan: Plan, seconds: Decimal) -> Forecast | None:
