@@ -101,7 +101,7 @@ def review_step(workspace: LargeWorkspace) -> tuple[Callable[[], object], Callab
     team.get(reverse("api-keys", args=[slug]))
     htmx = {"HX-Request": "true", "X-CSRFToken": team.http.cookies["csrftoken"]}
     onwards = reverse("sheet-next", args=[slug, workspace.cohort])
-    address = team.http.get(f"{onwards}?sort=newest").headers["Location"]
+    address = team.http.get(f"{onwards}?sort=newest&agent=agent-0").headers["Location"]
     fields = {"kind": "criterion", "key": Cohort.objects.get(pk=workspace.cohort).rubric.criteria[0].key, "turns": "0"}
 
     def step() -> None:
