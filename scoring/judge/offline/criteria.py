@@ -122,10 +122,9 @@ def _by_check(match: Match, wording: Wording, evidence: Evidence, model: Sentenc
     check, lines, situation = match.check, evidence.agent, None
     if check.when:
         situation = look_for(model, check.when, evidence.caller)
-        if situation.happened is False and not _mentions(match, evidence.caller):
-            return Decision(verdict="not_applicable", reason=f"Nothing shows that t{checks()[check.when].title[1:]}.")
         if not situation.happened:
-            return Decision(verdict="unsure", reason=f"It may not apply. {situation.reason}", turns=situation.turns)
+            is_absent = situation.happened is False and not _mentions(match, evidence.caller)
+            return _not_shown(check.when, situation, is_absent=is_absent)
         lines = [line for line in lines if line.number > situation.turns[0]]
     found = RECORDS[check.record](evidence) or look_for(model, match.name, lines)
     if check.record == "resolution_or_transfer" and found.happened is False:
@@ -148,7 +147,12 @@ def _if_it_arose(name: str, decision: Decision, evidence: Evidence, model: Sente
     verbs = ACTION_TERMS.intersection(read_wording(" ".join(checks()[name].conditions)).significant)
     if situation.happened or any(verbs & evidence.lines[turn].terms for turn in situation.turns):
         return decision
-    if situation.happened is False:
+    return _not_shown(name, situation, is_absent=situation.happened is False)
+
+
+def _not_shown(name: str, situation: Found, *, is_absent: bool) -> Decision:
+    """The verdict on a criterion whose situation the caller's words do not show."""
+    if is_absent:
         return Decision(verdict="not_applicable", reason=f"Nothing shows that t{checks()[name].title[1:]}.")
     return Decision(verdict="unsure", reason=f"It may not apply. {situation.reason}", turns=situation.turns)
 
