@@ -12,7 +12,8 @@ from benchmarks.figures import Figure, Options, seconds_of
 from benchmarks.rig import Rig, Team, until
 from benchmarks.throughput import IN_FLIGHT, LATENCY
 from scoring.intake.connections.models import Connection, Method
-from scoring.models import Heartbeat, Job, Result
+from scoring.models import Result
+from scoring.pipeline.models import Heartbeat, Job
 
 HISTORY, LIVE_CALLS, WEBHOOKS = 50_000, 8, 200
 SECRET = "benchmark"

@@ -12,7 +12,8 @@ from benchmarks.rig import Rig, Team, until
 from billing.rollups import roll_up
 from qaproject.workspaces.models import User
 from scoring.insights.questions.groups import ungrouped
-from scoring.models import Job, Result
+from scoring.models import Result
+from scoring.pipeline.models import Job
 
 ORIGINALS = 1000
 AGENTS, VERSIONS = 12, 6

@@ -11,7 +11,7 @@ from benchmarks.figures import Figure, Options
 from benchmarks.rig import Peak, Rig, Team, megabytes, until
 from cohorts.models import Backfill
 from scoring.insights.questions.groups import ungrouped
-from scoring.models import Job
+from scoring.pipeline.models import Job
 from tests.local.installation import CALLQA
 
 CALLS = 200_000

@@ -8,7 +8,8 @@ from benchmarks.offline_judge import assess
 from benchmarks.rig import Rig, until
 from cohorts.calls.models import Call
 from cohorts.models import Cohort
-from scoring.models import Heartbeat, Result
+from scoring.models import Result
+from scoring.pipeline.models import Heartbeat
 
 CALLS = 500
 

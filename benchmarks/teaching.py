@@ -16,8 +16,8 @@ from scoring.accuracy.teaching.models import Encoding
 from scoring.accuracy.teaching.runs import teach, teach_some
 from scoring.judge.corrected_findings import FindingKind
 from scoring.judge.text import spoken_words
-from scoring.models import Rescoring
 from scoring.pipeline.judges import Case, judge_for, sentence_model
+from scoring.pipeline.models import Rescoring
 from scoring.pipeline.taught.current import taught_now
 from scoring.pipeline.work import evaluate
 from scoring.review.sheet.findings import FindingChange, correct_findings

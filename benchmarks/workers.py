@@ -8,7 +8,8 @@ from benchmarks.figures import Figure, Options
 from benchmarks.rig import Rig, until
 from benchmarks.throughput import LATENCY, rate
 from billing.models import UsageEntry
-from scoring.models import Evaluation, Heartbeat, Job
+from scoring.models import Evaluation
+from scoring.pipeline.models import Heartbeat, Job
 from tests.fake_llm import Behaviour, FakeLLM
 
 IN_FLIGHT, ROUNDS = 16, 12

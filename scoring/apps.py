@@ -20,6 +20,10 @@ RECEIVERS = (
 class ScoringConfig(AppConfig):
     name = "scoring"
 
+    def import_models(self) -> None:
+        super().import_models()
+        import_module("scoring.pipeline.models")
+
     def ready(self) -> None:
         for name in RECEIVERS:
             import_module(name)

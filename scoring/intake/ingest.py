@@ -16,9 +16,10 @@ from cohorts.models import Cohort
 from cohorts.save import hold_cohorts, start_backfill
 from qaproject.workspaces.models import Workspace
 from scoring.intake.deleted_calls import is_expired, too_old
-from scoring.models import Priority, Result
+from scoring.models import Result
 from scoring.pipeline import queue
 from scoring.pipeline.admission import Admission, is_live
+from scoring.pipeline.models import Priority
 from scoring.results.history import follow_resent
 
 

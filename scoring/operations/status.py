@@ -10,9 +10,9 @@ from django.utils import timezone
 from cohorts.models import Backfill
 from qaproject.schedule import sweep_seconds
 from scoring.insights.models import GroupingFault
-from scoring.models import Heartbeat, Job, JudgeHealth, Priority
 from scoring.notifications.deliveries.models import Delivery, State
 from scoring.pipeline.loop import HEARTBEAT_SECONDS, MISSED_BEATS
+from scoring.pipeline.models import Heartbeat, Job, JudgeHealth, Priority
 
 JUDGES_SHOWN_FOR = timedelta(days=7)
 

@@ -18,8 +18,9 @@ from cohorts.eligibility import CallFacts, Eligibility, SkipReason, week_of, wee
 from cohorts.models import Cohort
 from qaproject.common import bulk
 from qaproject.workspaces.models import new_id
-from scoring.models import DeletedResult, Priority, Result, Skip
+from scoring.models import DeletedResult, Result, Skip
 from scoring.pipeline import queue
+from scoring.pipeline.models import Priority
 from scoring.results.facets import call_facets
 
 # Platforms deliver within minutes. A call that ended longer ago than this is history, and waits behind live ones.

@@ -14,13 +14,14 @@ from cohorts.eligibility import SkipReason
 from cohorts.models import Cohort
 from qaproject.common import bulk
 from qaproject.workspaces.models import Workspace
-from scoring.models import Job, Priority, Result, Status
+from scoring.models import Result, Status
 from scoring.pipeline import health, queue, retries, reuse
 from scoring.pipeline.admission import withdraw
 from scoring.pipeline.completion import turn_away
 from scoring.pipeline.judges import Case, Judge, judge_for
 from scoring.pipeline.llm.client import LlmClient
 from scoring.pipeline.llm.records import permits_for, traits_of
+from scoring.pipeline.models import Job, Priority
 from scoring.pipeline.servers import LlmServer, server_for
 from scoring.pipeline.shares import Load, lease_shares
 from scoring.pipeline.work import Work

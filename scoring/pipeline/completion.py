@@ -12,12 +12,13 @@ from billing.models import UsageEntry
 from cohorts.calls.transcript import storable
 from cohorts.eligibility import SkipReason
 from qaproject.workspaces.models import Workspace
-from scoring.models import Evaluation, Job, Priority, Result, Status
+from scoring.models import Evaluation, Result, Status
 from scoring.pipeline import health, queue, retries, reuse
 from scoring.pipeline.admission import withdraw
 from scoring.pipeline.evaluations import NewEvaluation, record
 from scoring.pipeline.judges import Answer, Case
 from scoring.pipeline.llm.records import save_records
+from scoring.pipeline.models import Job, Priority
 from scoring.pipeline.servers import LlmServer
 from scoring.pipeline.work import Work
 

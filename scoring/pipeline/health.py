@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from qaproject.workspaces.models import Notice, Workspace
 from qaproject.workspaces.notices import tell_admins
-from scoring.models import JudgeHealth
 from scoring.pipeline.llm.failures import FailureKind, JudgeFailure
+from scoring.pipeline.models import JudgeHealth
 from scoring.pipeline.servers import LlmServer
 
 PAUSE = timedelta(minutes=15)

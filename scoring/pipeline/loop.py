@@ -17,11 +17,11 @@ from queue import SimpleQueue
 from django.conf import settings
 from django.db import connection
 
-from scoring.models import Heartbeat
 from scoring.pipeline import queue
 from scoring.pipeline.claims import claim
 from scoring.pipeline.completion import finish, hand_back
 from scoring.pipeline.local_pool import LocalPool
+from scoring.pipeline.models import Heartbeat
 from scoring.pipeline.shares import Load
 from scoring.pipeline.work import Work, ask, conclude
 

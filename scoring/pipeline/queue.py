@@ -15,7 +15,8 @@ from django.utils import timezone
 from qaproject.celery import wake
 from qaproject.common import bulk
 from qaproject.workspaces.models import Workspace, new_id
-from scoring.models import Job, Priority, Result, ResultQuerySet
+from scoring.models import Result, ResultQuerySet
+from scoring.pipeline.models import Job, Priority
 
 CHUNK = 1000
 GIVEN_UP = Q(job__isnull=False, job__due_at=None)

@@ -4,8 +4,9 @@ from cohorts.calls.models import Call
 from cohorts.calls.transcript import storable
 from scoring.judge.assessment import reassess
 from scoring.judge.evidence import Evidence
-from scoring.models import Evaluation, Job, Result
+from scoring.models import Evaluation, Result
 from scoring.pipeline.evaluations import SUBSTANCE, NewEvaluation, record
+from scoring.pipeline.models import Job
 from scoring.results.corrected_turns import corrections_of
 
 

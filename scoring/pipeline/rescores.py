@@ -9,8 +9,9 @@ from django.utils import timezone
 from cohorts.models import Cohort
 from qaproject.celery import wake
 from qaproject.workspaces.models import Activity, Actor
-from scoring.models import Priority, Rescoring, Result, ResultQuerySet, Status
+from scoring.models import Result, ResultQuerySet, Status
 from scoring.pipeline import queue
+from scoring.pipeline.models import Priority, Rescoring
 from scoring.results.facets import Facet
 from scoring.results.periods import Period
 from scoring.results.rollups import result_count, totals

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from scoring.models import Job
 from scoring.pipeline.llm.failures import FailureKind, JudgeFailure
+from scoring.pipeline.models import Job
 
 # A bad try may have been paid for, and is likelier than an outage to go the same way next time.
 QUICK_BAD_TRIES, BAD_TRIES = 3, 6

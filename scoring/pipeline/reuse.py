@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from cohorts.models import Cohort
 from scoring.judge.llm.prompt import system_message
-from scoring.models import Job, Result
+from scoring.models import Result
 from scoring.pipeline import queue
+from scoring.pipeline.models import Job
 
 # The first to finish wakes the others. This is for when it finished in the very moment that they began to wait.
 WAIT = timedelta(seconds=15)

@@ -12,8 +12,9 @@ from cohorts.eligibility import SkipReason
 from cohorts.models import Cohort
 from cohorts.save import start_backfill
 from qaproject.common.outbound import release_database
-from scoring.models import Priority, Result, Status
+from scoring.models import Result, Status
 from scoring.pipeline import backfills, health, queue
+from scoring.pipeline.models import Priority
 from scoring.pipeline.servers import server_for
 from scoring.results.facets import Facet
 from scoring.results.rollups import totals

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from qaproject.common.encryption import Unreadable
 from qaproject.workspaces.models import Workspace
-from scoring.models import WorkspaceJudge
+from scoring.pipeline.models import WorkspaceJudge
 
 OPENAI_HOST = re.compile(r"\.openai(\.azure)?\.com$")
 OPENAI_MODEL = re.compile(r"\bgpt-\d")

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import Count
 
 from qaproject.common import locks
-from scoring.models import Job, Priority
 from scoring.pipeline import queue
+from scoring.pipeline.models import Job, Priority
 from scoring.pipeline.servers import LlmServer
 
 # A workspace's own judge may hang, so it never gets all of a worker's slots.

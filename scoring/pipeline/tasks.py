@@ -4,8 +4,8 @@ from celery import bootsteps
 
 from qaproject.celery import app, work_through
 from qaproject.common.threads import share_the_interpreter
-from scoring.models import Heartbeat
 from scoring.pipeline import backfills, loop, rescores
+from scoring.pipeline.models import Heartbeat
 
 
 class Scoring(bootsteps.StartStopStep):

@@ -9,10 +9,11 @@ from django.utils import timezone
 from cohorts.calls.transcript import storable
 from scoring.judge.assessment import assess
 from scoring.judge.offline.opinion import no_opinion
-from scoring.models import Evaluation, Job, Status
+from scoring.models import Evaluation, Status
 from scoring.pipeline import retries
 from scoring.pipeline.judges import Answer, Case, Judge, OfflineJudge
 from scoring.pipeline.llm.client import LlmClient
+from scoring.pipeline.models import Job
 
 logger = logging.getLogger(__name__)
 

@@ -3,8 +3,9 @@ from django.urls import reverse
 
 from cohorts.models import Cohort
 from qaproject.workspaces.models import Activity
-from scoring.models import Evaluation, Job
+from scoring.models import Evaluation
 from scoring.pipeline import rescores
+from scoring.pipeline.models import Job
 from tests.cohorts.admin.forms import change_url, submit
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, says, settle
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from qaproject.workspaces.models import ApiKey, Role, User
-from scoring.models import Heartbeat, Job
+from scoring.pipeline.models import Heartbeat, Job
 from scoring.pipeline.tasks import sweep
 from tests.clients import signed_in
 from tests.factories import a_call, add_calls, add_cohort, settle

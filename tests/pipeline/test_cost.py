@@ -11,10 +11,11 @@ from billing.ledger import set_spend_limit
 from billing.models import Plan
 from cohorts.calls.models import Call
 from scoring.judge.llm import parts
-from scoring.models import Job, JudgeHealth, Priority, Result, Skip
+from scoring.models import Result, Skip
 from scoring.pipeline import rescores
 from scoring.pipeline.claims import claim
 from scoring.pipeline.completion import hand_back
+from scoring.pipeline.models import Job, JudgeHealth, Priority
 from scoring.pipeline.retries import BAD_TRIES, GIVEN_UP
 from scoring.pipeline.run_now import start_run
 from scoring.pipeline.shares import Load

@@ -10,9 +10,9 @@ from django.utils import timezone
 from billing.models import Purpose
 from scoring.judge.evidence import Evidence
 from scoring.judge.llm.prompt import build_requests
-from scoring.models import ServerTrait
 from scoring.pipeline.llm.failures import JudgeFailure
 from scoring.pipeline.llm.records import llm_client
+from scoring.pipeline.models import ServerTrait
 from scoring.pipeline.servers import operator_server
 from tests.fake_llm import Behaviour, texts_of
 from tests.judge.calls import agent, call, rubric

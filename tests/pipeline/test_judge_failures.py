@@ -3,8 +3,8 @@ from django.utils import timezone
 
 from billing.models import UsageEntry
 from qaproject.workspaces.models import Notice
-from scoring.models import Job, JudgeHealth
 from scoring.pipeline.claims import claim
+from scoring.pipeline.models import Job, JudgeHealth
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, result_of, settle
 from tests.fake_llm import Behaviour
 

@@ -3,8 +3,8 @@ from django.db import connection
 from django.urls import reverse
 
 from qaproject.workspaces.models import Activity, Notice
-from scoring.models import Job, JudgeHealth, WorkspaceJudge
 from scoring.pipeline.claims import claim
+from scoring.pipeline.models import Job, JudgeHealth, WorkspaceJudge
 from tests.clients import signed_in
 from tests.factories import a_call, add_calls, add_cohort, result_of, settle
 from tests.fake_llm import Behaviour, FakeLLM

@@ -5,11 +5,12 @@ from django.db.models import F
 from django.utils import timezone
 
 from billing.models import UsageEntry
-from scoring.models import Evaluation, Job, Result
+from scoring.models import Evaluation, Result
 from scoring.pipeline import rescores, work
 from scoring.pipeline.claims import MAX_UNFINISHED_CLAIMS, claim
 from scoring.pipeline.completion import finish
 from scoring.pipeline.loop import ScoringLoop
+from scoring.pipeline.models import Job
 from tests.factories import a_call, add_calls, add_cohort, backfill, result_of, settle
 
 LAST_YEAR = "2025-01-06T09:00:00Z"

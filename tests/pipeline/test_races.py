@@ -9,8 +9,9 @@ from django.db import connection
 
 from billing.models import UsageEntry
 from cohorts.calls.models import Call
-from scoring.models import Evaluation, Job, Result, Skip
+from scoring.models import Evaluation, Result, Skip
 from scoring.pipeline.loop import ScoringLoop
+from scoring.pipeline.models import Job
 from tests.factories import a_call, add_calls, add_cohort, backfill
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -3,8 +3,8 @@ from datetime import timedelta
 from django.utils import timezone
 
 from billing.models import UsageEntry
-from scoring.models import Job, Priority
 from scoring.pipeline import rescores
+from scoring.pipeline.models import Job, Priority
 from scoring.results.periods import ALL_HISTORY
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, result_of, says, settle
 

@@ -5,7 +5,7 @@ from cryptography.fernet import Fernet
 
 from cohorts.calls.models import Call
 from qaproject.common.encryption import CannotDecrypt
-from scoring.models import WorkspaceJudge
+from scoring.pipeline.models import WorkspaceJudge
 from tests.factories import a_call, add_calls, add_cohort, result_of, settle
 
 LINK = "https://example.com/one.wav"

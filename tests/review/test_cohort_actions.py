@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from cohorts.models import Cohort
-from scoring.models import Job
+from scoring.pipeline.models import Job
 from scoring.review.sheet.actions import set_override
 from tests.clients import signed_in
 from tests.factories import a_call, add_calls, add_cohort, change_cohort, result_of, says, settle

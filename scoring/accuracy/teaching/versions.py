@@ -18,8 +18,9 @@ from qaproject.workspaces.models import Activity, Actor
 from scoring.accuracy.replays.start import replay_teaching
 from scoring.accuracy.teaching.examples import Example
 from scoring.judge.taught import Taught
-from scoring.models import Rescoring, Result
+from scoring.models import Result
 from scoring.pipeline.judges import judge_for
+from scoring.pipeline.models import Rescoring
 from scoring.pipeline.taught.current import standing_teachings, taught_now
 from scoring.pipeline.taught.models import TaughtCall, Teaching
 from scoring.results.periods import ALL_HISTORY

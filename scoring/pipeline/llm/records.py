@@ -13,8 +13,8 @@ from billing import llm_usage
 from billing.models import Purpose
 from qaproject.common.outbound import release_database
 from qaproject.workspaces.models import Workspace
-from scoring.models import ServerTrait
 from scoring.pipeline.llm.client import LlmClient
+from scoring.pipeline.models import ServerTrait
 from scoring.pipeline.servers import LlmServer
 
 # Servers are upgraded, and a passing fault can look like a refusal.

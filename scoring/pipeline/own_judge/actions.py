@@ -6,11 +6,11 @@ from django.db import transaction
 
 from billing.models import Purpose
 from qaproject.workspaces.models import Activity, Actor, Notice, Workspace
-from scoring.models import JudgeHealth, ServerTrait, WorkspaceJudge
 from scoring.pipeline import health, queue
 from scoring.pipeline.judges import Answer, Case, LlmJudge
 from scoring.pipeline.llm.dialect import absences
 from scoring.pipeline.llm.records import llm_client
+from scoring.pipeline.models import JudgeHealth, ServerTrait, WorkspaceJudge
 from scoring.pipeline.own_judge.sample import sample_call, sample_rubric
 from scoring.pipeline.servers import own_server
 

@@ -7,7 +7,7 @@ from qaproject.common.edit_forms import EditForm
 from qaproject.common.encryption import Unreadable
 from qaproject.common.secret_fields import KEY_STORED, TYPE_IT_AGAIN, BaseUrlField, secret_field
 from qaproject.workspaces.models import Workspace
-from scoring.models import Effort, Provider, WorkspaceJudge
+from scoring.pipeline.models import Effort, Provider, WorkspaceJudge
 
 OPENAI_URL = "https://api.openai.com/v1"
 TUNING = ("reasoning_effort", "timeout_seconds", "concurrency", "flex")

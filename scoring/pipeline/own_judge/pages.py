@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from qaproject.common import rate_limits
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
-from scoring.models import JudgeHealth
+from scoring.pipeline.models import JudgeHealth
 from scoring.pipeline.own_judge.actions import remove_judge, save_judge, try_judge
 from scoring.pipeline.own_judge.forms import JudgeForm
 from scoring.pipeline.servers import operator_server

@@ -13,8 +13,9 @@ from cohorts.calls.transcript import storable
 from qaproject.workspaces.models import Activity, Actor
 from scoring.judge.corrected_findings import FindingKind
 from scoring.judge.corrections import corrected
-from scoring.models import Correction, Priority, Result
+from scoring.models import Correction, Result
 from scoring.pipeline import queue
+from scoring.pipeline.models import Priority
 from scoring.pipeline.reassessment import reassess_call
 from scoring.results import history
 from scoring.results.columns import save_review

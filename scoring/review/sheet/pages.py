@@ -19,7 +19,8 @@ from scoring.judge.evidence import Evidence
 from scoring.judge.llm.schema import needs_llm
 from scoring.judge.metrics.word_error_rate import word_error_rate
 from scoring.judge.verdicts import Judgement, MetricResult
-from scoring.models import Evaluation, Job, Result
+from scoring.models import Evaluation, Result
+from scoring.pipeline.models import Job
 from scoring.results.corrected_turns import corrections_of
 from scoring.results.locks import find_result
 from scoring.results.models import Comment, Visit

@@ -6,7 +6,8 @@ from django.utils import timezone
 from billing.models import UsageEntry
 from scoring.accuracy.replays import start, work
 from scoring.accuracy.replays.models import Replay
-from scoring.models import Evaluation, WorkspaceJudge
+from scoring.models import Evaluation
+from scoring.pipeline.models import WorkspaceJudge
 from tests.clients import signed_in
 from tests.cohorts.admin.forms import change_url, filled
 from tests.factories import add_cohort

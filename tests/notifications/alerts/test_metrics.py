@@ -7,8 +7,9 @@ from django.utils import timezone
 
 from billing.ledger import set_spend_limit
 from cohorts.calls.models import Call
-from scoring.models import Job, Result
+from scoring.models import Result
 from scoring.notifications.alerts.models import Alert
+from scoring.pipeline.models import Job
 from scoring.pipeline.run_now import start_run
 from tests.factories import change_cohort, says, settle
 from tests.fake_llm import Behaviour

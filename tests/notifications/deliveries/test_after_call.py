@@ -3,11 +3,11 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from standardwebhooks import Webhook
 
-from scoring.models import Job
 from scoring.notifications.deliveries.models import Delivery
 from scoring.notifications.deliveries.tasks import send_deliveries
 from scoring.pipeline.claims import claim
 from scoring.pipeline.completion import finish, hand_back
+from scoring.pipeline.models import Job
 from scoring.pipeline.rescores import sweep
 from scoring.pipeline.work import conclude
 from tests.factories import a_call, add_calls, add_cohort, backfill, change_cohort, result_of, says, settle
