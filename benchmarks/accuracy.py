@@ -22,9 +22,10 @@ from cohorts.calls.transcript import Transcript, Turn, read_call
 from cohorts.rubric import METRICS, CriterionSpec, MetricSpec, Rubric
 from qaproject.local.environment import cache_dir
 from scoring.judge.embedding import DEFAULT_MODEL, ModelUnavailable, load_embedder
-from scoring.judge.grouping import group_by_meaning, plain_wording
+from scoring.judge.grouping import group_by_meaning
 from scoring.judge.text import spoken_words
 from scoring.judge.verdicts import MetricResult
+from scoring.judge.wording import plain_wording
 from scoring.statistics.agreement import Pair, agreement
 
 Label = dict[str, Any]

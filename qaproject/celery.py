@@ -53,7 +53,7 @@ def _take_turn(step: Callable[[], bool]) -> bool:
 
 
 @worker_ready.connect
-def collect_less(**_: object) -> None:
+def _collect_less(**_: object) -> None:
     """Each full collection would otherwise walk all that is loaded."""
     gc.freeze()
 

@@ -5,17 +5,21 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
 
 import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line, get_commands
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+from qaproject.common.loading import loading
 from qaproject.local import schema
 from qaproject.local.environment import SetupError, uses_private_database
 from qaproject.local.postgres import Postgres
 
-MANAGE_THEIR_OWN_SERVERS = {"up", "web", "worker", "beat", "backup", "restore"}
+# These start other programs, which need not wait for this one to load the models.
+START_PROGRAMS = {"up", "web", "worker", "beat"}
+MANAGE_THEIR_OWN_SERVERS = {"backup", "restore"}
 NEED_NO_DATABASE = {"check", "collectstatic", "diffsettings", "findstatic", "sendtestemail", "spectacular", "startapp"}
 TAKE_THE_SCHEMA_AS_IT_IS = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "squashmigrations", "dbshell"}
 
@@ -45,11 +49,14 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "qaproject.settings"
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     try:
-        django.setup()
-        if _needs_private_database(command):
-            with _private_database(command):
-                execute_from_command_line()
-        else:
+        if command in START_PROGRAMS:
+            # A faulty setting is named here, not in another program's log.
+            import_module("qaproject.settings")
+            load_command_class("qaproject.local", command).run_from_argv(sys.argv)
+            return
+        with loading():
+            django.setup()
+        with _private_database(command) if _needs_private_database(command) else nullcontext():
             execute_from_command_line()
     except (SetupError, ImproperlyConfigured) as error:
         sys.exit(str(error))

@@ -1,9 +1,14 @@
-from django.core.wsgi import get_wsgi_application
+import os
 
-from qaproject.celery import collect_less
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+
+from qaproject.common.loading import loading
 from qaproject.common.threads import share_the_interpreter
 
-# Importing the Celery app has named the settings module.
-application = get_wsgi_application()
-collect_less()
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "qaproject.settings")
+with loading():
+    application = get_wsgi_application()
+    # Loads every route, which the first request would otherwise do.
+    reverse("healthz")
 share_the_interpreter()

@@ -9,9 +9,6 @@ import httpcore2
 import httpx2
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import connection
-
-from qaproject.common.turns import end_turn
 
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
 PRIVATE = "is a private address. The operator can allow it with CALLQA_OUTBOUND_ALLOW."
@@ -68,13 +65,6 @@ def validate_base_url(url: str) -> None:
     validate_url(url)
     if httpx2.URL(url).userinfo or "?" in url or "#" in url:
         raise ValidationError("Leave out any user name, password, ? or #. The key has its own field.")
-
-
-def release_database() -> None:
-    """Call before a request, so that a slow server keeps no connection from the pool and no workspace's turn."""
-    end_turn()
-    if not connection.in_atomic_block:
-        connection.close()
 
 
 class GuardedNetwork(httpcore2.SyncBackend):

@@ -22,7 +22,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 
 from qaproject.common.models import Submission
-from qaproject.common.outbound import release_database
+from qaproject.common.turns import release_database
 
 ANSWER_KEPT = timedelta(hours=1)
 # As long as the CSRF cookie lasts unused. After that the form is refused anyway.

@@ -68,7 +68,9 @@ class Turns:
                 del self._lines[owner]
 
 
-def end_turn() -> None:
-    """For a request that from now on mostly waits, as for a judge."""
+def release_database() -> None:
+    """Call before waiting on another server, so that a slow one keeps no connection and no workspace's turn."""
     if turn := getattr(_this_thread, "turn", None):
         turn.close()
+    if not connection.in_atomic_block:
+        connection.close()

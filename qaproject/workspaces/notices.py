@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from qaproject.celery import wake
 from qaproject.common import rate_limits
-from qaproject.common.outbound import release_database
+from qaproject.common.turns import release_database
 from qaproject.workspaces.models import Notice, Role, User, Workspace
 
 RETRY_SECONDS = 120

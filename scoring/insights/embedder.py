@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from qaproject.common.outbound import release_database
+from qaproject.common.turns import release_database
 from scoring.insights.models import GroupingFault
 from scoring.judge.embedding import Embed, ModelUnavailable, load_embedder
 

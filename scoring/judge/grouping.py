@@ -1,32 +1,14 @@
 """Groups texts by meaning as they arrive. A group is only the sum of its members' vectors and their number."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.judge.text import spoken_words
-
 # The mean cosine similarity at which a text joins a group, or two groups become one.
 SAME_MEANING = 0.55
 # Early groups are often two halves of one. A group this large is never merged away, so its id is for good.
 ESTABLISHED = 25
-COURTESY = re.compile(
-    r"\b(?:please|pls|kindly|thank you(?: (?:so|very) much)?|thanks|um+|uh+|erm?|por favor|bitte|s'il vous plaît)\b"
-    r"|^(?:(?:hi|hello|hey|yes|yeah|ok|okay|oh|so|well)(?: there)? )+"
-)
-CONTRACTIONS = {
-    "i'd": "i would", "i'm": "i am", "im": "i am", "what's": "what is", "whats": "what is",
-    "where's": "where is", "when's": "when is", "can't": "cannot", "cant": "cannot", "don't": "do not",
-    "dont": "do not", "wanna": "want to",
-}  # fmt: skip
-
-
-def plain_wording(question: str) -> str:
-    """Without the case, punctuation and courtesies in which two askings of one request differ."""
-    said = " ".join(CONTRACTIONS.get(word, word) for word in spoken_words(question))
-    return " ".join(COURTESY.sub("", COURTESY.sub("", said).strip()).split()) or said or question
 
 
 @dataclass(frozen=True)

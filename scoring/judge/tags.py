@@ -7,24 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from cohorts.rubric import Rubric
 from cohorts.tags import DEAD_AIR, SAID_NOT_DONE
 from scoring.judge.evidence import Evidence
+from scoring.judge.penalties import penalty
 from scoring.judge.timing import dead_air
 from scoring.judge.verdicts import StepReview, Tag
-
-# Points off a step's score. What the caller wants, notices or cannot hear is not held against the agent.
-PENALTIES = {
-    SAID_NOT_DONE: 6,
-    "ASSISTANT_IN_LOOP": 4,
-    "ASSISTANT_REPLY_IMPROPER": 4,
-    DEAD_AIR: 2,
-    "ASSISTANT_LACKS_EMPATHY": 2,
-    "UNCLEAR_CONVERSATION": 2,
-    "USER_FRUSTRATED": 1,
-    "USER_NOT_UNDERSTANDING": 1,
-}
-
-
-def penalty(tags: Iterable[Tag]) -> int:
-    return sum(PENALTIES.get(tag.tag, 0) for tag in tags)
 
 
 def tagged_steps(evidence: Evidence, rubric: Rubric, reviews: Sequence[StepReview]) -> tuple[StepReview, ...]:

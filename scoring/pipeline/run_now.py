@@ -11,7 +11,7 @@ from django.utils import timezone
 from cohorts.eligibility import SkipReason
 from cohorts.models import Cohort
 from cohorts.save import start_backfill
-from qaproject.common.outbound import release_database
+from qaproject.common.turns import release_database
 from scoring.models import Result, Status
 from scoring.pipeline import backfills, health, queue
 from scoring.pipeline.models import Priority

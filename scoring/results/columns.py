@@ -6,7 +6,7 @@ from cohorts.calls.models import Call
 from cohorts.calls.transcript import Transcript
 from qaproject.common import bulk
 from scoring.judge.corrected_findings import CorrectedFinding, FindingKind, with_corrections
-from scoring.judge.tags import penalty
+from scoring.judge.penalties import penalty
 from scoring.judge.verdicts import Judgement
 from scoring.models import Evaluation, Result, standing_of
 from scoring.results.facets import Facet, JudgedBy, Queue, call_facets, judgement_facets, release_facet

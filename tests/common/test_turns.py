@@ -5,8 +5,7 @@ from threading import Event
 import pytest
 
 from qaproject.common import turns
-from qaproject.common.outbound import release_database
-from qaproject.common.turns import TooManyAtOnce, Turns
+from qaproject.common.turns import TooManyAtOnce, Turns, release_database
 from qaproject.local.process import wait_until
 from qaproject.workspaces.api_views import WRITERS
 from tests.clients import api_client

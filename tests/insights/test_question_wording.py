@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.judge.grouping import plain_wording
+from scoring.judge.wording import plain_wording
 from tests.judge.calls import agent, caller, review
 
 

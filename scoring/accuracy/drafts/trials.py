@@ -8,7 +8,7 @@ from billing.models import Purpose
 from cohorts.calls.models import Call
 from cohorts.models import Cohort
 from cohorts.rubric import Rubric
-from qaproject.common.outbound import release_database
+from qaproject.common.turns import release_database
 from scoring.judge.verdicts import Judgement
 from scoring.models import ALWAYS_FAILS, JudgeKind
 from scoring.pipeline.judges import Case, consulting, judge_for

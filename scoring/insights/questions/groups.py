@@ -14,7 +14,8 @@ from cohorts.models import Cohort
 from qaproject.common import bulk, locks
 from scoring.insights.embedder import embedder
 from scoring.judge.embedding import Embed
-from scoring.judge.grouping import group_by_meaning, plain_wording
+from scoring.judge.grouping import group_by_meaning
+from scoring.judge.wording import plain_wording
 from scoring.models import Result, ResultQuerySet
 from scoring.results.models import GroupedQuestion, QuestionGroup
 

@@ -12,9 +12,9 @@ from cohorts.models import Cohort
 from qaproject.common import rate_limits
 from scoring.insights.models import GroupingFault
 from scoring.insights.questions.groups import ungrouped
-from scoring.judge.grouping import plain_wording
 from scoring.judge.llm.group_names import GROUPS_PER_REQUEST, build_naming_request, read_names
 from scoring.judge.llm.schema import needs_llm
+from scoring.judge.wording import plain_wording
 from scoring.models import Result
 from scoring.pipeline import health
 from scoring.pipeline.llm.failures import JudgeFailure

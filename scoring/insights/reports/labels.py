@@ -12,9 +12,9 @@ from cohorts.calls.models import Call
 from qaproject.workspaces.models import Workspace
 from scoring.insights.reports.figures import CohortFigures
 from scoring.insights.reports.models import Label, Report
-from scoring.judge.grouping import plain_wording
 from scoring.judge.text import MARKER, WORD, sentences, spoken_words, word_set
 from scoring.judge.vocabulary import term
+from scoring.judge.wording import plain_wording
 from scoring.models import Result
 from scoring.results.models import QuestionGroup
 from scoring.results.questions import latest_questions, wordings_of

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from qaproject.celery import wake
 from qaproject.common import leases, rate_limits
-from qaproject.common.outbound import release_database
+from qaproject.common.turns import release_database
 from qaproject.workspaces.models import Activity, Actor, digest
 from qaproject.workspaces.notices import tell_admins
 from scoring.insights.reports.models import Link, Report

@@ -46,10 +46,6 @@ def hold_themes(cohort: Cohort, *, wait: bool = True) -> bool:
     return wait or locks.try_hold(f"themes:{cohort.pk}")
 
 
-def ask_for_review(cohort: Cohort) -> None:
-    DueReview.objects.bulk_create([DueReview(workspace_id=cohort.workspace_id, cohort=cohort)], ignore_conflicts=True)
-
-
 def assign_some() -> bool:
     """One batch for each cohort that has work. Returns whether any was done."""
     own = {"cohort": OuterRef("pk")}
@@ -94,7 +90,7 @@ def _assign_batch(cohort: Cohort) -> int:
             result.theme_facets, result.themes_due = read[result.pk].facets, False
         _store_themes(same, ((each.result_id, each.theme_id) for each in occurrences.values()), "themes_due")
         _lend_titles(occurrences.values())
-        ask_for_review(cohort)
+        DueReview.ask_for(cohort)
     return len(same)
 
 
@@ -122,7 +118,7 @@ def move_some(cohort: Cohort) -> int:
         Occurrence.objects.filter(pk__in=ids).update(theme=target)
     _store_themes(results, Occurrence.objects.filter(result__in=results).values_list("result", "theme"))
     Variant.objects.filter(pk__in=arrived).update(moving=False)
-    ask_for_review(cohort)
+    DueReview.ask_for(cohort)
     return len(results) + len(arrived)
 
 

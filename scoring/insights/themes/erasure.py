@@ -8,9 +8,8 @@ from django.dispatch import receiver
 
 from cohorts.calls.models import Call
 from cohorts.models import Cohort
-from scoring.insights.themes.assignment import ask_for_review
 from scoring.results.signals import calls_deleting
-from scoring.results.themes.models import Occurrence, Variant
+from scoring.results.themes.models import DueReview, Occurrence, Variant
 
 
 @receiver(calls_deleting)
@@ -21,4 +20,4 @@ def forget_calls(calls: Sequence[Call], **_: Any) -> None:
     variants = Variant.objects.filter(pk__in=going.values("variant"), theme__edited_at=None).exclude(embedding_model="")
     variants.filter(~Exists(staying)).update(vector_sum=b"", embedding_model="", size=0)
     for cohort in Cohort.objects.filter(pk__in=going.values("theme__cohort")):
-        ask_for_review(cohort)
+        DueReview.ask_for(cohort)

@@ -13,7 +13,7 @@ from cohorts.tags import DEAD_AIR, SAID_NOT_DONE, tag_label
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.transfer_success import transfer_success
 from scoring.judge.offline.records import NOTHING_DONE
-from scoring.judge.tags import PENALTIES
+from scoring.judge.penalties import PENALTIES
 from scoring.judge.tools import ToolUse
 from scoring.judge.verdicts import WHOLE_CALL, CriterionVerdict, Judgement, MetricResult, Tag
 

@@ -13,7 +13,8 @@ from cohorts.models import Cohort
 from qaproject.common import bulk
 from scoring.insights.themes.failures import GENERAL, Failure
 from scoring.judge.embedding import Embed
-from scoring.judge.grouping import SAME_MEANING, group_by_meaning, nearest, plain_wording
+from scoring.judge.grouping import SAME_MEANING, group_by_meaning, nearest
+from scoring.judge.wording import plain_wording
 from scoring.results.themes.models import Theme, Variant
 
 # A failure is compared with this many variants at most, so its cost does not grow with the cohort.

@@ -8,7 +8,8 @@ import httpx2
 
 from cohorts.calls.platforms.api import Outage, PlatformApi, PullError, RateLimited
 from qaproject.common.leases import Setback
-from qaproject.common.outbound import RefusedAddress, guarded_client, release_database
+from qaproject.common.outbound import RefusedAddress, guarded_client
+from qaproject.common.turns import release_database
 from scoring.intake.connections.models import MAX_PAGE_SECONDS, Connection
 
 

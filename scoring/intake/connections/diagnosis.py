@@ -8,7 +8,8 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from cohorts.calls.platforms.api import PullError
-from qaproject.common.outbound import fault_in, release_database
+from qaproject.common.outbound import fault_in
+from qaproject.common.turns import release_database
 from scoring.intake.connections.actions import retry_now
 from scoring.intake.connections.client import platform_api
 from scoring.intake.connections.models import Connection

@@ -14,8 +14,7 @@ from qaproject.celery import wake
 from qaproject.common import locks
 from scoring.models import Result, Status
 from scoring.notifications.deliveries.messages import page_url, webhook_body
-from scoring.notifications.deliveries.models import CallEvent, Delivery, Destination
-from scoring.notifications.deliveries.outbox import SEND_TASK
+from scoring.notifications.deliveries.models import SEND_TASK, CallEvent, Delivery, Destination
 from scoring.results.documents import CallSummary, annotations_of, tags_of
 from scoring.results.outcomes import outcomes_of
 from scoring.results.signals import results_recorded

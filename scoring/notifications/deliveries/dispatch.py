@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from qaproject.celery import stopping
 from qaproject.common.leases import lock_due
-from qaproject.common.outbound import release_database
+from qaproject.common.turns import release_database
 from scoring.notifications.deliveries import outbox
 from scoring.notifications.deliveries.after_call import write_bodies
 from scoring.notifications.deliveries.channels import Reply, send

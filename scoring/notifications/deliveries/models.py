@@ -15,6 +15,8 @@ from qaproject.common.encryption import EncryptedTextField
 from qaproject.common.leases import Leased
 from qaproject.workspaces.models import Owned
 
+SEND_TASK = "scoring.notifications.deliveries.tasks.send_deliveries"
+
 
 class Channel(models.TextChoices):
     WEBHOOK = "webhook"

@@ -12,9 +12,8 @@ from qaproject.workspaces.models import Notice, Workspace
 from qaproject.workspaces.notices import tell_admins
 from scoring.notifications.deliveries.channels import Reply
 from scoring.notifications.deliveries.messages import Message, body_for
-from scoring.notifications.deliveries.models import Attempt, Delivery, Destination, State
+from scoring.notifications.deliveries.models import SEND_TASK, Attempt, Delivery, Destination, State
 
-SEND_TASK = "scoring.notifications.deliveries.tasks.send_deliveries"
 FAILURES_BEFORE_RESTING, REST = 5, timedelta(minutes=1)
 LONGEST_WAIT, KEPT_FOR = timedelta(days=3), timedelta(days=30)
 ATTEMPTS_KEPT = 20

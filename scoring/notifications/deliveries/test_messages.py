@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.core.exceptions import ValidationError
 
 from qaproject.common import rate_limits
-from qaproject.common.outbound import release_database
+from qaproject.common.turns import release_database
 from scoring.notifications.deliveries import outbox
 from scoring.notifications.deliveries.channels import send
 from scoring.notifications.deliveries.messages import Message

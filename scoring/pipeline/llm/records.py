@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from billing import llm_usage
 from billing.models import Purpose
-from qaproject.common.outbound import release_database
+from qaproject.common.turns import release_database
 from qaproject.workspaces.models import Workspace
 from scoring.pipeline.llm.client import LlmClient
 from scoring.pipeline.models import ServerTrait

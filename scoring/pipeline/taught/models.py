@@ -1,12 +1,15 @@
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.db import models
 from django.utils import timezone
 
 from cohorts.models import Cohort
 from qaproject.workspaces.models import Owned
-from scoring.judge.taught import Taught
 from scoring.models import Result
+
+if TYPE_CHECKING:
+    from scoring.judge.taught import Taught
 
 
 class Teaching(Owned):
@@ -27,7 +30,9 @@ class Teaching(Owned):
         constraints = [models.UniqueConstraint(fields=["cohort", "number"], name="one_teaching_per_number")]
 
     @cached_property
-    def taught(self) -> Taught:
+    def taught(self) -> "Taught":
+        from scoring.judge.taught import Taught  # noqa: PLC0415  Most commands need no judge.
+
         return Taught.model_validate(self.content)
 
 

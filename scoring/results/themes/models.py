@@ -145,3 +145,8 @@ class DueReview(Owned):
     """Exists while a cohort's themes have changed since their rates were last tested."""
 
     cohort = models.OneToOneField(Cohort, models.CASCADE, related_name="+")
+
+    @staticmethod
+    def ask_for(cohort: Cohort) -> None:
+        due = DueReview(workspace_id=cohort.workspace_id, cohort=cohort)
+        DueReview.objects.bulk_create([due], ignore_conflicts=True)

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from cohorts.calls.models import Call
 from cohorts.models import Cohort
-from qaproject.common.outbound import release_database
+from qaproject.common.turns import release_database
 from qaproject.workspaces.models import Workspace
 from scoring.models import Result
 from scoring.results.documents import WholeCall, for_listing, listed_result

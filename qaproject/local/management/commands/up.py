@@ -2,13 +2,13 @@ import os
 from argparse import ArgumentParser
 from typing import Any
 
+import django
 from django.conf import settings
 from django.core.management import BaseCommand, call_command
 
 from qaproject.local import roles, schema
 from qaproject.local.environment import data_dir, uses_private_database
 from qaproject.local.supervisor import Supervisor
-from qaproject.workspaces.first_user import create_first_user
 
 
 class Command(BaseCommand):
@@ -23,10 +23,10 @@ class Command(BaseCommand):
         supervisor = Supervisor(port)
         settings.PUBLIC_URL = supervisor.url.rstrip("/")
         with supervisor.servers():
-            schema.require_connection()
             was_current = schema.is_current()
             if was_current:
                 supervisor.start_web()
+            django.setup()
             # Also with nothing to migrate, since the schedule follows the settings.
             schema.migrate()
             self._explain_sign_in()
@@ -43,6 +43,8 @@ class Command(BaseCommand):
 
     def _explain_sign_in(self) -> None:
         """Comes as soon as the user exists, so that a later fault cannot lose the password."""
+        from qaproject.workspaces.first_user import create_first_user  # noqa: PLC0415  It needs the models.
+
         if first_user := create_first_user():
             email, password = first_user
             self._say(f"\nSign in as the first user. The password is shown only this once.\n  Email:    {email}")
