@@ -1,4 +1,4 @@
-# docs/operations.md says what goes in .env.
+# docs/running.md says what goes in .env.
 name: callqa
 
 x-callqa: &callqa

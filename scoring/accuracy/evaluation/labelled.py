@@ -1,4 +1,4 @@
-"""A file of calls with the right answers, against which a judge is measured. docs/audit.md has the format."""
+"""A file of calls with the right answers, against which a judge is measured. docs/accuracy.md has the format."""
 
 import json
 from collections.abc import Iterator
