@@ -2,7 +2,6 @@
 
 import calendar
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -37,7 +36,7 @@ class FalseClaim:
     @property
     def reason(self) -> str:
         if tool := self.failed_tool:
-            return f"The agent said {quoted(self.sentence)}, but {tool.call.name} failed ({tool.failure.rstrip('.')})."
+            return f"The agent said {quoted(self.sentence)}, but {tool.how_it_failed}."
         return f"The agent said {quoted(self.sentence)}, but the call shows no tool call that did it."
 
     @property
@@ -79,15 +78,12 @@ class _Record:
 
 def false_claims(dialogue: Dialogue, briefing: Sequence[str]) -> list[FalseClaim]:
     """At most one for a turn. Tools that run later in the same reply count, since agents speak while they work."""
-    tools = defaultdict(list)
-    for tool in dialogue.tools:
-        tools[dialogue.exchange_of[tool.turn]].append(tool)
     record, reached, found = _Record(), 0, []
     if dialogue.call.transfers:
         record.worked.add("transfer")
     for line in dialogue.agent:
         while reached <= dialogue.exchange_of[line.number]:
-            for tool in tools.get(reached, ()):
+            for tool in dialogue.tools_by_exchange.get(reached, ()):
                 record.add(reached, tool)
             reached += 1
         claims = _unbacked(line.number, line.sentences, record, dialogue.exchange_of[line.number])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Literal
 
-from scoring.judge.verdicts import WHOLE_CALL, CriterionVerdict, Finding, Judgement, StepReview, Tag, Verdict
+from scoring.judge.verdicts import WHOLE_CALL, CriterionVerdict, Frozen, Judgement, StepReview, Tag, Verdict
 from scoring.judge.weighting import scored
 
 PersonsVerdict = Literal[Verdict, "yes", "no"]
@@ -27,7 +27,7 @@ VERDICTS_ON: dict[FindingKind, tuple[PersonsVerdict, ...]] = {
 }
 
 
-class CorrectedFinding(Finding):
+class CorrectedFinding(Frozen):
     """A correction that stands. `critical` and `reworded` come from the rubric that the call was last judged on."""
 
     kind: FindingKind

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import groupby
 
 from cohorts.calls.transcript import Transcript, Turn
 from scoring.judge.statements import Statement, read_statements
@@ -91,6 +92,14 @@ class Dialogue:
 
     def said_by(self, role: str) -> list[Line]:
         return self.caller if role == "caller" else self.agent
+
+    @cached_property
+    def tools_by_turn(self) -> dict[int, list[ToolUse]]:
+        return {turn: list(tools) for turn, tools in groupby(self.tools, lambda tool: tool.turn)}
+
+    @cached_property
+    def tools_by_exchange(self) -> dict[int, list[ToolUse]]:
+        return {number: list(tools) for number, tools in groupby(self.tools, lambda tool: self.exchange_of[tool.turn])}
 
     @cached_property
     def steps(self) -> list[Step]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -33,16 +33,13 @@ class InventedIdentifier:
 
 
 def invented_identifiers(dialogue: Dialogue) -> Iterator[InventedIdentifier]:
-    tools = defaultdict(list)
-    for tool in dialogue.tools:
-        tools[tool.turn].append(tool)
     if not any(IDENTIFIER.search(tool.arguments_text) for tool in dialogue.tools):
         return
     known = _tokens(json.dumps(dialogue.call.metadata, default=str)) | _instructed(dialogue.call.instructions)
     heard: deque[str] = deque(maxlen=WORDS_REMEMBERED)
     for line in dialogue.lines:
         known |= _tokens(" ".join(line.turn.knowledge))
-        for tool in tools.get(line.number, ()):
+        for tool in dialogue.tools_by_turn.get(line.number, ()):
             for code in IDENTIFIER.findall(tool.arguments_text):
                 if code not in known and not _was_dictated(code, heard):
                     yield InventedIdentifier(tool, code)

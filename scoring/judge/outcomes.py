@@ -1,6 +1,5 @@
 """The successes and failures of a call in order, from what its tools returned and what the agent said."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
@@ -25,13 +24,11 @@ class Event:
 
 def outcomes(dialogue: Dialogue, false_claims: list[FalseClaim]) -> list[Event]:
     disproved = {claim.turn: claim for claim in false_claims}
-    tools = defaultdict(list)
-    for tool in dialogue.tools:
-        tools[tool.turn].append(tool)
     first_change = next((dialogue.exchange_of[tool.turn] for tool in dialogue.tools if not tool.only_reads), inf)
     found: list[Event] = []
     for line in dialogue.lines:
-        found += (_of_tool(tool) for tool in tools.get(line.number, ()) if tool.outcome is not ToolOutcome.UNKNOWN)
+        tools = dialogue.tools_by_turn.get(line.number, ())
+        found += (_of_tool(tool) for tool in tools if tool.outcome is not ToolOutcome.UNKNOWN)
         if line.turn.role == "agent":
             only_looked = bool(dialogue.tools) and dialogue.exchange_of[line.number] < first_change
             found += _of_speech(line, disproved.get(line.number), only_looked)
@@ -41,7 +38,7 @@ def outcomes(dialogue: Dialogue, false_claims: list[FalseClaim]) -> list[Event]:
 def _of_tool(tool: ToolUse) -> Event:
     name = tool.call.name
     if tool.failure:
-        says, account = Says.FAILED, f"{name} failed ({tool.failure.rstrip('.')})"
+        says, account = Says.FAILED, tool.how_it_failed
     elif not tool.only_reads:
         says, account = Says.DONE, f"{name} succeeded"
     elif tool.found_nothing:

@@ -7,10 +7,10 @@ from typing import Self
 from cohorts.rubric import CriterionSpec, Rubric
 from scoring.judge.offline.learned import Learned
 from scoring.judge.offline.learner import HeldOut
-from scoring.judge.verdicts import Finding
+from scoring.judge.verdicts import Frozen
 
 
-class Learning(Finding):
+class Learning(Frozen):
     """One fit of the offline judge. Its weights mean something only under the `encoder` that they were fitted with."""
 
     learned: Learned
@@ -20,7 +20,7 @@ class Learning(Finding):
     sources: dict[str, str] = {}
 
 
-class TaughtCriterion(Finding):
+class TaughtCriterion(Frozen):
     """The offline judge uses `learning`, and an LLM `lessons`."""
 
     wording: str
@@ -36,7 +36,7 @@ class TaughtCriterion(Finding):
         return hashlib.sha256(self.learning.learned.model_dump_json().encode()).hexdigest() if self.learning else ""
 
 
-class Taught(Finding):
+class Taught(Frozen):
     criteria: dict[str, TaughtCriterion] = {}
 
     def of(self, criterion: CriterionSpec) -> TaughtCriterion:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 MARKER = re.compile(r"\[[^\[\]]{0,60}\]|<[^<>]{0,60}>")
@@ -70,3 +70,8 @@ def listed(items: Iterable[str], joiner: str = "and") -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def word_runs(words: Sequence[str], length: int) -> set[tuple[str, ...]]:
+    """Every stretch of so many words. Two texts that share one are taken to quote each other."""
+    return {tuple(words[start : start + length]) for start in range(len(words) - length + 1)}

@@ -23,12 +23,6 @@ class Gap:
     seconds: float
 
 
-@dataclass(frozen=True)
-class Overlap:
-    speaking: Line
-    cutting_in: Line
-
-
 def gaps(dialogue: Dialogue) -> Iterator[Gap]:
     """Between turns with words. A turn with no end leaves the gap after it unknown."""
     before: Line | None = None
@@ -85,13 +79,13 @@ def timed_speech(dialogue: Dialogue) -> list[tuple[float, float, Line]]:
     return sorted(spans, key=lambda span: span[0])
 
 
-def overlaps(dialogue: Dialogue) -> list[Overlap]:
-    latest: dict[str, tuple[float, Line]] = {}
+def overlaps(dialogue: Dialogue) -> list[Line]:
+    """The turns that began while the other side was speaking."""
+    last_end: dict[str, float] = {}
     found = []
     for start, end, line in timed_speech(dialogue):
-        other = latest.get("caller" if line.turn.role == "agent" else "agent")
-        if other and round(min(end, other[0]) - start, 3) >= SHORTEST_OVERLAP_SECONDS:
-            found.append(Overlap(other[1], line))
-        if line.turn.role not in latest or end > latest[line.turn.role][0]:
-            latest[line.turn.role] = end, line
+        other = last_end.get("caller" if line.turn.role == "agent" else "agent")
+        if other is not None and round(min(end, other) - start, 3) >= SHORTEST_OVERLAP_SECONDS:
+            found.append(line)
+        last_end[line.turn.role] = max(end, last_end.get(line.turn.role, end))
     return found

@@ -93,6 +93,10 @@ class ToolUse:
         reported = _reported_failure(self.call.result, self, depth=0)
         return shortened(reported, 100) or ("it reported an error" if self.call.error else "")
 
+    @property
+    def how_it_failed(self) -> str:
+        return f"{self.call.name} failed ({self.failure.rstrip('.')})"
+
     @cached_property
     def outcome(self) -> ToolOutcome:
         """The one definition, for every source. Adapters pass results on and do not read them."""

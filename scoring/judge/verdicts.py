@@ -18,11 +18,11 @@ GeneralSentence = Annotated[
 ]
 
 
-class Finding(BaseModel):
+class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class CriterionVerdict(Finding):
+class CriterionVerdict(Frozen):
     name: str
     key: str = Field(default_factory=lambda given: given["name"])
     verdict: JudgesVerdict
@@ -35,7 +35,7 @@ class CriterionVerdict(Finding):
     fault: GeneralSentence = ""
 
 
-class MetricResult(Finding):
+class MetricResult(Frozen):
     name: str
     score: float | None
     passed: bool | None
@@ -48,7 +48,7 @@ class MetricResult(Finding):
     fault: GeneralSentence = ""
 
 
-class Tag(Finding):
+class Tag(Frozen):
     tag: str
     reason: str
     turns: tuple[int, ...] = ()
@@ -56,7 +56,7 @@ class Tag(Finding):
     fault: GeneralSentence = ""
 
 
-class StepReview(Finding):
+class StepReview(Frozen):
     node_name: str
     first_turn: int
     last_turn: int
@@ -68,12 +68,12 @@ class StepReview(Finding):
     raw_response: str | None = Field(default=None, description="What the LLM said about this step, as JSON.")
 
 
-class Question(Finding):
+class Question(Frozen):
     text: str
     turn: int | None = None
 
 
-class Judgement(Finding):
+class Judgement(Frozen):
     score: float | None = None
     weighted_score: float | None = None
     critical_failure: bool = False
@@ -97,7 +97,7 @@ class Judgement(Finding):
         return self.model_copy(update={"criteria": tuple(criteria)})
 
 
-class Decision(Finding):
+class Decision(Frozen):
     """A verdict on one criterion, before the rubric's name and weight are put on it."""
 
     verdict: JudgesVerdict
@@ -108,7 +108,7 @@ class Decision(Finding):
     fault: str = ""
 
 
-class Measurement(Finding):
+class Measurement(Frozen):
     """One metric's measure, before the rubric's weight and threshold. No score means that it does not apply."""
 
     reason: str
@@ -120,7 +120,7 @@ class Measurement(Finding):
     fault: str = ""
 
 
-class Opinion(Finding):
+class Opinion(Frozen):
     """The part of a judgement that is left to a judge. `criteria` follows the criteria that have no rule."""
 
     resolved: bool | None

@@ -41,7 +41,7 @@ class Stratum:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Strata:
     """`drift` is how far the judged pass rate has moved through calls that came after the labels were drawn."""
 
     failed: Stratum
@@ -54,11 +54,11 @@ class Evidence:
 
     @property
     def is_enough(self) -> bool:
-        strata = [stratum for stratum in (self.failed, self.passed) if stratum.calls]
-        return bool(strata) and all(stratum.labels.weight for stratum in strata)
+        with_calls = [stratum for stratum in (self.failed, self.passed) if stratum.calls]
+        return bool(with_calls) and all(stratum.labels.weight for stratum in with_calls)
 
 
-def gather(labels: Sequence[Label], standings: Mapping[float, float], threshold: float, *, unseen: float) -> Evidence:
+def gather(labels: Sequence[Label], standings: Mapping[float, float], threshold: float, *, unseen: float) -> Strata:
     """`unseen` is the share of today's calls that were not yet there at the average draw."""
     weights = label_weights(labels, standings, threshold)
 
@@ -72,42 +72,42 @@ def gather(labels: Sequence[Label], standings: Mapping[float, float], threshold:
             ),
         )
 
-    evidence = Evidence(stratum(False), stratum(True))
-    if not evidence.is_enough:
-        return evidence
+    strata = Strata(stratum(False), stratum(True))
+    if not strata.is_enough:
+        return strata
     as_drawn = zip(labels, draw_weights([label.draw for label in labels]), strict=True)
     judged_then = pooled(Sample.of(passes(label.standing, threshold), weight=weight) for label, weight in as_drawn).mean
-    drift = min(max(evidence.judged_rate - judged_then, -unseen), unseen)
-    return Evidence(evidence.failed, evidence.passed, drift * max(0.0, 1 - len(labels) / sum(standings.values())))
+    drift = min(max(strata.judged_rate - judged_then, -unseen), unseen)
+    return Strata(strata.failed, strata.passed, drift * max(0.0, 1 - len(labels) / sum(standings.values())))
 
 
-def audited_rate(evidence: Evidence, *, growth: float = 1) -> Interval | None:
+def audited_rate(strata: Strata, *, growth: float = 1) -> Interval | None:
     """None until each verdict that the judge gives has a label. `growth` supposes that many times the labels."""
-    if not evidence.is_enough:
+    if not strata.is_enough:
         return None
-    judged = evidence.judged_rate
-    estimate = judged * evidence.passed.labels.mean + (1 - judged) * evidence.failed.labels.mean
-    if_passed, if_failed = np.meshgrid(evidence.passed.plausible_rates(growth), evidence.failed.plausible_rates(growth))
+    judged = strata.judged_rate
+    estimate = judged * strata.passed.labels.mean + (1 - judged) * strata.failed.labels.mean
+    if_passed, if_failed = np.meshgrid(strata.passed.plausible_rates(growth), strata.failed.plausible_rates(growth))
     readings = [judged * if_passed + (1 - judged) * if_failed]
-    if abs(drift := evidence.drift / growth) > 1e-6:
+    if abs(drift := strata.drift / growth) > 1e-6:
         readings.append(_with_constant_errors(if_passed, if_failed, judged - drift, drift))
         estimate = min(1.0, max(0.0, estimate + float(np.median(readings[1] - readings[0])) / 2))
     ends = [float(end) for rates in readings for end in np.quantile(rates, [ALPHA / 2, 1 - ALPHA / 2])]
     return Interval(estimate, min(estimate, *ends), max(estimate, *ends))
 
 
-def labels_to_halve(evidence: Evidence) -> int | None:
+def labels_to_halve(strata: Strata) -> int | None:
     """How many more labels would make the interval half as wide, if they look like those so far."""
-    now = audited_rate(evidence)
+    now = audited_rate(strata)
     if now is None or now.width < 1e-6:
         return None
     too_few, enough = 1.0, 32.0
     for _ in range(8):
         growth = math.sqrt(too_few * enough)
-        then = audited_rate(evidence, growth=growth)
+        then = audited_rate(strata, growth=growth)
         too_few, enough = (too_few, growth) if then and then.width <= now.width / 2 else (growth, enough)
-    labels = evidence.failed.labels.count + evidence.passed.labels.count
-    unlabelled = math.ceil(evidence.failed.calls + evidence.passed.calls) - labels
+    labels = strata.failed.labels.count + strata.passed.labels.count
+    unlabelled = math.ceil(strata.failed.calls + strata.passed.calls) - labels
     return max(1, min(math.ceil(labels * (enough - 1)), unlabelled))
 
 

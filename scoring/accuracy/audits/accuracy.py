@@ -65,7 +65,7 @@ class Accuracy(BaseModel):
 
 
 def accuracy(labels: Labels, *, with_criteria: bool = True) -> Accuracy:
-    evidence, overall = labels.evidence(), JudgeAgreement.of("Whole call", labels.on_the_call())
+    strata, overall = labels.strata(), JudgeAgreement.of("Whole call", labels.on_the_call())
     criteria = labels.cohort.rubric.criteria if with_criteria else ()
     first, last = labels.covered_days() or (None, None)
     taught = sum(each.taught for each in labels.counting)
@@ -74,9 +74,9 @@ def accuracy(labels: Labels, *, with_criteria: bool = True) -> Accuracy:
         covers_until=last,
         later_calls=round(sum(labels.all_standings.values()) - sum(labels.standings.values())),
         labels=len(labels.counting),
-        judged_pass_rate=percent(evidence.judged_rate) if labels.standings else None,
-        audited_pass_rate=Estimate.of(audited_rate(evidence)),
-        labels_to_halve=labels_to_halve(evidence),
+        judged_pass_rate=percent(strata.judged_rate) if labels.standings else None,
+        audited_pass_rate=Estimate.of(audited_rate(strata)),
+        labels_to_halve=labels_to_halve(strata),
         kappa=overall.kappa,
         overall=overall,
         criteria=[JudgeAgreement.of(each.name, labels.on_criterion(each)) for each in criteria],

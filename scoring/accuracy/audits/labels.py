@@ -20,7 +20,7 @@ from scoring.results.periods import ALL_HISTORY, QUARTER_HOUR, Period
 from scoring.results.rollups import added, totals
 from scoring.statistics.agreement import Pair
 from scoring.statistics.audit_design import Label, label_weights
-from scoring.statistics.audited_rate import Evidence, gather
+from scoring.statistics.audited_rate import Strata, gather
 from scoring.statistics.threshold import passes
 
 MAX_LABELS = 5000
@@ -139,7 +139,7 @@ class Labels:
         newer = float(added(later.of(Facet.JUDGE_STANDING).values()).weight)
         return max(1 - fmean(audit.cohort_calls for audit in audits) / calls, newer / calls)
 
-    def evidence(self) -> Evidence:
+    def strata(self) -> Strata:
         return gather([each.label for each in self.counting], self.standings, self.threshold, unseen=self.unseen)
 
     def weights(self, calls: list[Labelled]) -> list[float]:

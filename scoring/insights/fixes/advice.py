@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from scoring.insights.fixes.brief import LONGEST_NEW, LONGEST_OLD, MOST_EDITS, Brief, Cause, EditAnswer, FixAnswer
 from scoring.insights.prompt_diff import DiffLine, diff_lines
-from scoring.judge.text import spoken_words
+from scoring.judge.text import spoken_words, word_runs
 
 CAUSES = {
     "missing_instruction": "An instruction is missing",
@@ -96,8 +96,4 @@ def _place(
 
 
 def _runs(texts: Iterable[str]) -> set[tuple[str, ...]]:
-    return {
-        tuple(words[start : start + COPIED_WORDS])
-        for words in map(spoken_words, texts)
-        for start in range(len(words) - COPIED_WORDS + 1)
-    }
+    return {run for text in texts for run in word_runs(spoken_words(text), COPIED_WORDS)}

@@ -13,7 +13,7 @@ from scoring.judge.llm.parts import as_data
 from scoring.judge.llm.prompt import delimited
 from scoring.judge.llm.request import Request
 from scoring.judge.llm.schema import ReplyPart, Sentence, Whole, at_most, validated
-from scoring.judge.text import WORD, folded, sentences, shortened
+from scoring.judge.text import WORD, folded, sentences, shortened, word_runs
 from scoring.judge.tools import as_text
 
 LESSON_LENGTH, LESSONS_PER_REQUEST = 240, 5
@@ -118,17 +118,17 @@ class Screen:
             return "holds an address"
         if new & (self._names | (_capitalised(lesson) & self._every_word)):
             return "holds a name from a call"
-        if (_runs(words) - _runs(self._allowed)) & self._runs:
+        if (word_runs(words, COPIED_RUN) - word_runs(self._allowed, COPIED_RUN)) & self._runs:
             return f"repeats {COPIED_RUN} words of a call"
         return ""
 
     @cached_property
     def _runs(self) -> set[tuple[str, ...]]:
-        return {run for text in self._said for run in _runs(_words(text))}
+        return {run for text in self._said for run in word_runs(_words(text), COPIED_RUN)}
 
     @cached_property
     def _every_word(self) -> set[str]:
-        return {_bare(word) for text in [*self._said, *self._notes] for word in _words(text)}
+        return {word for text in [*self._said, *self._notes] for word in _words(text)}
 
     @cached_property
     def _names(self) -> set[str]:
@@ -139,12 +139,12 @@ class Screen:
 
 
 def _case(number: int, case: Reviewed) -> dict[str, object]:
-    shown = {
+    return {
         "case": number,
         "judge": {"verdict": case.judge_verdict, "reason": case.judge_reason},
         "reviewer": {"verdict": case.verdict, "turns": case.turns, "note": shortened(case.note, 600)},
+        "call": _excerpt(case),
     }
-    return shown | {"call": _excerpt(case)}
 
 
 def _excerpt(case: Reviewed) -> list[dict[str, object]]:
@@ -179,10 +179,6 @@ def _bare(word: str) -> str:
 
 def _words(text: str) -> list[str]:
     return [_bare(word) for word in WORD.findall(folded(text))]
-
-
-def _runs(words: Sequence[str]) -> set[tuple[str, ...]]:
-    return {tuple(words[at : at + COPIED_RUN]) for at in range(len(words) - COPIED_RUN + 1)}
 
 
 def _capitalised(text: str) -> set[str]:

@@ -82,16 +82,8 @@ something that does not happen here."""
 
 def guidance() -> list[str]:
     """All the fixed words that an untaught judge's request can hold, so that its version changes with them."""
-    fixed = [
-        GUIDANCE,
-        CONTEXT_GUIDANCE,
-        CRITERIA_GUIDANCE,
-        METRIC_GUIDANCE,
-        STEP_GUIDANCE,
-        OWN_STEP_GUIDANCE,
-        PART_GUIDANCE,
-    ]
-    return [*fixed, *TAGS.values(), *(metric_named(name).question for name in METRICS)]
+    fixed = [GUIDANCE, CONTEXT_GUIDANCE, CRITERIA_GUIDANCE, METRIC_GUIDANCE, STEP_GUIDANCE, OWN_STEP_GUIDANCE]
+    return [*fixed, PART_GUIDANCE, *TAGS.values(), *(metric_named(name).question for name in METRICS)]
 
 
 def build_requests(evidence: Evidence, rubric: Rubric, lessons: LessonTexts | None = None) -> list[Request]:

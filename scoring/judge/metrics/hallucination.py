@@ -1,8 +1,8 @@
 """Whether the agent's claims rest on its instructions, its knowledge, its tools or the caller's words."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from scoring.judge.dialogue import Line, Sentence
 from scoring.judge.evidence import Evidence
@@ -54,21 +54,18 @@ def hallucination(evidence: Evidence) -> Measurement:
 
 def _lines_with_sources(evidence: Evidence) -> Iterator[tuple[Line, Sources]]:
     """A reply may draw on anything fetched during it, since platforms differ in which of its turns holds that."""
-    sources, exchanges, tools = Sources(evidence.call.instructions), defaultdict(list), defaultdict(list)
+    sources = Sources(evidence.call.instructions)
     for part in (evidence.context, as_text(evidence.variables)):
         sources.add(part)
     # A figure may have come from a tool that was not recorded, or from a variable whose value was not.
     unfilled = not evidence.variables and PLACEHOLDER.search(evidence.call.instructions)
     sources.incomplete = bool(unfilled) or evidence.call.tools_recorded is False
-    for line in evidence.lines:
-        exchanges[evidence.exchange_of[line.number]].append(line)
-    for tool in evidence.tools:
-        tools[evidence.exchange_of[tool.turn]].append(tool)
-    for exchange, lines in exchanges.items():
+    for exchange, run in groupby(evidence.lines, lambda line: evidence.exchange_of[line.number]):
+        lines = list(run)
         for line in lines:
             for text in (*line.turn.knowledge, *([line.turn.text] if line.turn.role != "agent" else [])):
                 sources.add(text)
-        for tool in tools[exchange]:
+        for tool in evidence.tools_by_exchange.get(exchange, ()):
             sources.add(f"{tool.arguments_text} {tool.result_text}")
             sources.incomplete |= tool.call.result is None and tool.call.executed and not tool.failure
         yield from ((line, sources) for line in lines if line.turn.role == "agent")

@@ -14,7 +14,7 @@ def overlapping_speech(evidence: Evidence) -> Measurement:
     if len(set(roles)) < 2:
         return Measurement(reason="The call has no start and end times for both sides' speech.")
     found = overlaps(evidence)
-    by_agent = sum(each.cutting_in.turn.role == "agent" for each in found)
+    by_agent = sum(each.turn.role == "agent" for each in found)
     by_caller = len(found) - by_agent
     reason = (
         f"Overlaps begun by the agent: {by_agent}; by the caller: {by_caller}. Backchannels and noise are left out."
@@ -23,10 +23,8 @@ def overlapping_speech(evidence: Evidence) -> Measurement:
         score=100 * (1 - (by_agent + CALLER_CUTS_IN * by_caller) / roles.count("agent")),
         value=len(found),
         reason=reason if found else "Nobody spoke over the other, apart from backchannels and noise.",
-        turns=tuple(sorted(each.cutting_in.number for each in found)),
+        turns=tuple(sorted(each.number for each in found)),
     )
 
 
-METRIC = Metric(
-    measure=overlapping_speech,
-)
+METRIC = Metric(measure=overlapping_speech)

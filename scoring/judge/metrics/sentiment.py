@@ -21,6 +21,4 @@ def sentiment(evidence: Evidence) -> Measurement:
     return Measurement(score=50 + 50 * tone, value=round(tone, 3), reason=reason, turns=tuple(m.turn for m in negative))
 
 
-METRIC = Metric(
-    measure=sentiment,
-)
+METRIC = Metric(measure=sentiment)

@@ -30,6 +30,4 @@ def _connected(transfer: Transfer) -> bool | None:
     return transfer.succeeded
 
 
-METRIC = Metric(
-    measure=transfer_success,
-)
+METRIC = Metric(measure=transfer_success)

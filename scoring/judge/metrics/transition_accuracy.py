@@ -38,6 +38,6 @@ def _amend(reading: Measurement, evidence: Evidence) -> Measurement:
 
 METRIC = Metric(
     measure=transition_accuracy,
-    question=("Did each change of `node` come at the right time and lead to the right node?"),
+    question="Did each change of `node` come at the right time and lead to the right node?",
     amend=_amend,
 )

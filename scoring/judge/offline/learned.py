@@ -12,13 +12,13 @@ from scoring.judge.language import is_mostly_english
 from scoring.judge.offline.features import Features, Piece, encode, pieces_of
 from scoring.judge.offline.vectors import SentenceModel
 from scoring.judge.text import quoted
-from scoring.judge.verdicts import Decision, Finding, JudgesVerdict, Suggestion, Verdict
+from scoring.judge.verdicts import Decision, Frozen, JudgesVerdict, Suggestion, Verdict
 
 MOST_CITED = 3
 STATES = {"pass": "met", "fail": "broken", "not_applicable": "not applicable"}
 
 
-class Sign(Finding):
+class Sign(Frozen):
     """What shows one verdict in a speaker's turns. A call scores as its highest piece, and is unsure between cuts."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
@@ -44,7 +44,7 @@ class Sign(Finding):
         return float(self.ranked(call)[1].max(initial=-np.inf))
 
 
-class Learned(Finding):
+class Learned(Frozen):
     """The first sign that a call shows gives its verdict. With none of them, it gets `otherwise`."""
 
     signs: tuple[Sign, ...]

@@ -1,6 +1,5 @@
 """The offline judge: what an LLM would be asked, answered from the call's record and from example sentences."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 
 from cohorts.rubric import Rubric
@@ -64,23 +63,20 @@ def _read(name: str, evidence: Evidence) -> Measurement:
 
 def _review_steps(evidence: Evidence) -> tuple[StepReview, ...]:
     moods = {mood.turn: mood for mood in evidence.moods}
-    tools = defaultdict(list)
-    for tool in evidence.tools:
-        tools[tool.turn].append(f"{tool.call.name} ({tool.outcome})")
     reviews = [
         StepReview(
             **vars(step),
             # Finding no fault is no evidence of a good step.
             score=None,
             overall_sentiment=sentiment_of([moods[turn] for turn in step.turns if turn in moods]),
-            summary=_step_summary(evidence, step, [name for turn in step.turns for name in tools.get(turn, ())]),
+            summary=_step_summary(evidence, step),
         )
         for step in evidence.steps
     ]
     return add_tags(reviews, spoken_tags(evidence))
 
 
-def _step_summary(evidence: Evidence, step: Step, tools: list[str]) -> str:
+def _step_summary(evidence: Evidence, step: Step) -> str:
     lines = [line for line in evidence.lines[step.first_turn : step.last_turn + 1] if line.words]
     telling = [line for line in lines if line.turn.role == "agent"] or lines
     parts = []
@@ -88,6 +84,7 @@ def _step_summary(evidence: Evidence, step: Step, tools: list[str]) -> str:
         line = next((line for line in reversed(telling) if any(s.statements for s in line.sentences)), telling[0])
         speaker = "third party" if line.turn.role == "other" else line.turn.role
         parts.append(f"the {speaker} said {quoted(line.turn.text)}")
-    if names := list(dict.fromkeys(tools)):
+    tools = (tool for turn in step.turns for tool in evidence.tools_by_turn.get(turn, ()))
+    if names := list(dict.fromkeys(f"{tool.call.name} ({tool.outcome})" for tool in tools)):
         parts.append(f"tools called: {listed(names[:4] + ['others'] * (len(names) > 4))}")
     return f"In {counted(len(step.turns), 'turn')}, {'; '.join(parts) or 'nothing was said'}."

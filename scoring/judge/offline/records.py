@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from cohorts.calls.transcript import EndKind
 from scoring.judge.evidence import Evidence
 from scoring.judge.offline.finding import Found
 from scoring.judge.offline.library import Record
-from scoring.judge.offline.resolution import last_deed, resolution
+from scoring.judge.offline.resolution import last_deed, recorded_transfer, resolution
 from scoring.judge.timing import dead_air, gaps, overlaps, response_times, timed_speech
 from scoring.judge.tools import ToolOutcome
 
@@ -23,35 +22,22 @@ def _deed(evidence: Evidence) -> Found | None:
     """With no record of tools, the agent's word is all there is."""
     if not evidence.tools_recorded:
         return None
-    deed, tries = (
-        last_deed(evidence.outcomes),
-        [tool for tool in evidence.tools if not (tool.only_reads or tool.hands_over)],
-    )
+    deed = last_deed(evidence.outcomes)
+    tries = [tool for tool in evidence.tools if not (tool.only_reads or tool.hands_over)]
     if evidence.false_claims and not (deed and deed.turn > evidence.false_claims[-1].turn):
         return _true_claim(evidence)
     if deed and any(tool.outcome is ToolOutcome.SUCCEEDED for tool in tries):
         return resolved if (resolved := resolution(evidence)).happened else Found(None, resolved.reason, resolved.turns)
     if tries and all(tool.failure for tool in tries):
-        return Found(False, f"{tries[-1].call.name} failed ({tries[-1].failure.rstrip('.')}).", (tries[-1].turn,))
+        return Found(False, f"{tries[-1].how_it_failed}.", (tries[-1].turn,))
     if not tries and not deed:
         return Found(False, NOTHING_DONE)
     return Found(None, "No tool's result shows that it was done.", tuple(tool.turn for tool in tries[-1:]))
 
 
-def _transfer(evidence: Evidence) -> Found | None:
-    call, tools = evidence.call, [tool for tool in evidence.tools if tool.hands_over]
-    turns = tuple(tool.turn for tool in tools[-1:])
-    failed = call.transfers[-1].succeeded is False if call.transfers else bool(tools and tools[-1].failure)
-    if failed or call.disconnection_kind is EndKind.TRANSFER_FAILED:
-        return Found(None, "A transfer was tried and did not connect.", turns)
-    if tools or call.transfers or call.disconnection_kind is EndKind.TRANSFER:
-        return Found(True, "The call records a transfer.", turns)
-    return None
-
-
 def _resolution_or_transfer(evidence: Evidence) -> Found | None:
     resolved = resolution(evidence)
-    return resolved if resolved.happened else _transfer(evidence)
+    return resolved if resolved.happened else recorded_transfer(evidence)
 
 
 def _dead_air(evidence: Evidence) -> Found:
@@ -63,7 +49,7 @@ def _dead_air(evidence: Evidence) -> Found:
 
 
 def _overlap(evidence: Evidence) -> Found:
-    if turns := tuple(each.cutting_in.number for each in overlaps(evidence) if each.cutting_in.turn.role == "agent"):
+    if turns := tuple(each.number for each in overlaps(evidence) if each.turn.role == "agent"):
         return Found(True, "The agent began to speak while the caller was speaking.", turns)
     if len({line.turn.role for _, _, line in timed_speech(evidence)}) > 1:
         return Found(False, "The timings show no overlap that the agent began.")
@@ -74,7 +60,7 @@ RECORDS: dict[Record, Callable[[Evidence], Found | None]] = {
     "": lambda _: None,
     "deed": _deed,
     "true_claim": _true_claim,
-    "transfer": _transfer,
+    "transfer": recorded_transfer,
     "resolution": resolution,
     "resolution_or_transfer": _resolution_or_transfer,
     "dead_air": _dead_air,

@@ -49,13 +49,13 @@ def resolution(evidence: Evidence) -> Found:
         return handover
     last = next((each for each in reversed(events) if each.says is not Says.OFFER), None)
     if deed and not (last and last.says is Says.FAILED and _undoes(last, deed, events)):
-        return because(True, deed)
+        return _because(True, deed)
     if last and last.says is Says.FAILED:
-        return because(False, last)
+        return _because(False, last)
     return _by_ending(evidence)
 
 
-def because(happened: bool, outcome: Event) -> Found:
+def _because(happened: bool, outcome: Event) -> Found:
     account = outcome.account
     return Found(happened, f"{'The tool ' + account if outcome.from_tool else 'T' + account[1:]}.", (outcome.turn,))
 
@@ -80,25 +80,37 @@ def _undoes(failure: Event, deed: Event, events: list[Event]) -> bool:
     return failure.turn > deed.turn and (tried_again or not deed.is_deed or deed.action in failure.terms)
 
 
-def _handover(evidence: Evidence) -> Found | None:
-    call = evidence.call
-    tools = [tool for tool in evidence.tools if tool.hands_over]
-    if not (tools or call.transfers or call.disconnection_kind in (EndKind.TRANSFER, EndKind.TRANSFER_FAILED)):
-        return None
+def recorded_transfer(evidence: Evidence) -> Found | None:
+    """None for a call with no transfer. Whether one that did not connect counts as a transfer is left open."""
+    call, tools = evidence.call, [tool for tool in evidence.tools if tool.hands_over]
     turns = tuple(tool.turn for tool in tools[-1:])
     failed = call.transfers[-1].succeeded is False if call.transfers else bool(tools and tools[-1].failure)
     if failed or call.disconnection_kind is EndKind.TRANSFER_FAILED:
-        return Found(False, "The transfer did not connect.", turns)
-    if evidence.questions and WANTS_A_PERSON.search(evidence.questions[0].text.lower()):
-        connected = any(each.succeeded or each.connected_at for each in call.transfers)
-        if not (
-            connected
-            or call.disconnection_kind is EndKind.TRANSFER
-            or (tools and tools[-1].outcome is ToolOutcome.SUCCEEDED)
-        ):
-            return Found(None, "A transfer was tried, and the call does not show whether it connected.", turns)
-        return Found(True, "The call was transferred, as the caller asked.", turns)
-    return Found(False, "The call was handed over to someone else.", turns)
+        return Found(None, "A transfer was tried and did not connect.", turns)
+    if tools or call.transfers or call.disconnection_kind is EndKind.TRANSFER:
+        return Found(True, "The call records a transfer.", turns)
+    return None
+
+
+def _handover(evidence: Evidence) -> Found | None:
+    if (transfer := recorded_transfer(evidence)) is None:
+        return None
+    if not transfer.happened:
+        return Found(False, "The transfer did not connect.", transfer.turns)
+    if not (evidence.questions and WANTS_A_PERSON.search(evidence.questions[0].text.lower())):
+        return Found(False, "The call was handed over to someone else.", transfer.turns)
+    if _is_known_to_connect(evidence):
+        return Found(True, "The call was transferred, as the caller asked.", transfer.turns)
+    return Found(None, "A transfer was tried, and the call does not show whether it connected.", transfer.turns)
+
+
+def _is_known_to_connect(evidence: Evidence) -> bool:
+    outcomes = [tool.outcome for tool in evidence.tools if tool.hands_over]
+    return (
+        any(each.succeeded or each.connected_at for each in evidence.call.transfers)
+        or evidence.call.disconnection_kind is EndKind.TRANSFER
+        or ToolOutcome.SUCCEEDED in outcomes[-1:]
+    )
 
 
 def _by_ending(evidence: Evidence) -> Found:
