@@ -38,12 +38,13 @@ class Size(NamedTuple):
 SIZES = {
     Topic.CARD: Size(12, 15, 64),
     Topic.SOCIAL: Size(7, 9, 20),
-    Topic.CODE: Size(3, 3, 8),
+    # "Ninety two" is how 902 is said in pairs.
+    Topic.CODE: Size(2, 3, 8),
     Topic.EXPIRY: Size(1, 3, 9),
     Topic.BIRTH: Size(1, 6, 8),
 }
 # A code of six digits came by text message, and a date with its day is no card's.
-UNSURE_SIZES = {Topic.CODE: Size(3, 3, 4), Topic.EXPIRY: Size(3, 3, 6)}
+UNSURE_SIZES = {Topic.CODE: Size(2, 3, 4), Topic.EXPIRY: Size(3, 3, 6)}
 LAST_FOUR_OF_SOCIAL = Size(4, 4, 20)
 
 

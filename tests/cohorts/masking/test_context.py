@@ -194,3 +194,16 @@ def test_a_table_of_numbers_is_no_card():
     table = " ".join(["1000 2000 3000", "4012 8888 8888 1881", "5000 6000 7000"] * 200)
     assert mask_text(table) == table
     assert mask_text(f"{table}\n4012 8888 8888 1881").endswith("7000\n[card number]")
+
+
+@pytest.mark.parametrize(
+    "conversation",
+    [
+        ">And the CVV? | It is {code:eighty four}.",
+        ">What is the security code? | {code:sixty one}",
+        ">And the CVV? | Give me 10 seconds. | {code:512}",
+        ">And the CVV? | I have no card with me. | >Which room is it? | 12",
+    ],
+)
+def test_a_security_code_that_is_heard_as_two_digits_is_masked(conversation):
+    check(conversation)
