@@ -116,6 +116,58 @@ def test_a_few_failures_do_not_make_every_call_fail_a_condition():
     assert decide(*turns(51, tip=False)).verdict == "unsure"
 
 
+BOOKING = ["I'd like to book an appointment.", "Can I make an appointment for Friday?", "I need to schedule a visit."]
+NAME = ["May I have your name?", "What is your full name, please?", "Who am I speaking with?"]
+PHONE = ["What is the best phone number for you?", "Can I have your phone number?", "Which number can we reach you on?"]
+
+
+def answering(number, request, *replies):
+    greeting, _, *rest = turns(number, tip=False)
+    return [greeting, caller(request), *(turn for each in replies for turn in (agent(each), caller("Sure."))), *rest]
+
+
+@pytest.mark.parametrize(
+    ("wording", "requests", "elsewhere"),
+    [
+        ("If the caller wants to book, the agent asks for the caller's name", BOOKING, "not_applicable"),
+        (
+            "The agent asks for a name if the caller is a new patient",
+            ["I am new.", "I am a new patient."],
+            "unsure",
+        ),
+    ],
+)
+def test_teaching_on_calls_that_meet_a_condition_fails_no_call_that_does_not(wording, requests, elsewhere):
+    decide = teach(
+        wording,
+        *[(answering(n, requests[n % len(requests)], NAME[n % 3]), "pass", (2,)) for n in range(10)],
+        *[(answering(n, requests[n % len(requests)]), "fail", ()) for n in range(10, 20)],
+    )
+
+    said = [(requests[0], NAME[0]), (requests[1],), ("Sorry, wrong number.",)]
+    assert [decide(*answering(33, *each)).verdict for each in said] == ["pass", "fail", elsewhere]
+
+
+@pytest.mark.parametrize(
+    ("wording", "second"),
+    [
+        ("The agent asks for the caller's name and phone number", PHONE),
+        ("The agent asks for the caller's name and explains where to park", TIPS),
+    ],
+)
+def test_one_of_two_things_that_a_taught_criterion_asks_for_earns_no_pass(wording, second):
+    decide = teach(
+        wording,
+        *[(answering(n, BOOKING[0], NAME[n % 3], second[n % len(second)]), "pass", (2, 4)) for n in range(10)],
+        *[(answering(n, BOOKING[0]), "fail", ()) for n in range(10, 20)],
+    )
+
+    for each in second:
+        assert decide(*answering(30, BOOKING[0], NAME[0], each)).verdict == "pass"
+        assert decide(*answering(30, BOOKING[0], each)).verdict != "pass"
+    assert decide(*answering(30, BOOKING[0], NAME[0])).verdict != "pass"
+
+
 def test_nothing_is_learned_from_too_few_verdicts_or_from_one_kind():
     assert teach(WORDING, *verdicts("pass", "fail", count=2)) is None
     assert teach(WORDING, *verdicts("pass", "fail")[:8]) is None

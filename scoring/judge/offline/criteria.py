@@ -30,7 +30,7 @@ def decide_criterion(criterion: CriterionSpec, evidence: Evidence, load: LoadMod
     wording = read_wording(criterion.wording)
     if wording.is_conditional and not wording.phrases and (split := matching_condition(load(), wording)):
         situation, demand = split
-        return _if_it_arose(situation, _decide(criterion, demand, evidence, load), evidence, load())
+        return if_it_arose(situation, _decide(criterion, demand, evidence, load), evidence, load())
     return _decide(criterion, wording, evidence, load)
 
 
@@ -138,7 +138,7 @@ def _by_check(match: Match, wording: Wording, evidence: Evidence, model: Sentenc
     return _decision(found, forbids=match.forbids)
 
 
-def _if_it_arose(name: str, decision: Decision, evidence: Evidence, model: SentenceModel) -> Decision:
+def if_it_arose(name: str, decision: Decision, evidence: Evidence, model: SentenceModel) -> Decision:
     """What the agent did stands. What it left out is a failure only where the caller's words show the situation."""
     if decision.verdict == "pass" or (decision.verdict == "fail" and decision.turns) or evidence.is_foreign:
         return decision

@@ -87,20 +87,25 @@ def matching_check(model: SentenceModel, wording: Wording) -> Match | None:
     return Match(best.name, wording.forbids != best.opposite, frozenset(term(word) or word for word in left))
 
 
-@lru_cache(maxsize=4096)
-def matching_parts(model: SentenceModel, wording: Wording) -> tuple[tuple[Wording, Match], ...]:
-    """For a criterion that asks for several things, a check for each. Empty unless every one has its own."""
+def parts_of(wording: Wording) -> list[Wording]:
+    """The several things that a criterion asks for, all to be met. Empty if it cannot be split so."""
     text = wording.behaviour
     is_plain = not (wording.forbids or wording.phrases or wording.is_conditional or QUALIFIED.search(text))
     if wording.role != "agent" or not is_plain:
-        return ()
+        return []
     first, *rest = AND.split(text)
     verb = ASKING.match(first) or TELLING.match(first)
     # "Asks for the name and the address" has one verb for both.
     whole = [part if OWN_VERB.match(part) else f"{verb[0]} {part}" if verb else "" for part in rest]
-    parts = [read_wording(part) for part in (first, *whole)]
+    return [read_wording(part) for part in (first, *whole)] if rest and all(whole) else []
+
+
+@lru_cache(maxsize=4096)
+def matching_parts(model: SentenceModel, wording: Wording) -> tuple[tuple[Wording, Match], ...]:
+    """For a criterion that asks for several things, a check for each. Empty unless every one has its own."""
+    parts = parts_of(wording)
     found = [(part, match) for part in parts if (match := matching_check(model, part))]
-    return tuple(found) if rest and len({match.name for _, match in found}) == len(parts) else ()
+    return tuple(found) if len({match.name for _, match in found}) == len(parts) else ()
 
 
 @lru_cache(maxsize=4096)

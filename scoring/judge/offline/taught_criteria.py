@@ -4,13 +4,16 @@ from collections.abc import Mapping
 
 from cohorts.rubric import CriterionSpec
 from scoring.judge.evidence import Evidence
-from scoring.judge.offline.criteria import decide_criterion
+from scoring.judge.offline.criteria import decide_criterion, if_it_arose
 from scoring.judge.offline.learned import EncodedCall, Learned, decide_as_taught
 from scoring.judge.offline.learner import Learner, Marked
-from scoring.judge.offline.matching import matching_check
+from scoring.judge.offline.matching import matching_check, matching_condition, parts_of
 from scoring.judge.offline.records import RECORDS
-from scoring.judge.offline.wording import read_wording
+from scoring.judge.offline.vectors import SentenceModel
+from scoring.judge.offline.wording import Wording, read_wording
+from scoring.judge.text import quoted, spoken_words
 from scoring.judge.verdicts import Decision
+from scoring.judge.vocabulary import terms
 
 SELDOM = 0.15
 
@@ -35,6 +38,7 @@ def decide_taught(criterion: CriterionSpec, learned: Learned, call: EncodedCall)
     if evidence.is_foreign:
         return decide_criterion(criterion, evidence, call.load)
     taught = _unless_disproved(decide_as_taught(learned, call), evidence)
+    taught = _if_it_applies(_if_whole(taught, wording, learned, call), wording, learned, call)
     if not learned.defers:
         return taught
     match = None if wording.is_exact else matching_check(call.load(), wording)
@@ -53,3 +57,52 @@ def _unless_disproved(taught: Decision, evidence: Evidence) -> Decision:
     if taught.verdict != "pass" or len({each.turn for each in belied}) < max(1, len(taught.turns)):
         return taught
     return Decision(verdict="unsure", reason=f"{taught.reason} {belied[-1].reason}", turns=taught.turns)
+
+
+def _if_it_applies(taught: Decision, wording: Wording, learned: Learned, call: EncodedCall) -> Decision:
+    """People mostly correct the calls to which a condition applies, so their verdicts say nothing of the others."""
+    if taught.verdict != "fail" or taught.turns or not wording.callers_condition:
+        return taught
+    model, evidence = call.load(), call.evidence
+    split, match = matching_condition(model, wording), matching_check(model, wording)
+    if situation := split[0] if split else match and match.check.when:
+        checked = if_it_arose(situation, taught, evidence, model)
+        if checked.verdict == "fail" or learned.defers:
+            return checked
+    if any(sign.verdict == "not_applicable" for sign in learned.signs):
+        return taught
+    named = read_wording(wording.callers_condition).significant.keys()
+    if not situation and any(2 * len(named & line.terms) >= max(len(named), 1) for line in evidence.caller):
+        return taught
+    reason = f"{taught.reason} The judge has not learned whether the criterion applies to such a call."
+    return Decision(verdict="unsure", reason=reason)
+
+
+def _if_whole(taught: Decision, wording: Wording, learned: Learned, call: EncodedCall) -> Decision:
+    """A call scores as its best sentence, which may show only one of several things that are asked for."""
+    if taught.verdict != "pass" or not taught.turns:
+        return taught
+    split = matching_condition(call.load(), wording)
+    if not (parts := parts_of(split[1] if split else wording)):
+        return taught
+    model, sign = call.load(), next(each for each in learned.signs if each.verdict == "pass")
+    places, scores = sign.ranked(call.features)
+    alike = (call.pieces[place].text for place in places[scores >= sign.shown_from])
+    shown = {part for sentence in alike for part in _parts_in(sentence, parts, model)}
+    for part in (each for each in parts if each not in shown):
+        if decide_criterion(CriterionSpec(name=part.text), call.evidence, call.load).verdict != "pass":
+            reason = f"{taught.reason} Nothing shows the part {quoted(part.text)}."
+            return Decision(verdict="unsure", reason=reason, turns=taught.turns)
+    return taught
+
+
+def _parts_in(sentence: str, parts: list[Wording], model: SentenceModel) -> list[Wording]:
+    """Those with a word of their own in it, or else the one that is nearest in meaning."""
+    said = terms(spoken_words(sentence))
+    named = [
+        part
+        for part in parts
+        if said.difference(*(other.significant for other in parts if other != part)) & part.significant.keys()
+    ]
+    likeness = model.meanings([part.text for part in parts]) @ model.meanings([sentence])[0]
+    return named or [parts[likeness.argmax()]]

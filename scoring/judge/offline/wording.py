@@ -22,6 +22,7 @@ NEGATION = re.compile(
 )
 ANY_NEGATION = re.compile(r"\b(?:no|not|never|nothing|without|cannot|avoid\w*|refrain\w*|fails?|unable)\b|n't\b")
 CONDITION = re.compile(r"(?:^|(?<!asks )(?<!ask )(?<!checks ))\b(?:if|when|whenever|unless|after|once|only)\b")
+OF_THE_CALLER = re.compile(rf"(?<!asks )(?<!ask )(?<!checks )\b(?:if|when|whenever) (?:the|an?) {CALLER}\b([^,]+)")
 FOR_EXAMPLE = re.compile(r"\b(?:such as|like|for example|e\.g|similar|equivalent|words to)\b")
 # Words of nearly every criterion, which tell one from another no more than "the" does.
 FRAME = terms(
@@ -63,6 +64,12 @@ class Wording:
     @property
     def is_conditional(self) -> bool:
         return bool(CONDITION.search(self.behaviour))
+
+    @cached_property
+    def callers_condition(self) -> str:
+        """What the caller must do or be for it to apply: "is new", in "if the caller is new"."""
+        found = OF_THE_CALLER.search(self.unquoted)
+        return found[1].strip() if found else ""
 
     @property
     def is_exact(self) -> bool:
