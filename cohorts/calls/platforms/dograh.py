@@ -13,9 +13,9 @@ from cohorts.calls.platforms.history import (
     CallRef,
     Listing,
     Pull,
-    earliest,
     flow_prompt,
     listed_rows,
+    starts,
 )
 from cohorts.calls.platforms.payload import (
     Json,
@@ -210,10 +210,11 @@ def list_calls(api: PlatformApi, since: datetime, cursor: Json | None) -> Listin
     following = {"workflows": others, "page": 1} if others else None
     if runs and len(recent) == len(runs) and cursor["page"] < (number(reply, "total_pages") or 0):
         following = cursor | {"page": cursor["page"] + 1}
+    refs = [(CallRef(text(run, "id"), workflow), run) for run in recent]
     return Listing(
-        [CallRef(text(run, "id"), workflow) for run in recent if run.get("is_completed") is not False],
+        [ref for ref, run in refs if run.get("is_completed") is not False],
         following,
-        earliest(epoch(run, "created_at") for run in recent if run.get("is_completed") is False),
+        starts((ref, epoch(run, "created_at")) for ref, run in refs if run.get("is_completed") is False),
     )
 
 

@@ -13,9 +13,9 @@ from cohorts.calls.platforms.history import (
     CallRef,
     Listing,
     Pull,
-    earliest,
     flow_prompt,
     listed_rows,
+    starts,
     token_cursor,
 )
 from cohorts.calls.platforms.payload import (
@@ -263,11 +263,13 @@ def list_calls(api: PlatformApi, since: datetime, cursor: Json | None) -> Listin
     query = {"call_start_after_unix": int(since.timestamp()) - 1, "page_size": PAGE_SIZE, "cursor": at(cursor, "token")}
     reply = api.request(CONVERSATIONS, query=query)
     calls = listed_rows(at(reply, "conversations"))
-    finished = (row for row in calls if text(row, "status") not in LIVE_STATUSES)
+    refs = [
+        (CallRef(text(row, "conversation_id"), text(row, "agent_id"), text(row, "agent_name")), row) for row in calls
+    ]
     return Listing(
-        [CallRef(text(row, "conversation_id"), text(row, "agent_id"), text(row, "agent_name")) for row in finished],
+        [ref for ref, row in refs if text(row, "status") not in LIVE_STATUSES],
         token_cursor(reply, "next_cursor", cursor),
-        earliest(epoch(row, "start_time_unix_secs") for row in calls if text(row, "status") in LIVE_STATUSES),
+        starts((ref, epoch(row, "start_time_unix_secs")) for ref, row in refs if text(row, "status") in LIVE_STATUSES),
     )
 
 

@@ -27,13 +27,13 @@ class CallRef:
 class Listing:
     """One page of finished calls. It may be empty and still have a next one.
 
-    `oldest_unfinished` is the start of the earliest listed call that was still going on. The next poll's
-    `since` must not pass it, or that call is missed. `kept_days` is set when the platform keeps less than was asked.
+    `unfinished` has the start of each listed call that was still going on. A poll whose `since` passes one must
+    fetch it by its id, or it is missed. `kept_days` is set when the platform keeps less than was asked.
     """
 
     calls: list[CallRef]
     next_cursor: Json | None
-    oldest_unfinished: datetime | None = None
+    unfinished: dict[CallRef, datetime] = field(default_factory=dict)
     kept_days: int | None = None
 
 
@@ -117,6 +117,5 @@ def token_cursor(reply: object, name: str, previous: Json | None) -> Json | None
     return cursor
 
 
-def earliest(moments: Iterable[float | None]) -> datetime | None:
-    moment = min(filter(None, moments), default=None)
-    return None if moment is None else datetime.fromtimestamp(moment, UTC)
+def starts(calls: Iterable[tuple[CallRef, float | None]]) -> dict[CallRef, datetime]:
+    return {ref: datetime.fromtimestamp(start, UTC) for ref, start in calls if start and ref.id}

@@ -11,9 +11,9 @@ from cohorts.calls.platforms.history import (
     CallRef,
     Listing,
     Pull,
-    earliest,
     flow_prompt,
     listed_rows,
+    starts,
     token_cursor,
 )
 from cohorts.calls.platforms.payload import (
@@ -203,11 +203,11 @@ def list_calls(api: PlatformApi, since: datetime, cursor: Json | None) -> Listin
     query = {"limit": PAGE_SIZE, "sort_order": "ascending", "filter_criteria": {"start_timestamp": started}}
     reply = api.request("/v3/list-calls", body=query | known(pagination_key=at(cursor, "token")))
     calls = listed_rows(at(reply, "items"))
-    finished = (row for row in calls if text(row, "call_status") not in LIVE_STATUSES)
+    refs = [(CallRef(text(row, "call_id"), text(row, "agent_id"), text(row, "agent_name")), row) for row in calls]
     return Listing(
-        [CallRef(text(row, "call_id"), text(row, "agent_id"), text(row, "agent_name")) for row in finished],
+        [ref for ref, row in refs if text(row, "call_status") not in LIVE_STATUSES],
         token_cursor(reply, "pagination_key", cursor),
-        earliest(epoch(row, "start_timestamp") for row in calls if text(row, "call_status") in LIVE_STATUSES),
+        starts((ref, epoch(row, "start_timestamp")) for ref, row in refs if text(row, "call_status") in LIVE_STATUSES),
     )
 
 

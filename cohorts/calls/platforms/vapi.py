@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from cohorts.calls.platforms.api import PlatformApi, PullError, segment
 from cohorts.calls.platforms.description import SetupStep, Source, Webhook
-from cohorts.calls.platforms.history import PAGE_SIZE, CallRef, Listing, Pull, earliest, flow_prompt, listed_rows
+from cohorts.calls.platforms.history import PAGE_SIZE, CallRef, Listing, Pull, flow_prompt, listed_rows, starts
 from cohorts.calls.platforms.payload import (
     Json,
     at,
@@ -279,10 +279,11 @@ def _list_since(api: PlatformApi, since: datetime, cursor: Json | None) -> Listi
     if len(calls) >= limit and fresh:
         oldest = text(min(calls, key=lambda call: epoch(call, "createdAt") or math.inf), "createdAt")
         following = {"before": oldest, "seen": [text(call, "id") for call in calls if call.get("createdAt") == oldest]}
+    begun = (call for call in fresh if text(call, "status") in LIVE_STATUSES - {"scheduled"})
     return Listing(
         [CallRef(text(call, "id"), payload=call) for call in fresh if text(call, "status") not in LIVE_STATUSES],
         following,
-        earliest(epoch(call, "createdAt") for call in fresh if text(call, "status") in LIVE_STATUSES - {"scheduled"}),
+        starts((CallRef(text(call, "id")), epoch(call, "createdAt")) for call in begun),
     )
 
 

@@ -95,7 +95,7 @@ def keep_both(*, connection: Connection, actor: Actor) -> None:
 def discard_failed(*, connection: Connection, kind: Waiting, actor: Actor) -> None:
     connection.hold()
     failed = connection.arrivals.filter(kind=kind).exclude(error="")
-    if kind in (Waiting.CALL, Waiting.CLASH):
+    if kind in (Waiting.CALL, Waiting.CLASH, Waiting.UNFINISHED):
         calls.leave_out(connection, list(failed.values_list("external_id", flat=True)))
     count, _ = failed.delete()
     arrivals.clear_notice_if_whole(connection)

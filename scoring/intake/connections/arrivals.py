@@ -21,6 +21,7 @@ from scoring.intake.deleted_calls import call_key
 MAX_IDS = 1000
 ID_VALUE = rb'"\s{0,40}:\s{0,40}("(?:[^"\\]|\\.){1,600}"|\d{1,40})'
 ID_TAKEN = "A different call in this workspace already has this id."
+NOT_ENDED = "The platform says that it is still going on."
 
 
 def keep(connection: Connection, body: bytes, *, external_id: str = "", error: str = "") -> None:
@@ -33,11 +34,14 @@ def keep(connection: Connection, body: bytes, *, external_id: str = "", error: s
 
 def fetch_again(connection: Connection, ref: CallRef, kind: Waiting, error: str) -> None:
     """Keeps only what it takes to ask for the call. One that is already waiting keeps its place and its tries."""
-    external_id = storable(ref.id)[:255]
-    arrival = _arrival(connection, kind, json.dumps(ref.agent).encode(), external_id, error, identity=b"fetch")
-    arrival.due_at = timezone.now() + timedelta(seconds=FIRST_WAIT)
-    _put(arrival, "kind", "error")
+    _put(_to_fetch(connection, ref, kind, error), "kind", "error")
     connection.note_error(f"{kind.label}. {error}")
+
+
+def await_end(connection: Connection, refs: Collection[CallRef]) -> None:
+    """For calls that are still going on, and that the polls will list no more. That is no error of the connection."""
+    waiting = [_to_fetch(connection, ref, Waiting.UNFINISHED, NOT_ENDED) for ref in refs]
+    Arrival.objects.bulk_create(waiting, ignore_conflicts=True)
 
 
 def ref_in(arrival: Arrival) -> CallRef:
@@ -68,7 +72,7 @@ def tell_of_gaps(connection: Connection, cause: str) -> None:
 
 
 def clear_notice_if_whole(connection: Connection) -> None:
-    if not connection.arrivals.exclude(kind=Waiting.DELIVERY).exists():
+    if not connection.arrivals.exclude(kind=Waiting.DELIVERY).exclude(error=NOT_ENDED).exists():
         Notice.objects.filter(workspace=connection.workspace_id, topic=gaps_topic(connection)).delete()
 
 
@@ -79,6 +83,14 @@ def gaps_topic(connection: Connection) -> str:
 def cause_of(error: Exception) -> str:
     """A message is kept in the clear, and may name a part of the body."""
     return mask_text(storable(str(error)[:2000]), phones=True, emails=True)[:500]
+
+
+def _to_fetch(connection: Connection, ref: CallRef, kind: Waiting, error: str) -> Arrival:
+    arrival = _arrival(
+        connection, kind, json.dumps(ref.agent).encode(), storable(ref.id)[:255], error, identity=b"fetch"
+    )
+    arrival.due_at = timezone.now() + timedelta(seconds=FIRST_WAIT)
+    return arrival
 
 
 def _arrival(

@@ -19,6 +19,7 @@ from scoring.intake.connections.models import (
     FAILURES_BEFORE_TELLING,
     SECRETS,
     TO_FETCH,
+    UNFINISHED_AWAITED_FOR,
     Arrival,
     Connection,
     LeftOutCall,
@@ -30,8 +31,13 @@ TASK = "scoring.intake.connections.tasks.read_inbox"
 # About half an hour. A deleted agent or a key without the right would otherwise cost every call a day of requests.
 TRIES_AT_REFUSED_DETAILS = 7
 KEPT_FOR = timedelta(days=30)
+SHORTEST_WAIT_FOR_AN_END = timedelta(minutes=1)
 # Longer than any platform goes on listing or resending a call.
 LEFT_OUT_REMEMBERED_FOR = timedelta(days=7)
+
+
+class NotFinished(PullError):
+    pass
 
 
 def read_next() -> bool:
@@ -96,7 +102,13 @@ def _read_delivery(arrival: Arrival) -> None:
 
 
 def _fetch_again(arrival: Arrival) -> None:
-    brought = _fetch(arrival.connection, arrivals.ref_in(arrival))
+    try:
+        brought = _fetch(arrival.connection, arrivals.ref_in(arrival))
+    except NotFinished:
+        if arrival.kind != Waiting.UNFINISHED:
+            raise
+        _wait_longer(arrival)
+        return
     with arrival.holding():
         calls.take(arrival.connection, [brought])
     is_refused = not isinstance(brought.fault, Outage | RateLimited)
@@ -106,13 +118,21 @@ def _fetch_again(arrival: Arrival) -> None:
         raise brought.fault
 
 
+def _wait_longer(arrival: Arrival) -> None:
+    """Each wait is half of the time so far, so a call that never ends costs about 25 requests."""
+    waited, arrival.error = timezone.now() - arrival.received_at, arrivals.NOT_ENDED
+    with arrival.holding():
+        arrival.release(due_in=max(waited / 2, SHORTEST_WAIT_FOR_AN_END) if waited < UNFINISHED_AWAITED_FOR else None)
+        arrivals.clear_notice_if_whole(arrival.connection)
+
+
 def _fetch(connection: Connection, ref: CallRef) -> Brought:
     with platform_api(connection) as api:
         [fetched] = connection.api.fetch(api, [ref])
     if fetched.payload is None and fetched.fault:
         raise fetched.fault
     if (call := read_payload(fetched.payload, connection.source)) is None:
-        raise PullError(f"{connection.platform.label} has not finished this call.")
+        raise NotFinished(f"{connection.platform.label} has not finished this call.")
     return Brought(ref, call, fetched.fault)
 
 

@@ -37,9 +37,12 @@ class Waiting(models.TextChoices):
     CALL = "call", "A call could not be fetched"
     DETAILS = "details", "A call's prompt or passages could not be fetched"
     CLASH = "clash", "A call's id is taken"
+    UNFINISHED = "unfinished", "A call that had not ended could not be fetched"
 
 
-TO_FETCH = (Waiting.CALL, Waiting.DETAILS)
+TO_FETCH = (Waiting.CALL, Waiting.DETAILS, Waiting.UNFINISHED)
+# A call can stay unfinished for ever.
+UNFINISHED_AWAITED_FOR = timedelta(days=7)
 
 
 class Connection(Owned):

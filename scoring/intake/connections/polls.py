@@ -16,7 +16,14 @@ from qaproject.workspaces.notices import tell_admins
 from scoring.intake.connections import arrivals, calls
 from scoring.intake.connections.calls import Brought
 from scoring.intake.connections.client import as_setbacks, is_down, platform_api
-from scoring.intake.connections.models import FAILURES_BEFORE_TELLING, SECRETS, Connection, Poll, Waiting
+from scoring.intake.connections.models import (
+    FAILURES_BEFORE_TELLING,
+    SECRETS,
+    UNFINISHED_AWAITED_FOR,
+    Connection,
+    Poll,
+    Waiting,
+)
 from scoring.intake.deleted_calls import call_key
 from scoring.intake.ingest import finish_history
 
@@ -25,7 +32,7 @@ TASK = "scoring.intake.connections.tasks.poll_connections"
 OVERLAP = timedelta(minutes=15)
 # A platform adds its analysis after the call, so a call is fetched again for this long.
 SETTLING = timedelta(minutes=5)
-# A call can stay unfinished for ever.
+# A poll lists a call that is going on for this long. After that the inbox asks for it by its id.
 LONGEST_HOLD = timedelta(hours=6)
 # After a page none of whose calls could be fetched, so that an outage does not move all history to the inbox.
 PAUSE = timedelta(minutes=1)
@@ -52,6 +59,7 @@ def _fetch(poll: Poll) -> None:
         brought = [read for each in fetched if (read := _read(connection, each))]
         calls.leave_out(connection, [ref.id for ref in wanted if selection.rules_out(ref)])
         calls.take(connection, brought, history=poll.is_history)
+        arrivals.await_end(connection, [ref for ref in _passed_by(poll, page, began) if not selection.rules_out(ref)])
         _move_on(poll, page, brought, began)
 
 
@@ -67,6 +75,15 @@ def _wanted(poll: Poll, listed: list[CallRef]) -> list[CallRef]:
     return [ref for ref in listed if storable(ref.id) not in unwanted]
 
 
+def _passed_by(poll: Poll, page: Listing, began: datetime) -> list[CallRef]:
+    """The unfinished calls that no later pass is sure to list. History has no later pass."""
+    return [
+        ref
+        for ref, start in page.unfinished.items()
+        if start > began - UNFINISHED_AWAITED_FOR and (poll.is_history or start < began - LONGEST_HOLD)
+    ]
+
+
 def _move_on(poll: Poll, page: Listing, brought: list[Brought], began: datetime) -> None:
     connection = poll.connection
     if poll.failures:
@@ -74,7 +91,7 @@ def _move_on(poll: Poll, page: Listing, brought: list[Brought], began: datetime)
     if page.kept_days is not None:
         _note_limit(poll, page.kept_days)
     unsettled = [each.call.started_at for each in brought if each.call and _is_unsettled(each.call, began)]
-    holds = [max(hold, began - LONGEST_HOLD) for hold in (page.oldest_unfinished, *unsettled) if hold]
+    holds = [max(hold, began - LONGEST_HOLD) for hold in (*page.unfinished.values(), *unsettled) if hold]
     poll.next_since = min([poll.next_since or began, *holds])
     poll.cursor = page.next_cursor
     if poll.cursor is not None:

@@ -54,7 +54,7 @@ def test_a_live_call_is_left_for_later_and_holds_the_next_poll_back(source):
     with serve(source, [CALLS[source](1, minute(1), **LIVE), CALLS[source](2, minute(2))]) as server:
         calls, [page] = pull_all(source, server)
     assert [call.external_id for call in calls] == ["2"]
-    assert page.oldest_unfinished == minute(1)
+    assert {ref.id: start for ref, start in page.unfinished.items()} == {"1": minute(1)}
 
 
 @pytest.mark.parametrize(

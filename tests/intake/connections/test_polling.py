@@ -7,7 +7,7 @@ from django.utils import timezone
 from cohorts.calls.models import Call
 from qaproject.common import leases
 from qaproject.workspaces.models import Notice
-from scoring.intake.connections import polls
+from scoring.intake.connections import inbox, polls
 from scoring.intake.connections.models import Arrival, Connection, Poll
 from scoring.intake.connections.tasks import poll_connections
 from scoring.intake.models import DeletedCall
@@ -15,6 +15,7 @@ from scoring.operations.tasks import apply_retention
 from scoring.results.deletion import delete_calls
 from tests.cohorts.platforms.payloads import CALLS, retell_call
 from tests.cohorts.platforms.servers import APIS, serve
+from tests.cohorts.platforms.test_pulling import LIVE
 from tests.intake.connections.senders import next_beat, stored_ids
 
 
@@ -75,6 +76,40 @@ def test_a_call_that_never_ends_holds_the_poll_back_only_so_long(connect):
         let_pass(hours=24)
         poll_connections()
     assert ago(hours=7) < Poll.objects.get().since < ago(hours=6)
+
+
+def read_inbox_now():
+    Arrival.objects.exclude(due_at=None).update(due_at=timezone.now())
+    while inbox.read_next():
+        pass
+
+
+@pytest.mark.parametrize("source", APIS)
+@pytest.mark.parametrize("history_days", [0, 7])
+def test_a_call_that_ends_after_the_polls_have_passed_it_arrives(connect, pages, source, history_days):
+    started = ago(hours=1 if history_days else 20)
+    with serve(source, [CALLS[source](1, started, **LIVE)]) as server:
+        connection = connect(source, server=server, history_days=history_days)
+        if not history_days:
+            let_pass(hours=24)
+        poll_connections()
+        read_inbox_now()
+        page = pages.get(connection.get_absolute_url()).text
+        assert "1 call not ended yet" in page and "Calls missing" not in page
+        server.calls = [CALLS[source](1, started)]
+        read_inbox_now()
+    assert (stored_ids(), Arrival.objects.count(), Notice.objects.count()) == (["1"], 0, 0)
+
+
+def test_a_call_that_never_ends_is_given_up_quietly_and_stays_listed(connect):
+    stuck = [retell_call(f"stuck-{days}", ago(days=days), call_status="ongoing") for days in (1, 20)]
+    with serve("retell", stuck) as server:
+        connect("retell", server=server, history_days=30)
+        poll_connections()
+        Arrival.objects.update(received_at=ago(days=8))
+        read_inbox_now()
+    assert Arrival.objects.values_list("external_id", "due_at").get() == ("stuck-1", None)
+    assert not Notice.objects.exists() and not Connection.objects.get().last_error
 
 
 def test_a_vapi_call_scheduled_days_ahead_arrives_when_it_is_made(connect):
