@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter
 
 from cohorts.conditions import Condition
-from cohorts.tags import SAID_NOT_DONE
+from cohorts.tags import DEAD_AIR, SAID_NOT_DONE
 
 MAX_CRITERIA = 100
 MAX_EXAMPLES = 30
@@ -124,6 +124,16 @@ class Rubric(Part):
     @property
     def is_empty(self) -> bool:
         return not (self.criteria or self.metrics or self.step_review)
+
+    @property
+    def possible_critical_tags(self) -> set[str]:
+        """With step review off, a call gets no other tags than these, which its record can prove."""
+        return {tag for tag in self.critical_tags if self.step_review or tag in (DEAD_AIR, SAID_NOT_DONE)}
+
+    @property
+    def has_critical_part(self) -> bool:
+        marked = any(each.critical for each in self.criteria) or any(each.critical for each in self.metrics)
+        return marked or bool(self.possible_critical_tags)
 
     def criterion(self, name_or_key: str) -> CriterionSpec | None:
         by_key = next((each for each in self.criteria if each.key == name_or_key), None)

@@ -61,7 +61,7 @@ KINDS: dict[str, Kind] = {
     Metric.TAG_COUNT: Kind(Shape.COUNT, "The number of calls tagged {tag}", (*LIMIT, "tag")),
     Metric.TAG_RATE: Kind(Shape.RATE, "The share of calls tagged {tag}", (*LIMIT, "tag")),
     Metric.CRITICAL_FAILURE: Kind(
-        Shape.EVENT, "A call fails a critical criterion", help="Further failures in the window join the same incident."
+        Shape.EVENT, "A call has a critical failure", help="Further failures in the window join the same incident."
     ),
     Metric.NO_CALLS: Kind(
         Shape.EVENT,

@@ -64,10 +64,14 @@ class Alert(Owned):
         """Why the cohort's rubric can never make this alert fire."""
         if self.criterion and not self.cohort.criteria.filter(key=self.criterion).exists():
             return f"“{self.cohort}” has no criterion named “{self.criterion_name}”."
-        if self.metric == Metric.CRITICAL_FAILURE and not self.cohort.criteria.filter(critical=True).exists():
-            return f"“{self.cohort}” has no critical criterion."
-        if self.tag and not self.cohort.step_review_enabled:
-            return f"“{self.cohort}” does not review steps, so its calls get no tags."
+        if self.metric == Metric.CRITICAL_FAILURE and not self.cohort.rubric.has_critical_part:
+            return f"“{self.cohort}” has no critical criterion, metric or tag."
+        if (
+            self.tag
+            and not self.cohort.step_review_enabled
+            and self.tag not in self.cohort.rubric.possible_critical_tags
+        ):
+            return f"“{self.cohort}” does not review steps, so its calls get no such tag."
         if self.tag and not self.cohort.step_prompt and self.tag not in TAGS:
             return f"“{self.cohort}” gives no tag {self.tag}. Its tags are {', '.join(TAGS)}."
         return None

@@ -58,7 +58,7 @@ def calls_path(alert: Alert, since: datetime, until: datetime, **filters: str) -
     return reverse("cohort-calls", args=[alert.workspace.slug, alert.cohort_id], query=query)
 
 
-def _sight(alert: Alert) -> CountedCalls:
+def _counted_calls(alert: Alert) -> CountedCalls:
     failed = with_verdict(False, alert.cohort.pass_threshold)
     if alert.criterion:
         fail, passing = (Facet.CRITERION.key(alert.criterion, verdict) for verdict in ("fail", "pass"))
@@ -80,18 +80,18 @@ def _scored(alert: Alert, now: datetime) -> ResultQuerySet:
 
 def _figure(alert: Alert, now: datetime) -> WindowValue:
     """Averages and rates are weighted by each call's chance of being sampled, as on the overview."""
-    sight, shape, during = _sight(alert), alert.kind.shape, f"in the last {span(alert.window_minutes)}"
+    watched, shape, during = _counted_calls(alert), alert.kind.shape, f"in the last {span(alert.window_minutes)}"
     amount = F("weighted_score") if shape is Shape.AVERAGE else 100.0
-    sums = _scored(alert, now).filter(sight.among)
+    sums = _scored(alert, now).filter(watched.among)
     found = sums.aggregate(
         calls=Count("pk"),
-        counted=Count("pk", filter=sight.counted),
+        counted=Count("pk", filter=watched.counted),
         weight=Sum(1.0 / F("chance")),
-        total=Sum(amount / F("chance"), filter=sight.counted, default=0.0),
+        total=Sum(amount / F("chance"), filter=watched.counted, default=0.0),
     )
-    calls, path = found["calls"], calls_path(alert, now - alert.window, now, status=Status.SCORED, **sight.filters)
+    calls, path = found["calls"], calls_path(alert, now - alert.window, now, status=Status.SCORED, **watched.filters)
     if shape is Shape.EVENT:
-        summary = f"{_calls(found['counted']).capitalize()} failed a critical criterion {during}."
+        summary = f"{_calls(found['counted']).capitalize()} had a critical failure {during}."
         return WindowValue(found["counted"] > 0, summary, path, found["counted"], calls)
 
     enough = calls >= max(alert.min_calls, 1)

@@ -155,3 +155,17 @@ def test_a_worse_release_is_one_incident_until_a_good_one_replaces_it(workspace,
     score(workspace, *[GOOD] * 40, agent_version="3")
     sweep_for_a_while()
     assert receiver.events == ["alert.triggered", "alert.resolved"]
+
+
+def test_a_critical_metric_or_tag_can_be_watched(api, workspace, cohort, receiver, add_alert):
+    change_cohort(cohort, criteria=[says("hello")], critical_tags=[])
+    refused = api.post("/qa/alerts", {"name": "Watch", "cohort": str(cohort.pk), "metric": "critical_failure"})
+    assert "no critical criterion, metric or tag" in refused.text
+    change_cohort(cohort, critical_tags=["SAID_NOT_DONE"], step_review_enabled=False)
+    add_alert(metric="critical_failure"), add_alert(metric="tag_count", tag="SAID_NOT_DONE")
+    change_cohort(cohort, critical_tags=[], metrics=[{"name": "transfer_success", "critical": True}])
+    score(workspace, GOOD, transfers=[{"succeeded": False}])
+    sweep()
+    assert [hook.body["data"]["summary"] for hook in receiver.hooks] == [
+        "1 call had a critical failure in the last hour."
+    ]
