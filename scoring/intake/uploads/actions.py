@@ -6,8 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from cohorts.calls.files.mapping import FileMapping
-from cohorts.calls.masking import mask_text
-from cohorts.calls.transcript import storable
+from cohorts.calls.store import masked_text
 from qaproject.celery import wake
 from qaproject.workspaces.models import Activity, Actor, Workspace
 from scoring.intake.uploads import worker
@@ -21,7 +20,7 @@ def add_upload(*, workspace: Workspace, files: Sequence[UploadedFile], time_zone
     with as_one_file(files) as file, transaction.atomic():
         upload = Upload.objects.create(
             workspace=workspace,
-            name=mask_text(storable(file.name or ""))[-255:],
+            name=masked_text(workspace, file.name or "")[-255:],
             size=file.size or 0,
             time_zone=time_zone,
             uploaded_by=str(actor),

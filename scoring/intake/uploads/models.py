@@ -9,7 +9,7 @@ from django.utils import timezone
 from cohorts.calls.files.mapping import FileMapping
 from cohorts.calls.files.rows import Row
 from cohorts.calls.files.survey import FileSurvey
-from cohorts.calls.masking import mask_text
+from cohorts.calls.store import masked_text
 from cohorts.calls.transcript import Transcript, storable
 from cohorts.save import hold_cohorts
 from qaproject.common.backoff import Backoff
@@ -119,7 +119,7 @@ class Upload(Leased, Owned):
         self.release(due_in=due_in)
 
     def masked(self, text: str) -> str:
-        return mask_text(storable(text[:1000]), phones=self.workspace.mask_phones, emails=self.workspace.mask_emails)
+        return masked_text(self.workspace, text[:1000])
 
     def reject(self, rows: Sequence[Row]) -> None:
         """Counts the rows, and keeps their causes. The caller saves the upload."""

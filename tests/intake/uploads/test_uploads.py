@@ -210,6 +210,17 @@ def test_a_card_number_is_never_stored_or_shown_in_the_clear(send, press, shown)
     assert "My card is [card number]" in seen and CARD not in seen
 
 
+def test_what_a_workspace_chose_to_mask_is_in_no_example_cause_or_file_name(send, press, shown, workspace):
+    workspace.mask_birth_dates = workspace.mask_phones = True
+    workspace.save()
+    born = "My date of birth is 4 May 1971."
+    upload = send(f"call_id,transcript\nc1,User: {born}\nc2,{born}\n", "from 202-555-0147.csv")
+    seen = shown(upload)
+    press("start", upload)
+    seen += shown(upload) + everything_stored()
+    assert "[date of birth]" in seen and "May 1971" not in seen and "555-0147" not in seen
+
+
 @pytest.mark.parametrize("read_first", [True, False])
 def test_a_call_deleted_while_its_file_waits_is_taken_out_of_it(send, press, shown, workspace, large_files, read_first):
     [call] = add_calls(workspace, a_call("c1", started_at="2026-03-14T09:15:00Z", turns=[]))
