@@ -8,6 +8,7 @@ from cohorts.calls.voicemail import reached_voicemail
 
 # The key in a call's metadata that lists what was changed, with the values that came.
 REPAIRS = "callqa_repairs"
+GREETING_ONLY = "All that the far end said is a recorded greeting, so the call counts as voicemail."
 FINISHED_STATUSES = {"", ENDED, "completed", "complete", "done", "finished"}
 HOUR = 3600
 DAY = 24 * HOUR
@@ -35,7 +36,7 @@ def checked(call: Transcript) -> Transcript:
     status = ENDED if call.status in FINISHED_STATUSES - {UNSTATED} else call.status
     is_voicemail = not call.voicemail and reached_voicemail(turns)
     if is_voicemail:
-        repairs.append("All that the far end said is a recorded greeting, so the call counts as voicemail.")
+        repairs.append(GREETING_ONLY)
     if not repairs and status == call.status:
         return call
     earlier = call.metadata.get(REPAIRS)

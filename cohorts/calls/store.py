@@ -12,7 +12,8 @@ from cohorts.calls.agents import note_names
 from cohorts.calls.identity import is_same_call
 from cohorts.calls.masking import mask_call, mask_text
 from cohorts.calls.models import AgentVersion, Call
-from cohorts.calls.plausibility import REPAIRS, checked
+from cohorts.calls.platforms.payload import listed
+from cohorts.calls.plausibility import GREETING_ONLY, REPAIRS, checked
 from cohorts.calls.sides import swapped
 from cohorts.calls.transcript import ENDED, UNSTATED, Transcript, storable
 from qaproject.common import bulk
@@ -89,6 +90,9 @@ def merged(known: Transcript, arrival: Transcript) -> Transcript:
     if _has_other_sides(known, arrival):
         # The stored prompt, variables and transfers are the other side's.
         known = swapped(known)
+    if arrival.has_speech and GREETING_ONLY in listed(known.metadata, REPAIRS):
+        # That was told from the words, and someone may have picked up since.
+        known = known.model_copy(update={"voicemail": None})
     news = {name: value for name, value in arrival if value not in (None, "", ())}
     for name in ("extracted", "metadata"):
         news[name] = getattr(known, name) | news[name]

@@ -131,3 +131,16 @@ def test_every_stored_call_is_checked_even_when_it_comes_in_parts(workspace):
     add_calls(workspace, call(6, 2).model_dump(exclude_defaults=True))
     stored = Call.objects.get()
     assert (stored.status, stored.duration_seconds, order(stored.transcript)) == ("ended", None, [1, 0])
+
+
+def test_a_call_that_began_as_a_greeting_is_no_voicemail_once_someone_picks_up(workspace):
+    turns = [{"role": "caller", "text": "You've reached Dana, leave a message after the beep."}]
+    add_calls(workspace, {"external_id": "c1", "status": "ongoing", "turns": turns})
+    add_calls(workspace, {"external_id": "c1", "turns": [], "duration_seconds": 40})
+    assert Call.objects.get().voicemail is True
+    turns += [
+        {"role": "agent", "text": "This is the clinic."},
+        {"role": "caller", "text": "Oh, about Friday?"},
+    ]
+    add_calls(workspace, {"external_id": "c1", "turns": turns})
+    assert Call.objects.values_list("voicemail", "metadata").get() == (None, {})
