@@ -38,6 +38,7 @@ def intervals() -> dict[str, int]:
         "scoring.operations.tasks.apply_retention": 3600,
         "scoring.operations.tasks.purge_workspaces": sweep,
         "qaproject.common.tasks.forget_submissions": 3600,
+        "qaproject.common.tasks.forget_expired": 3600,
         "billing.tasks.roll_up_months": 3600,
         "qaproject.workspaces.tasks.mail_notices": sweep,
     }

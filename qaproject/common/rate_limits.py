@@ -3,6 +3,9 @@
 import math
 
 from django.db import connection
+from django.db.models.functions import Now
+
+from qaproject.common.models import RateWindow
 
 SPEND = """
     INSERT INTO workspaces_ratewindow AS rate (name, ends_at, used)
@@ -23,3 +26,7 @@ def spend(name: str, *, limit: int, amount: int = 1, seconds: int = 60) -> int:
         used, remaining = cursor.fetchone()
     # A window's first request always passes, or one larger than the limit could never be sent.
     return 0 if used <= max(limit, amount) else max(1, math.ceil(remaining))
+
+
+def forget_ended() -> None:
+    RateWindow.objects.filter(ends_at__lt=Now()).delete()

@@ -1,8 +1,14 @@
+from datetime import timedelta
+
 import pytest
+from django.contrib.sessions.models import Session
+from django.utils import timezone
 from django_celery_beat.models import CrontabSchedule, IntervalSchedule, PeriodicTask
 
 from qaproject import schedule
 from qaproject.celery import app
+from qaproject.common.models import RateWindow
+from qaproject.common.tasks import forget_expired
 
 pytestmark = pytest.mark.django_db
 
@@ -39,3 +45,12 @@ def test_an_operators_edits_are_kept(settings):
     schedule.install()
     assert (entry(slower).interval, entry(nightly).interval, entry(off).enabled) == (interval, None, False)
     assert schedule.sweep_seconds() == 600
+
+
+def test_expired_sessions_and_rate_windows_do_not_pile_up():
+    for name, hours in (("over", -1), ("open", 1)):
+        end = timezone.now() + timedelta(hours=hours)
+        Session.objects.create(pk=name, expire_date=end)
+        RateWindow.objects.create(pk=name, ends_at=end, used=1)
+    forget_expired()
+    assert Session.objects.get().pk == RateWindow.objects.get().pk == "open"
