@@ -26,7 +26,7 @@ class SkipReason(models.TextChoices):
     TOO_LONG = "too_long", "Too long"
     VOICEMAIL = "voicemail", "Voicemail"
     DISCONNECTION_REASON = "disconnection_reason", "Another end reason"
-    EXTRACTION_FILTER = "extraction_filter", "An extraction filter does not match"
+    EXTRACTION_FILTER = "extraction_filter", "A fact filter does not match"
     NO_TRANSCRIPT = "no_transcript", "No speech"
     NOT_SAMPLED = "not_sampled", "Not in the sample"
     WEEKLY_MAX = "weekly_max", "Over the weekly maximum"

@@ -41,7 +41,7 @@ def _validate(shape: pydantic.TypeAdapter[Any], given: object) -> None:
 def validate_filters(filters: Any) -> None:
     _validate(CONDITIONS, filters)
     if len(filters) > MAX_FILTERS:
-        raise ValidationError(f"A cohort may have {MAX_FILTERS} extraction filters.")
+        raise ValidationError(f"A cohort may have {MAX_FILTERS} fact filters.")
 
 
 def validate_rule(rule: object) -> None:

@@ -1,4 +1,4 @@
-"""The cohort's own fields, with its extraction filters as rows."""
+"""The cohort's own fields, with its fact filters as rows."""
 
 from typing import Any, cast
 

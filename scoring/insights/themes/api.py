@@ -86,7 +86,7 @@ class ThemeView(ThemePartView):
         theme, query = self.theme(theme_id), self.query(ZonedPeriod)
         return respond(details_of(theme, query.period(query.zone(self.workspace))))
 
-    @extend_schema(summary="Rename or ignore a theme, or mark a fix", request=ThemeChanges, responses=ThemeDetails)
+    @extend_schema(summary="Rename or ignore a theme, or record a fix", request=ThemeChanges, responses=ThemeDetails)
     def patch(self, request: Request, theme_id: UUID) -> Response:
         theme, given = self.theme(theme_id), self.body(ThemeChanges, partial=True)
         with transaction.atomic():

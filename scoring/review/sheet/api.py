@@ -81,7 +81,7 @@ class ResultView(ResultPartView):
     def get(self, request: Request, result_id: UUID) -> Response:
         return respond(sheet(self.result(result_id), internal=self.sees_internal))
 
-    @extend_schema(summary="Mark the call, or correct its findings", request=ReviewRequest, responses=Sheet)
+    @extend_schema(summary="Override the verdict, or correct its findings", request=ReviewRequest, responses=Sheet)
     def patch(self, request: Request, result_id: UUID) -> Response:
         result, given = self.result(result_id), self.body(ReviewRequest)
         with transaction.atomic():

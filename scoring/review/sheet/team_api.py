@@ -44,7 +44,7 @@ class SettlementRequest(NoUnknownFields):
 
 
 class HistoryView(ResultPartView):
-    @extend_schema(summary="Every mark and correction of a sheet", parameters=PAGING, responses=Page[HistoryEntry])
+    @extend_schema(summary="A sheet's overrides and corrections", parameters=PAGING, responses=Page[HistoryEntry])
     def get(self, request: Request, result_id: UUID) -> Response:
         result = self.result(result_id)
         return self.page(result.history.all(), lambda found: (HistoryEntry.of(result, each) for each in found))
