@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from billing.ledger import review_warnings
 from billing.llm_usage import TOKENS
 from billing.models import LlmTally, Plan
-from qaproject.workspaces.admin_sites import operator_site
+from qaproject.workspaces.admin_sites import ReadOnlyAdmin, operator_site
 from qaproject.workspaces.models import Activity, Operator, Workspace
 
 
@@ -58,18 +58,10 @@ class WorkspaceAdmin(admin.ModelAdmin[Workspace]):
 
 
 @admin.register(LlmTally, site=operator_site)
-class LlmTallyAdmin(admin.ModelAdmin[LlmTally]):
+class LlmTallyAdmin(ReadOnlyAdmin):
     list_display = ["month", "workspace", "purpose", "fate", "model", "own_key", "flex", "requests", *TOKENS]
     list_display_links = None
     list_filter = ["own_key", "purpose", "fate"]
     list_select_related = ["workspace"]
     ordering = ["-month", "-prompt_tokens"]
     search_fields = ["workspace__name", "model"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: LlmTally | None = None) -> bool:
-        return False
-
-    has_delete_permission = has_change_permission

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from billing.invoices.issuing import correct_details, save_seller
 from billing.invoices.models import Invoice, Seller
 from billing.invoices.pages import paper_context
-from qaproject.workspaces.admin_sites import operator_site
+from qaproject.workspaces.admin_sites import ReadOnlyAdmin, operator_site
 from qaproject.workspaces.models import Operator
 
 
@@ -27,20 +27,12 @@ class SellerAdmin(admin.ModelAdmin[Seller]):
 
 
 @admin.register(Invoice, site=operator_site)
-class InvoiceAdmin(admin.ModelAdmin[Invoice]):
+class InvoiceAdmin(ReadOnlyAdmin):
     list_display = ["number", "workspace_name", "month", "issued_on", "due_on", "total"]
     date_hierarchy = "month"
     search_fields = ["number", "workspace_name"]
     ordering = ["-serial"]
     actions = ["take_present_details"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Invoice | None = None) -> bool:
-        return False
-
-    has_delete_permission = has_change_permission
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         if not (invoice := self.get_object(request, object_id)):

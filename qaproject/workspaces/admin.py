@@ -15,7 +15,7 @@ from django_celery_beat import admin as beat_admin
 from django_celery_beat import models as beat
 
 from qaproject.workspaces import invitations, members
-from qaproject.workspaces.admin_sites import operator_site
+from qaproject.workspaces.admin_sites import ReadOnlyAdmin, operator_site
 from qaproject.workspaces.models import Invitation, Membership, Operator, Role, User, Workspace
 
 
@@ -141,22 +141,13 @@ class MembershipAdmin(admin.ModelAdmin[Membership]):
 
 
 @admin.register(Invitation, site=operator_site)
-class InvitationAdmin(admin.ModelAdmin[Invitation]):
+class InvitationAdmin(ReadOnlyAdmin):
     list_display = ["email", "workspace", "role", "invited_by", "expires_at"]
     list_display_links = None
     list_select_related = ["workspace", "invited_by"]
     search_fields = ["email"]
     ordering = ["email"]
     actions = ["show_new_link"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Invitation | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Invitation | None = None) -> bool:
-        return False
 
     @admin.action(description="Show a new link to pass on")
     def show_new_link(self, request: HttpRequest, chosen: QuerySet[Invitation]) -> HttpResponse | None:

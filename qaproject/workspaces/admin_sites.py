@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.contrib.admin import AdminSite
+from django.contrib.admin import AdminSite, ModelAdmin
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
@@ -19,6 +19,13 @@ from qaproject.workspaces.models import Membership, Role
 
 def admin_memberships(request: HttpRequest) -> QuerySet[Membership]:
     return memberships_of(request).filter(role=Role.ADMIN)
+
+
+class ReadOnlyAdmin(ModelAdmin[Any]):
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
 
 
 class Site(AdminSite):

@@ -18,7 +18,6 @@ from scoring.review.cohort.serializers import CohortSerializer
 class Command(BaseCommand):
     help = "Adds a workspace of synthetic calls, once. The worker scores them with the offline judge."
     requires_system_checks = []
-    requires_system_checks = []
 
     @transaction.atomic
     def handle(self, *args: Any, **options: Any) -> None:

@@ -4,8 +4,9 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from qaproject.workspaces.api_keys import create_key
 from qaproject.workspaces.first_user import first_operator
-from qaproject.workspaces.models import Activity, ApiKey, Program, Role, User
+from qaproject.workspaces.models import Program, Role, User
 from qaproject.workspaces.new_workspace import create_workspace
 
 
@@ -28,8 +29,7 @@ class Command(BaseCommand):
         except ValidationError as error:
             faults = (f"{field}: {' '.join(messages)}" for field, messages in error.message_dict.items())
             raise CommandError("; ".join(faults)) from None
-        key, token = ApiKey.issue(workspace=workspace, name="First key", role=Role.ADMIN)
-        Activity.record(workspace=workspace, actor=Program.COMMAND_LINE, action=f"Created {key}")
+        token = create_key(workspace=workspace, name="First key", role=Role.ADMIN, actor=Program.COMMAND_LINE)
         if options["json"]:
             self.stdout.write(json.dumps({"slug": workspace.slug, "api_key": token}))
         else:
