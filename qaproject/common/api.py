@@ -3,11 +3,12 @@
 import json
 from collections.abc import Mapping
 from difflib import get_close_matches
+from io import BytesIO
 from typing import IO, Any, Generic, TypeVar
 
 from django import forms
 from django.conf import settings
-from django.http import QueryDict
+from django.http import HttpRequest, QueryDict
 from drf_spectacular.extensions import OpenApiSerializerFieldExtension
 from drf_spectacular.utils import OpenApiParameter, inline_serializer
 from pydantic import BaseModel
@@ -21,6 +22,13 @@ from rest_framework.response import Response
 class TooLarge(APIException):
     status_code = 413
     default_code = "too_large"
+
+
+def measure_chunked_body(request: HttpRequest) -> None:
+    """Django takes a body that is sent in chunks, and so has no length, for an empty one. Stops past the size limit."""
+    if "chunked" in request.headers.get("Transfer-Encoding", "").lower() and not request.META.get("CONTENT_LENGTH"):
+        body = request.META["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
+        request._stream, request.META["CONTENT_LENGTH"] = BytesIO(body), str(len(body))
 
 
 class LimitedJSONParser(BaseParser):

@@ -16,7 +16,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from qaproject.common.api import NewestFirst, Page, check_parameters, respond
+from qaproject.common.api import NewestFirst, Page, check_parameters, measure_chunked_body, respond
 from qaproject.common.turns import TooManyAtOnce, Turns
 from qaproject.workspaces.access import needed_role
 from qaproject.workspaces.api_access import key_of
@@ -54,6 +54,7 @@ class WorkspaceView(APIView):
         if request.query_params and hasattr(self, method := str(request.method).lower()):
             check_parameters(request.query_params, self.parameters(method))
         self.take_turn(request)
+        measure_chunked_body(request._request)
 
     def take_turn(self, request: Request) -> None:
         # What a viewer may post, as to MCP, is a read.

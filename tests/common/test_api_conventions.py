@@ -1,3 +1,6 @@
+import json
+from io import BytesIO
+
 import pytest
 from jsonschema import Draft202012Validator
 
@@ -38,3 +41,21 @@ def test_answers_fit_the_schema(api, workspace):
         answer = schema["paths"][f"/qa/{path}"]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
         validator = Draft202012Validator({**answer, "components": schema["components"]})
         validator.validate(api.get("/qa/" + path.format(**ids)).json())
+
+
+def test_a_body_that_is_sent_in_chunks_is_read_up_to_the_limit(api, workspace, settings):
+    cohort = add_cohort(workspace)
+
+    def patch(changes):
+        sent = {"wsgi.input": BytesIO(json.dumps(changes).encode()), "content_type": "application/json"}
+        return api.generic("PATCH", f"/qa/cohorts/{cohort.pk}", HTTP_TRANSFER_ENCODING="chunked", **sent)
+
+    assert patch({"pass_threshold": 90}).json()["pass_threshold"] == 90
+    settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 100
+    assert patch({"name": "x" * 200}).status_code == 413
+
+
+def test_the_reference_says_which_key_an_operation_needs(api):
+    operations = api.get("/qa/schema").json()["paths"]["/qa/calls"]
+    assert operations["get"]["description"] == "Open to any key."
+    assert operations["post"]["description"] == "Open to an admin key."

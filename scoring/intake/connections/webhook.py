@@ -1,6 +1,5 @@
 """A connection's public address. A delivery is verified, stored and answered; a worker reads it."""
 
-from io import BytesIO
 from uuid import UUID
 
 from django.conf import settings
@@ -16,6 +15,7 @@ from cohorts.calls.platforms.sources import read_payload
 from cohorts.calls.transcript import InvalidCall
 from qaproject.celery import wake
 from qaproject.common import rate_limits
+from qaproject.common.api import measure_chunked_body
 from qaproject.common.leases import Setback
 from scoring.intake.connections import calls, inbox
 from scoring.intake.connections.arrivals import keep
@@ -37,7 +37,8 @@ def receive(request: HttpRequest, connection_id: UUID) -> JsonResponse:
     if request.method != "POST":
         return JsonResponse({"detail": LISTENING})
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    if len(body := _raw_body(request, limit + 1)) > limit:
+    measure_chunked_body(request)
+    if len(body := request.read(limit + 1)) > limit:
         return _refuse(connection, 413, f"A delivery was refused, because it is larger than {limit // 2**20} MB.")
     if not connection.webhook.verify(body, request.headers, connection.webhook_secret, timezone.now()):
         return _refuse(connection, 401, UNVERIFIED if connection.webhook_secret else NO_SECRET)
@@ -69,15 +70,6 @@ def _drop_if_left_out(connection: Connection, body: bytes) -> bool:
         if connection.hold():
             calls.take(connection, [calls.Brought(CallRef(call.external_id), call)] if call else [])
     return True
-
-
-def _raw_body(request: HttpRequest, most: int) -> bytes:
-    # Django takes a chunked body, which has no length, for an empty one.
-    stream = request.META["wsgi.input"] if "chunked" in request.headers.get("Transfer-Encoding", "") else request
-    body = BytesIO()
-    while body.tell() < most and (piece := stream.read(min(2**20, most - body.tell()))):
-        body.write(piece)
-    return body.getvalue()
 
 
 def _refuse(connection: Connection, status: int, cause: str) -> JsonResponse:

@@ -25,7 +25,7 @@ class McpView(WorkspaceView):
         """Each read that a tool makes takes its own."""
 
     def post(self, request: Request) -> HttpResponse:
-        if int(request.headers.get("Content-Length") or 0) > MAX_REQUEST_BYTES:
+        if int(request.META.get("CONTENT_LENGTH") or 0) > MAX_REQUEST_BYTES:
             raise TooLarge(f"A request may hold {MAX_REQUEST_BYTES // 1024} KB.")
         # The library loads with the first request, and not with every command.
         return import_module("scoring.operations.mcp.server").server(request._request)
