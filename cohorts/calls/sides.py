@@ -4,6 +4,7 @@ from cohorts.calls.transcript import EndKind, Role, Transcript, Turn
 
 OTHER_SIDE: dict[Role, Role] = {"agent": "caller", "caller": "agent", "other": "other"}
 OTHER_ENDING = {EndKind.AGENT_HANGUP: EndKind.CALLER_HANGUP, EndKind.CALLER_HANGUP: EndKind.AGENT_HANGUP}
+OF_THE_BOT = ("variables", "agent_tools")
 
 
 def swapped(call: Transcript) -> Transcript:
@@ -19,7 +20,7 @@ def swapped(call: Transcript) -> Transcript:
             "turns": turns,
             "disconnection_kind": kind and OTHER_ENDING.get(kind, kind),
             "instructions": "",
-            "metadata": {name: value for name, value in call.metadata.items() if name != "variables"},
+            "metadata": {name: value for name, value in call.metadata.items() if name not in OF_THE_BOT},
             "tools_recorded": False,
             "transfers": (),
         }

@@ -34,6 +34,7 @@ def test_from_a_worse_release_to_a_fix_and_its_tests(page, workspace, request):
     page.get_by_role("link", name="Regression tests").click()
     page.select_option("#target", "retell")
     page.fill("#engine", "llm_1")
+    page.get_by_label("The agent has no other tools").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
     assert {test["response_engine"]["llm_id"] for test in json.loads(download.value.path().read_text())} == {"llm_1"}

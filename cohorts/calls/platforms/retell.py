@@ -100,6 +100,7 @@ def read(payload: Json) -> Json | None:
             **section(call, "metadata"),
             **known(
                 agent_name=text(call, "agent_name") or text(details, "agent_name"),
+                agent_tools=listed(details, "tools"),
                 agent_tag=text(call, "agent_tag"),
                 call_type=text(call, "call_type"),
                 direction=text(call, "direction"),
@@ -226,25 +227,34 @@ def fetch_details(api: PlatformApi, payload: Json) -> Json:
         engine = api.detail(f"/get-conversation-flow/{segment(flow_id)}", version=version)
     # The file's layout is not documented, so its passages cannot be tied to turns.
     passages = text(passages_url and api.detail(passages_url, as_text=True))
+    components = _components(api, engine)
+    states, nodes = listed(engine, "states"), [node for part in (engine, *components) for node in listed(part, "nodes")]
+    tools = _tool_names([engine, *components, *states, *nodes])
     steps = [
         ("First message", text(engine, "begin_message")),
-        *((text(state, "name"), text(state, "state_prompt")) for state in listed(engine, "states")),
-        *((text(node, "name"), text(node, "instruction", "text")) for node in _flow_nodes(api, engine)),
+        *((text(state, "name"), text(state, "state_prompt")) for state in states),
+        *((text(node, "name"), text(node, "instruction", "text")) for node in nodes),
         ("Retrieved from the knowledge base", "\n".join(dict.fromkeys(passages.splitlines())).strip()),
     ]
     return {
         "instructions": flow_prompt(text(engine, "general_prompt") or text(engine, "global_prompt"), steps),
         "defaults": section(engine, "default_dynamic_variables"),
         "agent_name": text(agent, "agent_name"),
+        "tools": None if None in (engine, *components) else tools,
         "is_custom_llm": text(agent, "response_engine", "type") == "custom-llm",
     }
 
 
-def _flow_nodes(api: PlatformApi, flow: object) -> list[Json]:
+def _components(api: PlatformApi, flow: object) -> list[object]:
     nodes = listed(flow, "nodes")
     shared = dict.fromkeys(text(node, "component_id") for node in nodes if at(node, "component_type") == "shared")
     components = [api.detail(f"/get-conversation-flow-component/{segment(each)}") for each in shared]
-    return nodes + [node for part in (*listed(flow, "components"), *components) for node in listed(part, "nodes")]
+    return [*listed(flow, "components"), *components]
+
+
+def _tool_names(parts: list[object]) -> list[str]:
+    tools = (tool for part in parts for tool in (*listed(part, "general_tools"), *listed(part, "tools")))
+    return sorted({*(text(tool, "name") for tool in tools), *(text(part, "mcp_tool_name") for part in parts)} - {""})
 
 
 def fresh_recording(api: PlatformApi, call: CallRef) -> str | None:

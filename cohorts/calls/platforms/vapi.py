@@ -117,6 +117,7 @@ def read(payload: Json) -> Json | None:
             **section(call, "metadata"),
             **known(
                 agent_name=_agent_name(call, assistant, artifact),
+                agent_tools=None if call.get("squadId") or call.get("squad") else _tool_names(assistant),
                 call_type=text(call, "type"),
                 customer_number=text(report, "customer", "number") or text(call, "customer", "number"),
                 agent_number=text(report, "phoneNumber", "number")
@@ -226,6 +227,15 @@ def _dialogue(log: list[Json], artifact: Json, started: float | None) -> TurnBui
         for tool in listed(row, "toolCalls"):
             dialogue.invoke(text(tool, "id"), text(tool, "function", "name"), at(tool, "function", "arguments"))
     return dialogue
+
+
+def _tool_names(assistant: Json) -> list[str] | None:
+    """None unless all are named: an MCP server's are not, nor are those that the assistant lists only by id."""
+    tools = listed(assistant, "model", "tools")
+    names = [text(tool, "function", "name") or text(tool, "name") or text(tool, "type") for tool in tools]
+    ids = [text(tool, "id") for tool in tools]
+    is_whole = all(each in ids for each in listed(assistant, "model", "toolIds"))
+    return sorted({*names} - {""}) if is_whole and all(text(tool, "type") != "mcp" for tool in tools) else None
 
 
 def _transfers(artifact: Json, kind: EndKind | None) -> list[Json]:

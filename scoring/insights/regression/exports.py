@@ -33,6 +33,10 @@ class RegressionTests(BaseModel):
     tests: list[Json] = Field(description="Each in the platform's own form.")
     how_to_run: str
     mocked_tools: list[str] = Field(description="Those of the agent's latest calls, the rubric's rules and `tools`.")
+    may_run_real_tools: bool = Field(
+        description="The platform runs any tool that has no mock, and the agent's calls do not list all of its tools. "
+        "Check `mocked_tools` before you run the tests, and name any others in `tools`."
+    )
     left_out: list[str] = Field(description="Why a call has no test.")
 
 
@@ -62,20 +66,28 @@ class ExportQuery(forms.Form):
         left_out = [NOT_IN_TEXT] if any(not each.fault.shows_in_text for each in failures) else []
         failures = [each for each in failures if each.fault.shows_in_text]
         named = set(re.findall(r"[^,\s]+", given["tools"]))
-        tools = {agent: named | _tools_of(cohort, agent) for agent in {each.result.call.agent for each in failures}}
-        cases, tests = [], []
+        known = {agent: _tools_of(cohort, agent) for agent in {each.result.call.agent for each in failures}}
+        cases, tests, is_risky = [], [], False
         for each in failures:
             call = each.result.call
             # Masking may have been turned on since the call was stored.
             transcript = masked(cohort.workspace, call.transcript)
-            case = make_case(transcript, each.fault, tools=tools[call.agent], place=_place(each))
+            tools, are_all = known[call.agent]
+            case = make_case(transcript, each.fault, tools=named | tools, place=_place(each))
             if test := target.test(as_plain_text(case) if target.renders_templates else case, given["engine"]):
                 cases.append(case)
                 tests.append(test)
+                is_risky = is_risky or (target.runs_unmocked(case) and not are_all)
             else:
                 left_out.append(f"{call.external_id}: {target.left_out}")
         mocked = sorted({name for case in cases for name in (*case.other_tools, *(tool.name for tool in case.tools))})
-        document = RegressionTests(tests=tests, how_to_run=target.how_to_run, mocked_tools=mocked, left_out=left_out)
+        document = RegressionTests(
+            tests=tests,
+            how_to_run=target.how_to_run,
+            mocked_tools=mocked,
+            may_run_real_tools=is_risky,
+            left_out=left_out,
+        )
         return Export(target, cases, document)
 
 
@@ -124,13 +136,16 @@ def theme_failures(theme: Theme, *, limit: int) -> list[FailedCall]:
     ]
 
 
-def _tools_of(cohort: Cohort, agent: str) -> set[str]:
-    """A call does not list the tools that it did not use, so the agent's other calls have to."""
+def _tools_of(cohort: Cohort, agent: str) -> tuple[set[str], bool]:
+    """Those that the agent's latest calls used or list, and whether its newest call lists all that it has."""
     calls = Call.objects.filter(workspace=cohort.workspace_id, agent=agent).order_by("-started_at")
     used = calls.annotate(names=Func("turns", template=TOOL_NAMES, output_field=JSONField()))
-    seen = {name for names in used.values_list("names", flat=True)[:CALLS_READ_FOR_TOOLS] for name in names}
+    rows = list(used.values_list("names", "metadata__agent_tools")[:CALLS_READ_FOR_TOOLS])
+    lists = [each for row in rows for each in row if isinstance(each, list)]
+    seen = {name for names in lists for name in names if isinstance(name, str)}
     ruled = {each.rule.tool for each in cohort.rubric.criteria if isinstance(each.rule, ToolRule)}
-    return ruled | set(sorted(seen)[:MOST_TOOLS])
+    is_listed = bool(rows) and isinstance(rows[0][1], list)
+    return ruled | set(sorted(seen)[:MOST_TOOLS]), is_listed and len(seen) <= MOST_TOOLS
 
 
 def _place(failure: FailedCall) -> Place | None:

@@ -67,9 +67,10 @@ def _page(
         export = query.export(cohort, failures)
         target, tests = export.target, export.document.tests
         text = target.file(defused(f"CallQA: {context['subject']}"), tests)
-        if tests and "download" in request.GET:
+        withheld = export.document.may_run_real_tools and "all_tools" not in request.GET
+        if tests and "download" in request.GET and not withheld:
             attachment = content_disposition_header(True, target.file_name) or ""
             return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": attachment})
         cases = [(case, script((case.history or [])[-TURNS_SHOWN:])) for case in export.cases]
-        context |= {"export": export, "file": text, "cases": cases}
+        context |= {"export": export, "file": text, "withheld": withheld, "cases": cases}
     return render(request, "insights/regression/tests.html", context)

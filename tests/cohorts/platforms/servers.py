@@ -58,7 +58,11 @@ def _retell(calls, path, query, body):
         case ["get-agent", _]:
             return {"response_engine": {"type": "retell-llm", "llm_id": "llm_1", "version": 0}}
         case ["get-retell-llm", "llm_1"]:
-            return {"general_prompt": PROMPT, "states": []}
+            return {
+                "general_prompt": PROMPT,
+                "general_tools": [{"name": "refund"}],
+                "states": [{"tools": [{"name": "book"}]}],
+            }
     return None
 
 

@@ -175,3 +175,16 @@ def test_elevenlabs_adds_node_prompts_procedures_documents_and_passages():
     assert (call.turns[-1].node, call.turns[-1].knowledge) == ("Tell", ("Repairs take a day.",))
     for part in (PROMPT, "## Tell\nGive the news.", "## Refund\nAsk for proof.", "Tyres & tubes"):
         assert part in call.instructions
+
+
+def test_a_call_lists_the_agents_tools_only_where_the_platform_names_them_all():
+    def listed(source, **changes):
+        with serve(source, [CALLS[source](1, minute(1), **changes)]) as server:
+            [call], _ = pull_all(source, server)
+        return call.metadata.get("agent_tools")
+
+    tools = [{"id": "t1", "type": "function", "function": {"name": "refund"}}]
+    assert listed("retell") == ["book", "refund"]
+    assert listed("vapi", assistant={"model": {"tools": tools, "toolIds": ["t1"]}}) == ["refund"]
+    assert listed("vapi", assistant={"model": {"tools": tools, "toolIds": ["t1", "t2"]}}) is None
+    assert listed("vapi", assistant={"model": {"tools": [*tools, {"type": "mcp"}]}}) is None

@@ -3,6 +3,7 @@ import json
 import pytest
 import yaml
 from django.urls import reverse
+from django.utils import timezone
 
 from scoring.results.themes.models import Theme
 from tests.factories import a_call, add_calls, add_cohort, result_of, says, settle
@@ -42,6 +43,22 @@ def test_every_platform_gets_the_recorded_result_and_the_variables(api, cohort):
         [test] = map(json.dumps, found["tests"])
         assert "book_visit" in test and "calendar timed out" in test and "North" in test, target
         assert found["mocked_tools"] == ["book_again", "book_visit", "refund", "send_sms"]
+
+
+def test_a_test_that_could_run_a_real_tool_is_withheld_until_all_tools_are_known(api, pages, workspace, cohort):
+    url = reverse("call-tests", args=[workspace.slug, result_of(cohort, "claim").pk])
+    asked = {"target": "retell", "download": 1}
+    assert export(api, cohort, "claim", target="retell")["may_run_real_tools"]
+    assert not export(api, cohort, "claim", target="vapi")["may_run_real_tools"]
+    assert "tool_mocks" not in pages.get(url, asked).text
+    assert pages.get(url, asked | {"all_tools": "on"}).has_header("Content-Disposition")
+
+    listing = a_call("new", started_at=timezone.now().isoformat(), metadata={"agent_tools": ["refund", 7]})
+    add_calls(workspace, listing)
+    found = export(api, cohort, "claim", target="retell")
+    assert not found["may_run_real_tools"]
+    assert "refund" in [mock["tool_name"] for mock in found["tests"][0]["tool_mocks"]]
+    assert pages.get(url, asked).has_header("Content-Disposition")
 
 
 def test_an_omission_is_tested_at_the_turn_where_other_calls_say_it(api, cohort):

@@ -58,4 +58,5 @@ TARGET = Target(
         "Retell runs a tool for real if it has no mock."
     ),
     file_name="retell-tests.json",
+    runs_unmocked=lambda _case: True,
 )

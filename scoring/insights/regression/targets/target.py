@@ -32,6 +32,8 @@ class Target:
     file: Callable[[str, list[Json]], str] = as_json
     renders_templates: bool = True
     left_out: str = ""
+    # Whether the platform would run a tool for real that the test of this case has no mock for.
+    runs_unmocked: Callable[[Case], bool] = lambda _case: False
 
 
 def as_plain_text(case: Case) -> Case:

@@ -78,4 +78,5 @@ TARGET = Target(
         "A simulation runs a tool for real if it has no mock."
     ),
     file_name="vapi-tests.json",
+    runs_unmocked=lambda case: case.history is None,
 )
