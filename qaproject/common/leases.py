@@ -111,8 +111,13 @@ def claim(rows: models.QuerySet[Row]) -> Row | None:
     return None
 
 
+def store_error(row: Leased, setback: Setback) -> None:
+    """For a model with an `error` column."""
+    type(row)._default_manager.filter(pk=row.pk).update(error=str(setback))  # type: ignore[misc]
+
+
 def work_on_next(
-    rows: models.QuerySet[Row], work: Callable[[Row], None], *, on_failure: Callable[[Row, Setback], None]
+    rows: models.QuerySet[Row], work: Callable[[Row], None], *, on_failure: Callable[[Row, Setback], None] = store_error
 ) -> bool:
     """Claims one row and works on it, as a step for `work_through`. Returns whether any was due.
 

@@ -18,6 +18,10 @@ GeneralSentence = Annotated[
 ]
 
 
+def verdict_of(passed: bool | None) -> Verdict:
+    return "not_applicable" if passed is None else "pass" if passed else "fail"
+
+
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 

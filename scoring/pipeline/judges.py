@@ -3,8 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from functools import cached_property
@@ -13,12 +12,10 @@ from typing import Protocol
 from django.conf import settings
 
 from billing.llm_usage import LlmRequest
-from billing.models import Purpose
 from billing.pricing import Length, billable_length
 from cohorts.calls.transcript import Transcript
 from cohorts.models import Cohort
 from cohorts.rubric import Rubric
-from qaproject.workspaces.models import Workspace
 from scoring.judge.assessment import REVISION
 from scoring.judge.embedding import ModelUnavailable
 from scoring.judge.evidence import Evidence
@@ -34,7 +31,6 @@ from scoring.models import JudgeKind
 from scoring.pipeline.health import Contact
 from scoring.pipeline.llm.client import LlmClient
 from scoring.pipeline.llm.failures import FailureKind, JudgeFailure
-from scoring.pipeline.llm.records import llm_client
 from scoring.pipeline.servers import LlmServer, server_for
 from scoring.pipeline.taught.current import taught_now
 
@@ -57,7 +53,7 @@ class Case:
 
     @cached_property
     def length(self) -> Length:
-        return billable_length(self.call.known_seconds, sum(len(turn.text.split()) for turn in self.call.turns))
+        return billed_length(self.call)
 
 
 @dataclass
@@ -146,10 +142,8 @@ class LlmJudge:
 
     def consult(self, case: Case, llm: LlmClient | None = None) -> Answer:
         assert llm, "Ask an LLM through `consulting`."
-        requests, where = (
-            build_requests(case.evidence, case.rubric, self.taught.lessons),
-            (self.server.base_url, self.model, self.server.effort),
-        )
+        requests = build_requests(case.evidence, case.rubric, self.taught.lessons)
+        where = self.server.base_url, self.model, self.server.effort
         digests = [_digest(where, request.messages, request.schema) for request in requests]
         answer, began = Answer(request_digest=_digest(digests)), time.monotonic()
         try:
@@ -166,14 +160,8 @@ class LlmJudge:
         return answer
 
 
-@contextmanager
-def consulting(judge: Judge, *, workspace: Workspace | None, purpose: Purpose) -> Iterator[Callable[[Case], Answer]]:
-    """For asking a judge outside the queue. What it gives may be called from many threads."""
-    if judge.server is None:
-        yield judge.consult
-    else:
-        with llm_client(judge.server, workspace=workspace, purpose=purpose) as llm:
-            yield lambda case: judge.consult(case, llm)
+def billed_length(call: Transcript) -> Length:
+    return billable_length(call.known_seconds, sum(len(turn.text.split()) for turn in call.turns))
 
 
 def sentence_model() -> SentenceModel:

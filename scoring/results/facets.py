@@ -7,7 +7,7 @@ from enum import StrEnum
 from statistics import fmean
 from typing import NamedTuple, Self
 
-from scoring.judge.verdicts import Judgement
+from scoring.judge.verdicts import Judgement, verdict_of
 
 SEPARATOR = "\x1f"
 MAX_PART_LENGTH = 255
@@ -104,8 +104,7 @@ def judgement_facets(judgement: Judgement, judge: str) -> dict[str, Decimal | No
     for criterion in judgement.criteria:
         facets[Facet.CRITERION.key(criterion.key, criterion.verdict)] = None
     for metric in judgement.metrics:
-        verdict = {True: "pass", False: "fail", None: "not_applicable"}[metric.passed]
-        facets[Facet.METRIC.key(metric.name, verdict)] = metric.score
+        facets[Facet.METRIC.key(metric.name, verdict_of(metric.passed))] = metric.score
         facets[Facet.METRIC_VALUE.key(metric.name)] = metric.value
     step_scores: dict[str, list[int]] = defaultdict(list)
     for step in judgement.steps:

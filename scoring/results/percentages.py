@@ -1,15 +1,23 @@
 """The statistics work in shares of 1. Pages and the API show points out of 100."""
 
-from typing import Self
+from typing import Self, overload
 
 from pydantic import BaseModel
 
-from scoring.statistics.samples import Interval
+from scoring.statistics.samples import Interval, Sample
 
 
-def percent(share: float) -> float:
+@overload
+def percent(share: float) -> float: ...
+@overload
+def percent(share: float | None) -> float | None: ...
+def percent(share: float | None) -> float | None:
     # Adding zero turns -0.0 into 0.0.
-    return round(100 * share, 1) + 0
+    return None if share is None else round(100 * share, 1) + 0
+
+
+def mean_percent(sample: Sample) -> float | None:
+    return percent(sample.mean) if sample.count else None
 
 
 class Estimate(BaseModel):

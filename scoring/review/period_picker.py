@@ -13,6 +13,7 @@ from django.utils.dateformat import format as format_date
 from django_htmx.http import push_url
 
 from qaproject.common import keyset
+from qaproject.common.form_faults import form_faults
 from qaproject.workspaces.access import MemberRequest
 from qaproject.workspaces.frame import Link
 from scoring.results.filters import PeriodFilter
@@ -57,7 +58,7 @@ def period_picker(request: HttpRequest, form: PeriodFilter) -> PeriodPicker:
 
 def render_filtered(request: MemberRequest, template: str, form: PeriodFilter, context: dict[str, Any]) -> HttpResponse:
     """A page whose filters are in its URL. One that is at fault is named, and never silently dropped."""
-    faults = [f"{form[name].label}: {' '.join(map(str, errors))}" for name, errors in form.errors.items()]
+    faults = form_faults(form)
     context = {"form": form, "faults": faults, "period": period_picker(request, form), **context}
     response = render(request, template, context, status=400 if faults and not request.htmx else 200)
     if request.htmx:

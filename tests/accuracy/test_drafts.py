@@ -6,9 +6,10 @@ from django.urls import reverse
 from billing.ledger import seconds_this_month
 from billing.models import Plan, UsageEntry
 from cohorts.models import Cohort
-from scoring.accuracy.drafts import pages as drafts
 from scoring.accuracy.drafts import preview as draft_preview
+from scoring.accuracy.drafts import trials
 from scoring.models import Evaluation, Result
+from scoring.results.deletion import delete_calls
 from tests.clients import signed_in
 from tests.cohorts.admin.forms import add_url, change_url, filled
 from tests.factories import a_call, add_calls, add_cohort, settle
@@ -46,6 +47,17 @@ def test_the_preview_foretells_the_results_and_the_bill(pages, workspace):
     pages.post(change_url(cohort), filled(pages, change_url(cohort), sample_rate=100, weekly_max=12))
     settle()
     assert (raised.already_scored, raised.new) == (preview.new, Result.objects.count() - preview.new)
+
+
+def test_the_preview_leaves_a_deleted_call_its_place_in_the_weekly_maximum(pages, workspace):
+    cohort = add_cohort(workspace, weekly_max=2)
+    add_calls(workspace, *(a_call(n, started_at="2026-03-02T12:00:00Z") for n in range(6)))
+    settle()
+    delete_calls(workspace=workspace, call_ids=[Result.objects.first().call_id])
+    preview = panel(pages, "draft-preview", workspace, cohort, weekly_max=3).context["preview"]
+    pages.post(change_url(cohort), filled(pages, change_url(cohort), weekly_max=3))
+    settle()
+    assert preview.new == Result.objects.count() - 1 == 1
 
 
 def test_a_large_workspace_is_estimated_from_a_sample_and_says_so(pages, workspace, monkeypatch):
@@ -105,7 +117,7 @@ def test_try_it_names_a_fault_in_the_rubric(pages, workspace):
 
 
 def test_try_it_is_rate_limited(pages, workspace, monkeypatch):
-    monkeypatch.setattr(drafts, "TRIED_PER_HOUR", 1)
+    monkeypatch.setattr(trials, "TRIED_PER_HOUR", 1)
     [call] = add_calls(workspace, a_call())
     first, second = (panel(pages, "draft-try", workspace, try_call=call.pk).text for _ in range(2))
     assert "Whole call" in first and "Whole call" not in second and "Wait 60 min" in second

@@ -37,7 +37,7 @@ class JudgeAgreement(BaseModel):
         return cls(
             name=name,
             labels=found.labels,
-            agreement=None if found.share is None else percent(found.share),
+            agreement=percent(found.share),
             kappa=None if found.kappa is None else round(found.kappa, 2),
             misses=found.misses,
             false_alarms=found.false_alarms,

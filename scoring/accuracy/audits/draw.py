@@ -9,8 +9,9 @@ from cohorts.models import Cohort
 from qaproject.common import locks
 from qaproject.workspaces.models import Actor
 from scoring.accuracy.audits.models import Audit
-from scoring.models import SHUFFLED, Result, with_verdict
+from scoring.models import Result, with_verdict
 from scoring.results.facets import Facet
+from scoring.results.random_order import from_random_place
 from scoring.results.rollups import totals
 from scoring.statistics.audit_design import draws_from_failed
 
@@ -50,12 +51,10 @@ def open_audit(cohort: Cohort, reviewer: Actor) -> Audit | None:
 
 
 def _undrawn_result(cohort: Cohort, *, failed: bool) -> Result | None:
-    """The first one after a random point in the shuffled order, which wraps around."""
-    threshold, point = cohort.pass_threshold, random.randrange(-(2**31), 2**31)
-    verdict = with_verdict(not failed, threshold, "judge_standing")
+    verdict = with_verdict(not failed, cohort.pass_threshold, "judge_standing")
     # With `audit=None` the planner expects one row, and sorts the whole cohort to find it.
     drawn = Exists(Audit.objects.filter(result=OuterRef("pk")))
-    undrawn = Result.objects.scored().filter(verdict, ~drawn, cohort=cohort).alias(place=SHUFFLED).order_by("place")
+    undrawn = Result.objects.scored().filter(verdict, ~drawn, cohort=cohort)
     # The lock keeps retention from deleting the result before the audit is stored.
     undrawn = undrawn.select_for_update(of=["self"], no_key=True)
-    return undrawn.filter(place__gte=point).first() or undrawn.filter(place__lt=point).first()
+    return next(iter(from_random_place(undrawn, 1, random)), None)

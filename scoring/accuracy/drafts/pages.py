@@ -1,7 +1,5 @@
 """The live panels of the cohort form. Each receives the unsaved form, and none changes the cohort."""
 
-import math
-from dataclasses import dataclass
 from itertools import islice
 from uuid import UUID
 
@@ -20,46 +18,25 @@ from cohorts.calls.models import Call
 from cohorts.changes import MATCHING_FIELDS
 from cohorts.eligibility import CallFacts, Eligibility
 from cohorts.models import Cohort
-from cohorts.rubric import METRICS, Rubric
+from cohorts.rubric import Rubric
 from cohorts.save import draft_rubric
-from qaproject.common import rate_limits
+from qaproject.common.form_faults import form_faults
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.accuracy.audits.models import Audit
 from scoring.accuracy.drafts.preview import EXACT_UP_TO, preview
-from scoring.accuracy.drafts.trials import Trial, try_rubric
+from scoring.accuracy.drafts.trials import beside_result, spend_tries, try_rubric
 from scoring.accuracy.replays.models import Replay
 from scoring.accuracy.replays.report import report_of
 from scoring.accuracy.replays.start import replay_draft
 from scoring.judge.llm.schema import needs_llm
-from scoring.judge.verdicts import Judgement
 from scoring.models import Result
-from scoring.statistics.threshold import passes
 
 MAX_TRIED = 5
-TRIED_PER_HOUR = 100
 OFFERED = 12
 PRESELECTED = 3
 PREVIEW_FIELDS = {*MATCHING_FIELDS, NON_FIELD_ERRORS}
 RUBRIC_FIELDS = {"pass_threshold", "step_prompt", "context", "critical_tags", "judge_model"}
-
-
-@dataclass(frozen=True)
-class TrialRow:
-    """One criterion or metric. A verdict is empty where that rubric does not have the line."""
-
-    name: str
-    current: str
-    draft: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class TriedCall:
-    trial: Trial
-    result: Result | None
-    passed: bool | None
-    lines: list[TrialRow]
 
 
 def read_form(request: MemberRequest, cohort_id: UUID | None) -> CohortForm:
@@ -71,20 +48,11 @@ def read_form(request: MemberRequest, cohort_id: UUID | None) -> CohortForm:
     return form
 
 
-def faults(form: forms.BaseForm, among: set[str] | None = None) -> list[str]:
-    return [
-        str(message) if name == NON_FIELD_ERRORS else f"{form[name].label}: {message}"
-        for name, messages in form.errors.items()
-        for message in messages
-        if among is None or name in among
-    ]
-
-
 @require_POST
 def matching(request: MemberRequest, cohort_id: UUID | None = None) -> HttpResponse:
     form = read_form(request, cohort_id)
     cohort = form.instance
-    context = {"faults": faults(form, PREVIEW_FIELDS), "cohort": cohort, "is_off": not cohort.enabled}
+    context = {"faults": form_faults(form, PREVIEW_FIELDS), "cohort": cohort, "is_off": not cohort.enabled}
     if not context["faults"]:
         cohort.enabled = True
         cohort.boost_since = (cohort.boost_since or timezone.now()) if cohort.boost_new_versions else None
@@ -126,15 +94,15 @@ def try_it(request: MemberRequest, cohort_id: UUID | None = None) -> HttpRespons
     calls = _chosen_calls(request)
     if not calls:
         problems.append(f"Tick between 1 and {MAX_TRIED} calls.")
-    if not problems and (wait := spend_tries(request, len(calls))):
-        problems.append(f"A workspace may try {TRIED_PER_HOUR} calls an hour. Wait {math.ceil(wait / 60)} min.")
+    if not problems and (refusal := spend_tries(request.workspace, len(calls))):
+        problems.append(refusal)
     if problems:
         return render(request, "accuracy/drafts/trials.html", {"faults": problems})
 
     results = Result.objects.filter(workspace=request.workspace, cohort=cohort_id, call__in=calls)
     current = {result.call_id: result for result in results.select_related("evaluation", "cohort")}
     trials = try_rubric(cohort=cohort, rubric=rubric, calls=calls)
-    comparisons = [compare(trial, current.get(trial.call.pk), cohort.pass_threshold) for trial in trials]
+    comparisons = [beside_result(trial, current.get(trial.call.pk), cohort.pass_threshold) for trial in trials]
     return render(request, "accuracy/drafts/trials.html", {"comparisons": comparisons})
 
 
@@ -167,7 +135,7 @@ def _read_draft(request: MemberRequest, cohort_id: UUID | None) -> tuple[Cohort,
     form = read_form(request, cohort_id)
     cohort = form.instance
     criteria, metrics = CriterionFormSet(request.POST, instance=cohort), MetricFormSet(request.POST, instance=cohort)
-    if problems := faults(form, RUBRIC_FIELDS) or _faults_in_rows(criteria) or _faults_in_rows(metrics):
+    if problems := form_faults(form, RUBRIC_FIELDS) or _faults_in_rows(criteria) or _faults_in_rows(metrics):
         return cohort, Rubric(), problems
     return cohort, draft_rubric(cohort, criteria.kept(), metrics.kept()), []
 
@@ -176,7 +144,7 @@ def _faults_in_rows(rows: forms.BaseFormSet[forms.BaseForm]) -> list[str]:
     if rows.is_valid():
         return []
     kept = (row for row in rows if not rows._should_delete_form(row))  # type: ignore[attr-defined]
-    return [*map(str, rows.non_form_errors())] or [fault for row in kept for fault in faults(row)]
+    return [*map(str, rows.non_form_errors())] or [fault for row in kept for fault in form_faults(row)]
 
 
 def _chosen_calls(request: MemberRequest) -> list[Call]:
@@ -186,29 +154,3 @@ def _chosen_calls(request: MemberRequest) -> list[Call]:
         return list(forms.ModelMultipleChoiceField(calls).clean(ids)) if len(ids) <= MAX_TRIED else []
     except forms.ValidationError:
         return []
-
-
-def spend_tries(request: MemberRequest, calls: int) -> int:
-    return rate_limits.spend(f"trials:{request.workspace.pk}", limit=TRIED_PER_HOUR, amount=calls, seconds=3600)
-
-
-def compare(trial: Trial, result: Result | None, threshold: float) -> TriedCall:
-    if trial.judgement is None:
-        return TriedCall(trial, result, None, [])
-    before, after = _verdicts(result.ai_judgement if result else None), _verdicts(trial.judgement)
-    lines = [
-        TrialRow(name, before[key][1] if key in before else "", *(after[key][1:] if key in after else ("", "")))
-        for key, (name, *_) in ((after | before) | after).items()
-    ]
-    return TriedCall(trial, result, passes(trial.standing, threshold), lines)
-
-
-def _verdicts(judgement: Judgement | None) -> dict[tuple[str, str], tuple[str, str, str]]:
-    if judgement is None:
-        return {}
-    words = {True: "pass", False: "fail", None: "not_applicable"}
-    criteria = {("criterion", each.key): (each.name, str(each.verdict), each.reason) for each in judgement.criteria}
-    metrics = {
-        ("metric", each.name): (METRICS[each.name].label, words[each.passed], each.reason) for each in judgement.metrics
-    }
-    return criteria | metrics

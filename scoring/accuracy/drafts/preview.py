@@ -14,12 +14,13 @@ from django.utils import timezone
 
 from billing.ledger import seconds_this_month
 from billing.models import Plan
-from billing.pricing import Price, billable_length
+from billing.pricing import Price
 from cohorts.calls.models import Call
 from cohorts.eligibility import CallFacts, Eligibility, SkipReason, week_of
 from cohorts.models import Cohort
 from scoring.accuracy.sampling.reach import WINDOW, Reach, days_between
-from scoring.models import Result
+from scoring.models import DeletedResult, Result
+from scoring.pipeline.judges import billed_length
 
 EXACT_UP_TO = 20_000
 TRANSCRIPTS_TO_MEASURE = 200
@@ -117,10 +118,13 @@ def _admitted(
     weeks: dict[date, list[CallFacts]] = defaultdict(list)
     for call in waiting:
         weeks[week_of(call.started_at, zone)].append(call)
-    by_week = results.values_list(TruncWeek("call_time", output_field=DateField(), tzinfo=zone)).annotate(Count("id"))
-    taken = {} if weekly_max is None else dict(by_week)
+    taken: Counter[date] = Counter()
+    if weekly_max is not None:
+        monday = TruncWeek("call_time", output_field=DateField(), tzinfo=zone)
+        for places in (results, DeletedResult.objects.filter(cohort=eligibility.cohort.pk)):
+            taken.update(dict(places.values_list(monday).annotate(Count("id"))))
     for week, calls in weeks.items():
-        count = min(len(calls) * scale, math.inf if weekly_max is None else weekly_max - taken.get(week, 0))
+        count = min(len(calls) * scale, math.inf if weekly_max is None else weekly_max - taken[week])
         if count > 0:
             yield count, sorted(calls, key=eligibility.draw)[: math.ceil(count / scale)]
 
@@ -132,9 +136,7 @@ def _mean_seconds(calls: list[CallFacts], guess: float) -> float:
 def _mean_length(calls: list[CallFacts]) -> float:
     """Calls with no stated duration are billed by their timings or words, and only a transcript has those."""
     spread = calls[:: math.ceil(len(calls) / TRANSCRIPTS_TO_MEASURE) or 1]
-    transcripts = [call.transcript for call in Call.objects.filter(pk__in=[call.id for call in spread])]
     lengths = [
-        billable_length(each.known_seconds, sum(len(turn.text.split()) for turn in each.turns)).seconds
-        for each in transcripts
+        billed_length(call.transcript).seconds for call in Call.objects.filter(pk__in=[each.id for each in spread])
     ]
     return fmean(lengths) if lengths else 0

@@ -47,7 +47,7 @@ class CriterionLabel(BaseModel):
     verdict: Expected = Field(validation_alias=AliasChoices("verdict", "answer"))
 
 
-class Labels(BaseModel):
+class RightAnswers(BaseModel):
     criteria: list[CriterionLabel] = Field(default=[], max_length=MAX_CRITERIA)
     metrics: dict[Annotated[str, AfterValidator(_known_metric)], Expected] = {}
     resolved: StrictBool | None = None
@@ -70,7 +70,7 @@ class Labels(BaseModel):
 @dataclass(frozen=True)
 class LabelledCall:
     call: Transcript
-    labels: Labels
+    labels: RightAnswers
 
 
 def read_labelled(calls_file: Path, labels_file: Path | None = None) -> list[LabelledCall]:
@@ -84,7 +84,9 @@ def read_labelled(calls_file: Path, labels_file: Path | None = None) -> list[Lab
             raise BadLabelledFile(f"{place}: {error}") from None
         if call.external_id in found:
             raise BadLabelledFile(f"{place}: the external_id {call.external_id!r} is used twice.")
-        labels = _labels(row.get("labels") or {}, place) if apart is None else apart.pop(call.external_id, Labels())
+        labels = (
+            _labels(row.get("labels") or {}, place) if apart is None else apart.pop(call.external_id, RightAnswers())
+        )
         found[call.external_id] = LabelledCall(call, labels)
     if apart:
         raise BadLabelledFile(f"{labels_file}: no call has the external_id {next(iter(apart))!r}.")
@@ -94,7 +96,7 @@ def read_labelled(calls_file: Path, labels_file: Path | None = None) -> list[Lab
     return list(found.values())
 
 
-def _labels_by_id(path: Path) -> dict[str, Labels]:
+def _labels_by_id(path: Path) -> dict[str, RightAnswers]:
     found = {}
     for place, row in _rows(path):
         if row.get("external_id") is None:
@@ -105,9 +107,9 @@ def _labels_by_id(path: Path) -> dict[str, Labels]:
     return found
 
 
-def _labels(given: Any, place: str) -> Labels:
+def _labels(given: Any, place: str) -> RightAnswers:
     try:
-        return Labels.model_validate(given)
+        return RightAnswers.model_validate(given)
     except ValidationError as error:
         field, messages = next(iter(field_errors(error, "labels").items()))
         raise BadLabelledFile(f"{place}: {field.removesuffix('.[key]')}: {messages[0]}") from None

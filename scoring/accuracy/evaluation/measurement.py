@@ -2,26 +2,22 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from threading import Event
 
-from django.conf import settings
-
 from billing.models import Purpose
 from qaproject.workspaces.models import Workspace
-from scoring.accuracy.evaluation.labelled import LabelledCall, Labels
-from scoring.judge.verdicts import Judgement, JudgesVerdict, Verdict
-from scoring.pipeline.judges import Answer, Case, Judge, consulting
+from scoring.accuracy.evaluation.labelled import LabelledCall, RightAnswers
+from scoring.judge.verdicts import Judgement, JudgesVerdict, Verdict, verdict_of
+from scoring.pipeline.judges import Answer, Case, Judge
 from scoring.pipeline.llm.failures import FailureKind
-from scoring.pipeline.work import evaluate
+from scoring.pipeline.outside_queue import Consult, consulting, judgement_of, threads_for
 from scoring.statistics.agreement import Pair, agreement
 
 ALL_CRITERIA = "All criteria"
 RETRY_SECONDS = (1.0, 4.0)
 LONGEST_WAIT_SECONDS = 60
-VERDICTS: dict[bool | None, Verdict] = {True: "pass", False: "fail", None: "not_applicable"}
 NOT_ASKED = "Not asked, because the judge had rejected an earlier request."
 
 
@@ -46,7 +42,7 @@ class CallCheck:
 
 
 @dataclass(frozen=True)
-class Figures:
+class SubjectFigures:
     """A miss passes a labelled failure and a false alarm fails a labelled pass. Undecided verdicts are in neither.
 
     Both shares are of all labels. Not applicable on a labelled failure lets it through, and counts as wrong.
@@ -65,7 +61,7 @@ class Figures:
 
 
 @dataclass
-class Measurement:
+class Scorecard:
     judged: int = 0
     errors: Counter[str] = field(default_factory=Counter)
     prompt_tokens: int = 0
@@ -84,7 +80,7 @@ class Measurement:
         return [each for each in self.comparisons if each.verdict not in (each.label, "unsure")]
 
     @property
-    def figures(self) -> list[Figures]:
+    def figures(self) -> list[SubjectFigures]:
         """All criteria together, then each criterion, each metric and `resolved`."""
         subjects = defaultdict(list)
         for each in self.comparisons:
@@ -105,22 +101,18 @@ def judge_labelled(
             return CallCheck(error=NOT_ASKED)
         case = Case(labelled.call, labelled.labels.rubric)
         answer = _consult_patiently(consult, case)
-        if answer.failure:
-            if answer.failure.kind is FailureKind.REJECTED:
-                rejected.set()
-            return CallCheck((), str(answer.failure), answer.prompt_tokens, answer.completion_tokens)
-        compared = _compare(labelled.call.external_id, labelled.labels, evaluate(case, judge, answer).judgement)
-        return CallCheck(tuple(compared), "", answer.prompt_tokens, answer.completion_tokens)
+        found, tokens = judgement_of(case, answer), (answer.prompt_tokens, answer.completion_tokens)
+        if isinstance(found, Judgement):
+            return CallCheck(tuple(_compare(labelled.call.external_id, labelled.labels, found)), "", *tokens)
+        if found.kind is FailureKind.REJECTED:
+            rejected.set()
+        return CallCheck((), str(found), *tokens)
 
-    at_once = judge.server.concurrency or settings.JUDGE_CONCURRENCY if judge.server else 1
-    with (
-        consulting(judge, workspace=workspace, purpose=Purpose.EVALUATION) as consult,
-        ThreadPoolExecutor(at_once) as pool,
-    ):
-        yield from pool.map(outcome, calls)
+    with consulting(judge, workspace=workspace, purpose=Purpose.EVALUATION) as consult, threads_for(judge) as threads:
+        yield from threads.map(outcome, calls)
 
 
-def _consult_patiently(consult: Callable[[Case], Answer], case: Case) -> Answer:
+def _consult_patiently(consult: Consult, case: Case) -> Answer:
     answer = consult(case)
     for seconds in RETRY_SECONDS:
         if not answer.failure or answer.failure.kind not in (FailureKind.OUTAGE, FailureKind.RATE_LIMIT):
@@ -130,24 +122,24 @@ def _consult_patiently(consult: Callable[[Case], Answer], case: Case) -> Answer:
     return answer
 
 
-def _compare(external_id: str, labels: Labels, judgement: Judgement) -> Iterator[LabelCheck]:
+def _compare(external_id: str, labels: RightAnswers, judgement: Judgement) -> Iterator[LabelCheck]:
     for label, criterion in zip(labels.criteria, judgement.criteria, strict=True):
         yield LabelCheck(external_id, "criterion", criterion.name, label.verdict, criterion.verdict, criterion.reason)
     for metric in judgement.metrics:
         expected = labels.metrics[metric.name]
-        yield LabelCheck(external_id, "metric", metric.name, expected, VERDICTS[metric.passed], metric.reason)
+        yield LabelCheck(external_id, "metric", metric.name, expected, verdict_of(metric.passed), metric.reason)
     if labels.resolved is not None:
-        verdicts = VERDICTS[labels.resolved], VERDICTS[judgement.resolved]
+        verdicts = verdict_of(labels.resolved), verdict_of(judgement.resolved)
         yield LabelCheck(external_id, "resolved", "resolved", *verdicts, judgement.summary)
 
 
-def _figures(subject: str, comparisons: Sequence[LabelCheck]) -> Figures:
+def _figures(subject: str, comparisons: Sequence[LabelCheck]) -> SubjectFigures:
     pairs = [Pair(c.verdict == "fail", c.label == "fail") for c in comparisons if c.verdict in ("pass", "fail")]
     found, failures = agreement(pairs), sum(pair.reviewer_fails for pair in pairs)
     let_through = sum(
         (each.kind, each.label, each.verdict) == ("criterion", "fail", "not_applicable") for each in comparisons
     )
-    return Figures(
+    return SubjectFigures(
         subject=subject,
         compared=len(pairs),
         kappa=found.kappa,

@@ -30,7 +30,7 @@ class ReplaySide(BaseModel):
             unsure=labels - found.labels,
             misses=found.misses,
             false_alarms=found.false_alarms,
-            agreement=None if found.share is None else percent(found.share),
+            agreement=percent(found.share),
             kappa=None if found.kappa is None else round(found.kappa, 2),
         )
 

@@ -1,7 +1,6 @@
 """Judging a replay's calls, a few at a time. No result changes and nothing is charged."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from django.utils import timezone
@@ -13,21 +12,15 @@ from scoring.accuracy.replays.models import WHOLE_CALL, Replay, ReplayedCall
 from scoring.accuracy.replays.report import report_of
 from scoring.judge.verdicts import Judgement
 from scoring.models import Result, Status, standing_of
-from scoring.pipeline.judges import Case, Judge, consulting, judge_for
+from scoring.pipeline.judges import Judge, judge_for
 from scoring.pipeline.llm.failures import FailureKind, JudgeFailure
+from scoring.pipeline.outside_queue import judge_calls, setback_of
 from scoring.pipeline.taught.current import taught_by, taught_now
-from scoring.pipeline.work import evaluate
-from scoring.results.corrected_turns import corrections_of
 from scoring.statistics.threshold import passes
 
 AT_ONCE = 16
 DRAFTS_LAST = timedelta(days=1)
 JUDGE_CHANGED = "The workspace's judge was changed during the replay. Replay again."
-
-
-def setback_of(failure: JudgeFailure) -> leases.Setback:
-    is_final = failure.kind in (FailureKind.REJECTED, FailureKind.ALLOWANCE)
-    return leases.Setback(str(failure), retry_after=failure.retry_after, final=is_final)
 
 
 def forget_old_drafts() -> None:
@@ -36,7 +29,7 @@ def forget_old_drafts() -> None:
 
 def replay_some() -> bool:
     replays = Replay.objects.filter(cohort__deleting=False).select_related("cohort__workspace")
-    return leases.work_on_next(replays, _step, on_failure=_note_failure)
+    return leases.work_on_next(replays, _step)
 
 
 def _step(replay: Replay) -> None:
@@ -84,26 +77,17 @@ def _judges(replay: Replay) -> dict[str, Judge]:
 
 def _judge(replay: Replay, judge: Judge, results: Sequence[Result]) -> list[Judgement | JudgeFailure]:
     """A call that this very judge has scored is not judged again."""
-    rubric, workspace = Rubric.model_validate(replay.rubric), replay.cohort.workspace
-    corrections = corrections_of(result.call for result in results)
-    known = {
+    found: dict[Result, Judgement | JudgeFailure] = {
         result: result.evaluation.judgement
         for result in results
         if replay.teaching_id and result.evaluation and result.status == Status.SCORED
         if (result.judge_version, result.rubric_version) == (judge.version, replay.rubric_version)
     }
-    cases = {
-        result: Case(result.call.transcript, rubric, corrections=corrections[result.call_id], zone=workspace.zone)
-        for result in results
-        if result not in known
-    }
-    at_once = min(judge.server.concurrency or AT_ONCE, AT_ONCE) if judge.server else 1
-    with consulting(judge, workspace=workspace, purpose=Purpose.REPLAY) as consult, ThreadPoolExecutor(at_once) as pool:
-        answers = dict(zip(cases, pool.map(consult, cases.values()), strict=True))
-    return [
-        known.get(result) or answers[result].failure or evaluate(cases[result], judge, answers[result]).judgement
-        for result in results
-    ]
+    asked, rubric = [result for result in results if result not in found], Rubric.model_validate(replay.rubric)
+    calls = [result.call for result in asked]
+    judged = judge_calls(judge, calls, rubric, workspace=replay.cohort.workspace, purpose=Purpose.REPLAY)
+    found |= zip(asked, judged, strict=True)
+    return [found[result] for result in results]
 
 
 def _failing(judgement: Judgement, threshold: float) -> dict[str, bool]:
@@ -111,7 +95,3 @@ def _failing(judgement: Judgement, threshold: float) -> dict[str, bool]:
     found = {each.key: each.verdict == "fail" for each in judgement.criteria if each.verdict != "unsure"}
     passed = passes(standing_of(judgement), threshold)
     return found if passed is None else {WHOLE_CALL: not passed, **found}
-
-
-def _note_failure(replay: Replay, setback: leases.Setback) -> None:
-    Replay.objects.filter(pk=replay.pk).update(error=str(setback))

@@ -1,7 +1,6 @@
 """How a cohort's sample spreads over hours, weekdays and end reasons, against all the calls that match."""
 
 import calendar
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -16,9 +15,10 @@ from billing.models import Plan, UsageEntry
 from cohorts.eligibility import SkipReason
 from cohorts.models import Cohort
 from scoring.accuracy.sampling.reach import WINDOW, Reach, days_between
-from scoring.models import SHUFFLED, Result, Skip
+from scoring.models import Result, Skip
 from scoring.results.facets import Facet
 from scoring.results.periods import QUARTER_HOUR, Period
+from scoring.results.random_order import in_random_share
 from scoring.results.rollups import added, totals
 from scoring.statistics.detection import Slice, slices
 from scoring.statistics.samples import Sample
@@ -110,7 +110,7 @@ def _groups(rows: QuerySet[Any], count: int, window: Period, zone: tzinfo, chanc
     share = min(1, CALLS_READ / count)
     chosen = rows.filter(window.contains("call_time"))
     if share < 1:
-        chosen = chosen.alias(place=SHUFFLED).filter(place__lt=math.floor((share - 0.5) * 2**32))
+        chosen = chosen.filter(in_random_share(share))
     times = ExtractHour("call_time", tzinfo=zone), ExtractIsoWeekDay("call_time", tzinfo=zone)
     grouped = chosen.values_list(*times, "call__disconnection_reason", chance).annotate(Count("id"))
     return [Group(*row, row[-1] / share) for row in grouped]  # type: ignore[call-arg]

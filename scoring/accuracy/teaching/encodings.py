@@ -12,7 +12,6 @@ from uuid import UUID
 import numpy as np
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
-from django.db.models.lookups import GreaterThanOrEqual, LessThan
 from django.utils import timezone
 
 from cohorts.calls.models import Call
@@ -30,6 +29,7 @@ from scoring.models import SHUFFLED, Result
 from scoring.pipeline.judges import sentence_model
 from scoring.pipeline.taught.current import encoder
 from scoring.results.corrected_turns import corrections_of
+from scoring.results.random_order import from_random_place
 
 # The pool is measured in pieces, so that a question takes as long to choose among long calls as among short ones.
 POOL_PIECES, REFILL_PIECES, FEWEST_IN_POOL = 4000, 1200, 30
@@ -126,7 +126,7 @@ def prepare(cohort: Cohort, *, key: str, pieces: int) -> None:
 
 def prepare_some() -> bool:
     rows = Preparation.objects.filter(cohort__deleting=False).select_related("cohort__workspace")
-    return leases.work_on_next(rows, _prepare, on_failure=_note_failure)
+    return leases.work_on_next(rows, _prepare)
 
 
 def _prepare(request: Preparation) -> None:
@@ -135,7 +135,8 @@ def _prepare(request: Preparation) -> None:
     examples = examples_of(cohort, teachable(cohort))
     missing = {each.result_id for each in examples.get(request.key, ())}
     missing.difference_update(encodings_of(cohort).values_list("result", flat=True))
-    drawn = _draw(cohort) if request.wanted > 0 and not missing else []
+    candidates = unpooled(cohort).values_list("pk", flat=True)
+    drawn = from_random_place(candidates, CALLS_AT_ONCE, random) if request.wanted > 0 and not missing else []
     try:
         encode_results(cohort, sorted(missing)[: 4 * CALLS_AT_ONCE], going_on=request.renew)
         added = encode_results(cohort, drawn, in_pool=True)
@@ -155,12 +156,6 @@ def _room(pieces: int) -> int:
     return min(max(pieces, 10), POOL_PIECES // FEWEST_IN_POOL)
 
 
-def _draw(cohort: Cohort) -> list[UUID]:
-    point, ids = random.randrange(-(2**31), 2**31), unpooled(cohort).values_list("pk", flat=True)
-    after = list(ids.filter(GreaterThanOrEqual(SHUFFLED, point))[:CALLS_AT_ONCE])
-    return after + list(ids.filter(LessThan(SHUFFLED, point))[: CALLS_AT_ONCE - len(after)])
-
-
 def _trim(cohort: Cohort, examples: set[UUID]) -> None:
     """The calls that have been in the pool longest make way. Only those that teach are kept outside it."""
     room, kept = POOL_PIECES, set()
@@ -170,7 +165,3 @@ def _trim(cohort: Cohort, examples: set[UUID]) -> None:
             kept.add(result_id)
             room -= 0 if result_id in examples else _room(pieces)
     Encoding.objects.filter(cohort=cohort).exclude(result__in=kept | examples).delete()
-
-
-def _note_failure(request: Preparation, setback: leases.Setback) -> None:
-    Preparation.objects.filter(pk=request.pk).update(error=str(setback))

@@ -44,7 +44,7 @@ LONGEST_CALL_ASKED = 1500
 
 
 @dataclass(frozen=True)
-class Question:
+class AskedTurn:
     result_id: UUID
     call: Call
     piece: Piece
@@ -145,7 +145,7 @@ class Sitting:
             encodings.prepare(self.cohort, key=self.criterion.key, pieces=more if has_more else 0)
             del self.preparation
 
-    def question(self) -> Question | None:
+    def question(self) -> AskedTurn | None:
         """None while the first calls are being encoded, and when no turn is left to ask about."""
         if self.is_preparing and not self.answers and self.unasked_calls < ENOUGH_TO_START:
             return None
@@ -159,7 +159,7 @@ class Sitting:
                 pool[offer.call] = encoded.features
             else:
                 lines = encoded.evidence.lines[max(0, offer.turn - SHOWN_BEFORE) : offer.turn + SHOWN_AFTER + 1]
-                return Question(offer.call, encoded.call, pieces_of(encoded.evidence)[offer.place], lines)
+                return AskedTurn(offer.call, encoded.call, pieces_of(encoded.evidence)[offer.place], lines)
         return None
 
 

@@ -12,7 +12,6 @@ from cohorts.rubric import CriterionSpec
 from qaproject.celery import wake
 from qaproject.common import leases
 from qaproject.workspaces.models import Actor
-from scoring.accuracy.replays.work import setback_of
 from scoring.accuracy.teaching.examples import teachable
 from scoring.accuracy.teaching.lessons import distil, store_proposals
 from scoring.accuracy.teaching.models import Run
@@ -20,6 +19,7 @@ from scoring.accuracy.teaching.offline import adopt_fits, fit_all
 from scoring.accuracy.teaching.versions import hold_teaching
 from scoring.judge.embedding import ModelUnavailable
 from scoring.pipeline.llm.failures import JudgeFailure
+from scoring.pipeline.outside_queue import setback_of
 from scoring.pipeline.servers import LlmServer, server_for
 
 NOTHING_TO_TEACH = "There is nothing to teach: rules decide every criterion of this cohort."
@@ -53,7 +53,7 @@ def teach(*, cohort: Cohort, criteria: Sequence[str] = (), actor: Actor) -> None
 def teach_some() -> bool:
     earlier = Run.objects.filter(cohort=OuterRef("cohort"), pk__lt=OuterRef("pk"), due_at__isnull=False)
     runs = Run.objects.filter(~Exists(earlier), cohort__deleting=False).select_related("cohort__workspace")
-    return leases.work_on_next(runs, _work, on_failure=_note_failure)
+    return leases.work_on_next(runs, _work)
 
 
 def _work(run: Run) -> None:
@@ -86,7 +86,3 @@ def _propose(run: Run, criterion: CriterionSpec, server: LlmServer) -> None:
             run.notes[criterion.key] = store_proposals(cohort, distilled, rubric_version)
             run.keys.remove(criterion.key)
             run.release(due_in=timedelta() if run.keys else None)
-
-
-def _note_failure(run: Run, setback: leases.Setback) -> None:
-    Run.objects.filter(pk=run.pk).update(error=str(setback))

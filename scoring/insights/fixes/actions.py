@@ -16,11 +16,11 @@ from scoring.insights.models import SuggestedFix
 from scoring.judge.llm.schema import validated
 from scoring.pipeline.llm.failures import FailureKind, JudgeFailure
 from scoring.pipeline.llm.records import llm_client
+from scoring.pipeline.outside_queue import setback_of
 from scoring.pipeline.servers import LlmServer, server_for
 from scoring.results.themes.models import Theme
 
 ASKS_AN_HOUR = 30
-PASSING_FAILURES = (FailureKind.OUTAGE, FailureKind.RATE_LIMIT, FailureKind.TIMEOUT)
 NO_LLM = "This workspace has no LLM. Copy the brief into an assistant of your own, or set one under Settings, Judge."
 NO_CALLS = "The theme has no calls left to read."
 
@@ -49,7 +49,7 @@ def ask_for_fix(*, theme: Theme, actor: Actor) -> None:
 
 
 def suggest_next() -> bool:
-    return leases.work_on_next(SuggestedFix.objects.all(), _suggest, on_failure=_note_failure)
+    return leases.work_on_next(SuggestedFix.objects.all(), _suggest)
 
 
 def _suggest(fix: SuggestedFix) -> None:
@@ -65,13 +65,7 @@ def _suggest(fix: SuggestedFix) -> None:
         with llm_client(server, workspace=fix.workspace, purpose=Purpose.FIX) as llm:
             answer = validated(FixAnswer, llm.ask(brief.request))
     except JudgeFailure as failure:
-        final = failure.kind not in PASSING_FAILURES
-        raise Setback(str(failure), retry_after=failure.retry_after, final=final) from None
+        raise setback_of(failure, also_final=FailureKind.BAD_REPLY) from None
     fix.advice, fix.error = checked(answer, brief, model=server.model).model_dump(mode="json"), ""
     with fix.holding():
         fix.release()
-
-
-def _note_failure(fix: SuggestedFix, setback: Setback) -> None:
-    fix.error = str(setback)
-    fix.save(update_fields=["error"])

@@ -30,11 +30,10 @@ from scoring.insights.themes.figures import themes_of
 from scoring.models import JudgeKind
 from scoring.pipeline.backfills import unchecked_calls
 from scoring.results.facets import Facet
-from scoring.results.percentages import percent
+from scoring.results.percentages import mean_percent
 from scoring.results.periods import Period
 from scoring.results.rollups import Totals, added, pass_rate, totals
 from scoring.results.themes.models import State
-from scoring.statistics.samples import Sample
 from scoring.statistics.sequential import Verdict
 
 LINES = 5
@@ -179,8 +178,8 @@ class Gathering:
                 version=release.candidate.name,
                 baseline=release.baseline.name,
                 first_call=release.candidate.first_call_at.astimezone(self.zone).date(),
-                pass_rate=_rate(found.passes.candidate),
-                baseline_pass_rate=_rate(found.passes.baseline),
+                pass_rate=mean_percent(found.passes.candidate),
+                baseline_pass_rate=mean_percent(found.passes.baseline),
                 verdict=found.verdict.value,
                 better=_named(found.that_got(Verdict.BETTER)),
                 worse=_named(found.that_got(Verdict.WORSE)),
@@ -194,10 +193,6 @@ class Gathering:
             QuestionLine(id=UUID(group), calls=total.calls, resolution_rate=total.mean())
             for (group,), total in found.items()
         ]
-
-
-def _rate(passes: Sample) -> float | None:
-    return percent(passes.mean) if passes.count else None
 
 
 def _named(changes: list[Change]) -> list[str]:

@@ -12,7 +12,7 @@ from scoring.insights.themes.figures import ListedTheme, listed
 from scoring.insights.themes.history import around_the_mark
 from scoring.insights.themes.rates import Rates, pooled_stretch
 from scoring.results.facets import Facet
-from scoring.results.percentages import percent
+from scoring.results.percentages import mean_percent, percent
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.rollups import totals
 from scoring.results.themes.models import SHOWN_FROM, Occurrence, Theme
@@ -141,6 +141,6 @@ def _marked_fix(theme: Theme, rates: Rates) -> MarkedFix | None:
     return MarkedFix(
         calls_before=before.count,
         calls_since=since.count,
-        share_before=percent(before.mean) if before.count else None,
-        share_since=percent(since.mean) if since.count else None,
+        share_before=mean_percent(before),
+        share_since=mean_percent(since),
     )

@@ -1,6 +1,5 @@
 """The Themes tab, a theme's page, and what its buttons do."""
 
-import math
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -17,7 +16,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
-from scoring.accuracy.drafts.pages import TRIED_PER_HOUR, spend_tries
+from scoring.accuracy.drafts.trials import spend_tries
 from scoring.insights.themes import actions, watch
 from scoring.insights.themes.details import details_of
 from scoring.insights.themes.figures import ListedTheme, themes_of, to_fix_first, why_waiting
@@ -161,10 +160,8 @@ def watch_page(request: MemberRequest, theme_id: UUID) -> HttpResponse:
     draft, tried = watch.draft(theme), None
     form = WatchForm(request.POST or None, rubric=theme.cohort.rubric, draft=draft.criterion)
     if form.is_valid() and "try" in request.POST:
-        if wait := spend_tries(request, 2 * watch.TRIED_A_SIDE):
-            form.add_error(
-                None, f"A workspace may try {TRIED_PER_HOUR} calls an hour. Wait {math.ceil(wait / 60)} min."
-            )
+        if refusal := spend_tries(request.workspace, 2 * watch.TRIED_A_SIDE):
+            form.add_error(None, refusal)
         else:
             tried = watch.try_draft(theme, form.criterion)
     elif form.is_valid():

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from qaproject.workspaces.models import Workspace
 from scoring.accuracy.evaluation.labelled import BadLabelledFile, read_labelled
-from scoring.accuracy.evaluation.measurement import Figures, Measurement, judge_labelled
+from scoring.accuracy.evaluation.measurement import Scorecard, SubjectFigures, judge_labelled
 from scoring.judge.text import counted, shortened
 from scoring.pipeline.judges import Judge, judge_at
 from scoring.pipeline.servers import LlmServer, operator_server, server_for
@@ -40,17 +40,17 @@ class Command(BaseCommand):
         except BadLabelledFile as error:
             raise CommandError(str(error)) from None
         labelled = [each for each in calls if not each.labels.is_empty]
-        chosen, measurement = labelled[: options["limit"]], Measurement()
+        chosen, scorecard = labelled[: options["limit"]], Scorecard()
         outcomes = judge_labelled(chosen, judge, workspace)
         for outcome in tqdm(outcomes, total=len(chosen), unit="call", leave=False, disable=None):
-            measurement.add(outcome)
+            scorecard.add(outcome)
         report = self._print_json if options["json"] else self._print_table
-        report(measurement, judge, len(calls) - len(labelled), options["disagreements"])
-        if measurement.errors:
-            failed = counted(measurement.errors.total(), "call")
+        report(scorecard, judge, len(calls) - len(labelled), options["disagreements"])
+        if scorecard.errors:
+            failed = counted(scorecard.errors.total(), "call")
             raise CommandError(f"The judge gave no answer for {failed}, which the figures leave out.")
 
-    def _print_table(self, found: Measurement, judge: Judge, unlabelled: int, in_detail: bool) -> None:
+    def _print_table(self, found: Scorecard, judge: Judge, unlabelled: int, in_detail: bool) -> None:
         write = self.stdout.write
         write(f"Judge: {judge.model or 'offline (English only)'}")
         write(f"Calls: {found.judged} judged, {found.errors.total()} judge errors, {unlabelled} without labels")
@@ -66,7 +66,7 @@ class Command(BaseCommand):
             write(f"\n{each.external_id}: {shortened(each.subject)}")
             write(f"  Labelled {each.label}, judged {each.verdict}. {shortened(each.reason, 500)}")
 
-    def _print_json(self, found: Measurement, judge: Judge, unlabelled: int, in_detail: bool) -> None:
+    def _print_json(self, found: Scorecard, judge: Judge, unlabelled: int, in_detail: bool) -> None:
         report = {
             "judge": judge.kind,
             "model": judge.model or None,
@@ -98,7 +98,7 @@ def _chosen_server(options: dict[str, Any], workspace: Workspace | None) -> LlmS
     return replace(server, model=options["model"])
 
 
-def _row(each: Figures) -> str:
+def _row(each: SubjectFigures) -> str:
     return ROW.format(
         each.compared,
         "-" if each.kappa is None else f"{each.kappa:.2f}",

@@ -64,10 +64,7 @@ def save_records(clients: Collection[LlmClient]) -> None:
         return
     owners = {each.workspace_id for each in clients if each.workspace_id}
     with transaction.atomic():
-        present = {
-            None,
-            *Workspace.objects.filter(pk__in=owners).values_list("pk", flat=True),
-        }
+        present = {None, *Workspace.objects.filter(pk__in=owners).values_list("pk", flat=True)}
         llm_usage.record([each for client, made in requests if client.workspace_id in present for each in made])
         _save_traits([client for client in clients if client.server.workspace_id in present])
     for client, made in requests:

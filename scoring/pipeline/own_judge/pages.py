@@ -4,6 +4,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from qaproject.common import rate_limits
+from qaproject.common.form_faults import form_faults
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.pipeline.models import JudgeHealth
@@ -39,7 +40,7 @@ def test(request: MemberRequest) -> HttpResponse:
     if form.is_stale():
         text = "Someone changed the judge after you opened this page. Open it again to test."
     elif not form.is_valid():
-        text = " ".join(f"{field.label}: {error}" for field in form for error in field.errors)
+        text = " ".join(form_faults(form))
     elif wait := rate_limits.spend(f"judge-test:{request.workspace.pk}", limit=TESTS_PER_MINUTE):
         text = f"That is enough tests for one minute. Try again in {wait} s."
     elif (tried := try_judge(form.choice())).answer.failure:

@@ -9,8 +9,9 @@ from django.db.models import F
 from psycopg.errors import QueryCanceled
 
 from cohorts.models import Cohort
-from scoring.models import SHUFFLED, Result, ResultQuerySet
+from scoring.models import Result, ResultQuerySet
 from scoring.results.facets import Facet
+from scoring.results.random_order import in_random_share
 from scoring.results.rollups import added, totals
 from scoring.results.search import AnyOf
 
@@ -35,9 +36,7 @@ def length_of(results: ResultQuerySet, cohort: Cohort, *, at_least: int) -> Leng
         return Length(results.count())
     deadline = time.monotonic() + TIME_LIMIT_MS / 1000
     share = min(SAMPLE / max(scored, 1), 1)
-    drawn = (
-        Result.objects.filter(cohort=cohort).scored().alias(place=SHUFFLED).filter(place__lt=int(2**32 * share) - 2**31)
-    )
+    drawn = Result.objects.filter(cohort=cohort).scored().filter(in_random_share(share))
     matches = _count_in_time(results.filter(AnyOf(F("id"), ArraySubquery(drawn.values("pk")))), deadline) or 0
     # Only scored results can be sampled.
     is_telling = matches >= FOR_ONE_FIGURE and unscored <= scored / 20

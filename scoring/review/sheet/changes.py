@@ -11,6 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from qaproject.common.form_faults import form_faults
 from qaproject.workspaces.access import MemberRequest, roles
 from qaproject.workspaces.models import Role
 from scoring.judge.corrected_findings import VERDICTS_ON, FindingKind
@@ -92,7 +93,7 @@ def saves(form_class: type[forms.Form], role: Role = Role.REVIEWER) -> Callable[
             result = get_object_or_404(Result.objects.of(request.workspace).only("workspace"), pk=result_id)
             form = form_class(request.POST)
             if not form.is_valid():
-                return _refuse([f"{form[name].label}: {each}" for name, said in form.errors.items() for each in said])
+                return _refuse(form_faults(form))
             try:
                 saved = change(request, result, form.cleaned_data)
             except ValidationError as error:
