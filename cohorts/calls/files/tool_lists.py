@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any
 
 from cohorts.calls.files.columns import words_of
@@ -68,6 +69,11 @@ def add_tool_line(line: Utterance, turns: list[Json], start: float | None) -> No
     # A bare "Tool:" answers the call before it, if that has no answer yet.
     is_answer = ANSWER_LABEL.fullmatch(label) or (waiting and " " not in label)
     if is_answer and waiting:
+        together = [tool for turn in takewhile(_is_tool_line, reversed(turns[-20:])) for tool in turn["tool_calls"]]
+        # Calls that are made together answer in order, so the results so far move up to make room for this one.
+        place = next((place for place, tool in enumerate(together) if tool is waiting), 0)
+        for tool in reversed(together[:place]):
+            waiting["result"], waiting = tool["result"], tool
         waiting["result"] = decoded(line.text) or None
         return
     written, result = ("", line.text) if is_answer else (*ARROW.split(line.text, maxsplit=1), "")[:2]
@@ -76,6 +82,10 @@ def add_tool_line(line: Utterance, turns: list[Json], start: float | None) -> No
     arguments = decoded(rest[rest.find("{") :]) if rest.endswith("}") else rest
     tool = {"name": name[1] if name else "unknown", "arguments": arguments or None, "result": decoded(result) or None}
     turns.append({"role": "agent", "text": "", "start": start, "tool_calls": [tool]})
+
+
+def _is_tool_line(turn: Json) -> bool:
+    return not turn["text"] and bool(turn.get("tool_calls"))
 
 
 def _part(tool: object, part: str) -> Any:

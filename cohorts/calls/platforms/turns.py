@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from cohorts.calls.platforms.payload import Json, decoded
 from cohorts.calls.transcript import InvalidCall, Role
 
 KEYPAD = "[keypad] "
+MOST_AT_ONCE = 20
 
 
 def flat_rows(transcript: str, speakers: Iterable[str]) -> list[tuple[str, str]]:
@@ -27,7 +28,8 @@ class TurnBuilder:
         self.node: str | None = None
         self._turns: list[Json] = []
         self._waiting: list[Json] = []
-        self._tools: dict[str, Json] = {}
+        # By id, or by place where the log gives none.
+        self._tools: dict[str | int, Json] = {}
 
     def enter(self, node: str) -> None:
         if node and node != self.node:
@@ -63,22 +65,22 @@ class TurnBuilder:
         if content.strip():
             self.say("other", f"[{kind}] {content.strip()}")
 
-    def invoke(self, key: str, name: str, arguments: object, *, executed: bool = True) -> None:
+    def invoke(self, key: str, name: str, arguments: object, *, executed: bool = True) -> Json:
         tool = {
             "name": name or "unknown",
             "arguments": decoded(arguments) if arguments != "" else None,
             "executed": executed,
         }
         self._waiting.append(tool)
-        self._tools[key or name] = tool
+        self._tools[key or len(self._tools)] = tool
+        return tool
 
     def answer(
         self, key: str, result: object, *, name: str = "", error: bool | None = None, executed: bool = True
     ) -> None:
         """`error` is the platform's own flag. What a result's words mean is for the judge to say."""
-        if (key or name) not in self._tools:
-            self.invoke(key, name, None)
-        self._tools[key or name].update(result=decoded(result), error=error, executed=executed)
+        tool = (self._tools.get(key) if key else self._unanswered(name)) or self.invoke(key, name, None)
+        tool.update(result=decoded(result), error=error, executed=executed)
 
     def finish(self, reply_latencies: list[float | None] | None = None) -> list[Json]:
         """The turns. Latencies that name no turn are used only when there is exactly one for each reply."""
@@ -89,6 +91,11 @@ class TurnBuilder:
             for turn, seconds in zip(replies, reply_latencies, strict=True):
                 turn["latency_seconds"] = latency(seconds)
         return self._turns
+
+    def _unanswered(self, name: str) -> Json | None:
+        """Tools that are called together answer in order. Otherwise a result with no id is the latest call's."""
+        recent = chain(self._waiting[-MOST_AT_ONCE:], islice(reversed(self._tools.values()), MOST_AT_ONCE))
+        return next((tool for tool in recent if "result" not in tool and name in ("", tool["name"])), None)
 
     def _place_waiting_tools(self) -> None:
         if self._waiting:

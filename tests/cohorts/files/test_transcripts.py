@@ -140,6 +140,20 @@ def test_a_caller_who_only_says_agent_is_not_taken_for_a_label(read):
     assert said(row)[1] == ("caller", "Agent")
 
 
+@pytest.mark.parametrize(
+    ("lines", "results"),
+    [
+        ("call: a,call: b,call: c,result: 1,result: 2,result: 3", ["1", "2", "3"]),
+        ("call: a,result: 1,call: b,result: 2", ["1", "2"]),
+        ("call: a,call: b,result: 2", [None, "2"]),
+    ],
+)
+def test_each_tool_line_gets_its_own_result(read, lines, results):
+    tools = "\n".join(f"Tool {line}" for line in lines.split(","))
+    [row] = read(f"Agent: {A}\nUser: {B}\n{tools}\nAgent: {C}", "call.txt")
+    assert [tool.result for turn in row.call.turns for tool in turn.tool_calls] == results
+
+
 def test_tool_lines_become_tool_calls(read):
     lines = f'Agent: {A}\nUser: {B}\nTool call: find_order({{"id": 7}})\nTool result: {{"error": "down"}}\nAgent: {C}'
     [row] = read(lines, "call.txt")

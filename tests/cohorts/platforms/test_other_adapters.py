@@ -83,3 +83,16 @@ def test_in_amazon_connect_a_bot_is_the_agent_unless_an_agent_speaks():
 
     assert roles("SYSTEM", "CUSTOMER") == ["agent", "caller"]
     assert roles("SYSTEM", "CUSTOMER", "AGENT") == ["other", "caller", "agent"]
+
+
+@pytest.mark.parametrize("named", [{}, {"name": "book"}])
+@pytest.mark.parametrize("ids", [("", ""), ("t1", "t2")])
+def test_results_that_have_no_id_go_to_their_calls_in_order(named, ids):
+    tools = [{"id": key, "function": {"name": "book", "arguments": {"seat": seat}}} for seat, key in enumerate(ids)]
+    messages = [
+        {"role": "assistant", "tool_calls": tools},
+        *({"role": "tool", "content": content, **named} for content in ("booked", "sold out")),
+        {"role": "assistant", "content": "One seat is booked."},
+    ]
+    [turn] = read_payload({"external_id": "c1", "messages": messages}, "messages").turns
+    assert [(tool.arguments["seat"], tool.result) for tool in turn.tool_calls] == [(0, "booked"), (1, "sold out")]
