@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-import jiwer
+from rapidfuzz.distance import Levenshtein
 
 from cohorts.calls.transcript import Transcript
 from scoring.judge.evidence import Evidence
@@ -22,7 +22,7 @@ def word_error_rate(evidence: Evidence) -> Measurement:
         said, heard = spoken_words(reference), spoken_words(call.turns[number].text)
         words += len(said)
         if said != heard:
-            errors += _edits(said, heard)
+            errors += Levenshtein.distance(said, heard)
             wrong_turns.append(number)
     if not words and not errors:
         return Measurement(reason="The turns that have a reference hold no words.")
@@ -48,13 +48,6 @@ def _references(call: Transcript, corrections: Mapping[int, str]) -> dict[int, s
         elif corrections and turn.role == "caller":
             references[number] = turn.text
     return references
-
-
-def _edits(said: list[str], heard: list[str]) -> int:
-    if not said or not heard:
-        return len(said) + len(heard)
-    alignment = jiwer.process_words(" ".join(said), " ".join(heard))
-    return alignment.substitutions + alignment.deletions + alignment.insertions
 
 
 METRIC = Metric(measure=word_error_rate, unit="{:.1%} of words misheard")
