@@ -7,6 +7,7 @@ x-callqa: &callqa
   init: true
   stop_grace_period: 20s
   env_file: .env
+  volumes: ["models:/var/cache/callqa"]
   environment:
     DATABASE_URL: postgres://callqa:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/callqa
     CELERY_BROKER_URL: redis://valkey:6379/0
@@ -38,7 +39,6 @@ services:
   worker:
     <<: *callqa
     command: [worker]
-    volumes: ["models:/var/cache/callqa"]
 
   beat:
     <<: *callqa
