@@ -1,5 +1,7 @@
 """Telling a workspace's admins something once."""
 
+from uuid import UUID
+
 from django.conf import settings
 from django.core.mail import send_mail
 from django.utils import timezone
@@ -21,6 +23,15 @@ def tell_admins(*, workspace: Workspace, topic: str, subject: str, body: str) ->
         wake("qaproject.workspaces.tasks.mail_notices")
 
 
+def withdraw_notice(workspace_id: UUID, topic: str) -> None:
+    Notice.objects.filter(workspace=workspace_id, topic=topic).delete()
+
+
+def admin_addresses(workspace: Workspace) -> list[str]:
+    admins = User.objects.filter(memberships__workspace=workspace, memberships__role=Role.ADMIN, is_active=True)
+    return list(admins.values_list("email", flat=True))
+
+
 def mail_unsent() -> bool:
     """Tries each notice once, and so always returns False."""
     unsent = Notice.objects.filter(mailed_at=None).select_related("workspace").order_by("created_at")
@@ -35,10 +46,9 @@ def mail_unsent() -> bool:
 
 def _mail(notice: Notice) -> None:
     workspace = notice.workspace
-    admins = User.objects.filter(memberships__workspace=workspace, memberships__role=Role.ADMIN, is_active=True)
     subject = " ".join(f"[{workspace}] {notice.subject}".split())
     body = f"{notice.body}\n\n{settings.PUBLIC_URL}/w/{workspace.slug}/\n"
-    recipients = list(admins.values_list("email", flat=True))
+    recipients = admin_addresses(workspace)
     release_database()
     # An unreachable mail server leaves the notice for a later beat.
     if not recipients or send_mail(subject, body, None, recipients, fail_silently=True):

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from qaproject.workspaces.models import Notice, Workspace
-from qaproject.workspaces.notices import tell_admins
+from qaproject.workspaces.models import Workspace
+from qaproject.workspaces.notices import tell_admins, withdraw_notice
 from scoring.pipeline.llm.failures import FailureKind, JudgeFailure
 from scoring.pipeline.models import JudgeHealth
 from scoring.pipeline.servers import LlmServer
@@ -86,7 +86,7 @@ def record(*, server: LlmServer, workspace: Workspace, contacts: Sequence[Contac
         )
         tell_admins(workspace=workspace, topic=topic, subject=f"The judge {server.model} is paused"[:255], body=body)
     elif len(failures) < len(contacts):
-        Notice.objects.filter(workspace=workspace, topic=topic).delete()
+        withdraw_notice(workspace.pk, topic)
 
 
 def _note_failure(health: JudgeHealth, failure: JudgeFailure) -> None:

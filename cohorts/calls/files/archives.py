@@ -21,11 +21,11 @@ TOO_MANY = f"The zip holds more than {MAX_MEMBERS:,} files. Split it."
 BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError, OSError, ValueError)
 
 
-class Allowance:
+class UnpackingLimit:
     """What a file may still unpack to. The zips and workbooks inside it draw on the same one."""
 
     def __init__(self, packed_bytes: int) -> None:
-        self._limit = min(MAX_UNPACKED_BYTES, max(MAX_ROW_CHARACTERS, MAX_COMPRESSION * packed_bytes))
+        self._most_bytes = min(MAX_UNPACKED_BYTES, max(MAX_ROW_CHARACTERS, MAX_COMPRESSION * packed_bytes))
         self._bytes = self._members = 0
 
     def spend(self, parts: list[zipfile.ZipInfo], *, are_files: bool) -> None:
@@ -33,7 +33,7 @@ class Allowance:
         self._members += len(parts) * are_files
         if self._members > MAX_MEMBERS:
             raise UnreadableFile(TOO_MANY)
-        if self._bytes > self._limit:
+        if self._bytes > self._most_bytes:
             raise UnreadableFile(
                 f"It unpacks to {self._bytes // 2**20:,} MB, which is too much. Unpack it, or use CSV."
             )
@@ -78,14 +78,14 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return any(name.startswith("xl/workbook") and name.endswith(".xml") for name in archive.namelist())
 
 
-def members(archive: zipfile.ZipFile, allowance: Allowance, depth: int) -> list[zipfile.ZipInfo]:
+def members(archive: zipfile.ZipFile, limit: UnpackingLimit, depth: int) -> list[zipfile.ZipInfo]:
     """The files that may hold calls, in the order of their names. Recordings and hidden files are passed over."""
     if depth >= MAX_DEPTH:
         raise UnreadableFile(f"Zips lie more than {MAX_DEPTH} deep here. Unpack the inner ones.")
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         raise UnreadableFile("This is an office document. Save it as text, CSV or Excel (.xlsx).")
     files = sorted(filter(_may_hold_calls, archive.infolist()), key=lambda part: part.filename)
-    allowance.spend(files, are_files=True)
+    limit.spend(files, are_files=True)
     if not files:
         raise UnreadableFile("The zip holds no transcripts.")
     return files

@@ -70,12 +70,12 @@ class FileLoader:
         self.place = 0
 
     def load(
-        self, file: BinaryIO, name: str, member: str = "", allowance: archives.Allowance | None = None, depth: int = 0
+        self, file: BinaryIO, name: str, member: str = "", limit: archives.UnpackingLimit | None = None, depth: int = 0
     ) -> None:
         """A fault of the whole file becomes a rejected row. JSON calls before it are kept, and a table's are not."""
         self.origins.append((storable(name), storable(member)))
         origin, tables_before = len(self.origins) - 1, len(self.tables)
-        allowance = allowance or archives.Allowance(file.seek(0, io.SEEK_END))
+        limit = limit or archives.UnpackingLimit(file.seek(0, io.SEEK_END))
         try:
             file.seek(0)
             head = file.read(4096)
@@ -83,7 +83,7 @@ class FileLoader:
                 if head.startswith(signature):
                     raise UnreadableFile(advice)
             if head.startswith(ZIP):
-                self._load_archive(file, origin, allowance, depth)
+                self._load_archive(file, origin, limit, depth)
             else:
                 self._load_text(file, head, origin)
         except (UnreadableFile, BadValue) as error:
@@ -98,21 +98,21 @@ class FileLoader:
         self.place += 1
         return self.place
 
-    def _load_archive(self, file: BinaryIO, origin: int, allowance: archives.Allowance, depth: int) -> None:
+    def _load_archive(self, file: BinaryIO, origin: int, limit: archives.UnpackingLimit, depth: int) -> None:
         name, path = self.origins[origin]
         with archives.open_archive(file) as archive:
             if archives.is_workbook(archive):
                 from cohorts.calls.files.excel_files import read_sheets  # noqa: PLC0415
 
-                allowance.spend(archive.infolist(), are_files=False)
+                limit.spend(archive.infolist(), are_files=False)
                 spelling = Spelling(self._zone, self._mapping.day_first)
                 for title, titles, rows in read_sheets(file, archive):
                     self.origins.append((name, storable(", ".join(filter(None, [path, f"Sheet {quoted(title)}"])))))
                     self._load_table("sheet", len(self.origins) - 1, titles, rows, spelling)
                 return
-            for member in archives.members(archive, allowance, depth):
+            for member in archives.members(archive, limit, depth):
                 with archives.unpacked(archive, member) as inner:
-                    self.load(inner, name, "/".join(filter(None, [path, member.filename])), allowance, depth + 1)
+                    self.load(inner, name, "/".join(filter(None, [path, member.filename])), limit, depth + 1)
 
     def _load_text(self, file: BinaryIO, head: bytes, origin: int) -> None:
         name = self._name(origin).lower()

@@ -45,17 +45,8 @@ def checked_list(given: object) -> list[Json]:
         raise BadValue("The turns must be a list of objects.")
     if len(given) > 2 * MAX_TURNS:
         raise BadValue(f"The call has more than {MAX_TURNS:,} turns.")
-    if (
-        len(
-            {
-                str(turn[key])
-                for turn in given
-                for key in ("call_id", "conversation_id")
-                if "role" in turn and key in turn
-            }
-        )
-        > 1
-    ):
+    ids = {str(turn[key]) for turn in given for key in ("call_id", "conversation_id") if "role" in turn and key in turn}
+    if len(ids) > 1:
         raise BadValue("This list has the turns of several calls. Group them by call, or save it as CSV.")
     return given
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from qaproject.celery import wake
 from qaproject.workspaces.models import Activity, Actor, Notice
+from qaproject.workspaces.notices import withdraw_notice
 from scoring.intake.connections import arrivals, calls, inbox, polls
 from scoring.intake.connections.models import TO_FETCH, Connection, Poll, Waiting
 from scoring.intake.deleted_calls import kept_since
@@ -77,7 +78,7 @@ def retry_now(connection: Connection) -> None:
     connection.hold()
     # Taking the lease away discards a page that is being fetched.
     connection.polls.update(lease=None, tries=0, due_at=timezone.now())
-    Notice.objects.filter(workspace=connection.workspace, topic=polls.notice_topic(connection)).delete()
+    withdraw_notice(connection.workspace_id, polls.notice_topic(connection))
     inbox.replay(connection, Waiting.DELIVERY, *TO_FETCH)
     wake(polls.TASK)
 

@@ -13,8 +13,7 @@ from cohorts.calls.masking import mask_text
 from cohorts.calls.platforms.history import CallRef
 from cohorts.calls.store import as_stored
 from cohorts.calls.transcript import Transcript, storable
-from qaproject.workspaces.models import Notice
-from qaproject.workspaces.notices import tell_admins
+from qaproject.workspaces.notices import tell_admins, withdraw_notice
 from scoring.intake.connections.models import FIRST_WAIT, TO_FETCH, Arrival, Connection, Waiting
 from scoring.intake.deleted_calls import call_key
 
@@ -73,7 +72,7 @@ def tell_of_gaps(connection: Connection, cause: str) -> None:
 
 def clear_notice_if_whole(connection: Connection) -> None:
     if not connection.arrivals.exclude(kind=Waiting.DELIVERY).exclude(error=NOT_ENDED).exists():
-        Notice.objects.filter(workspace=connection.workspace_id, topic=gaps_topic(connection)).delete()
+        withdraw_notice(connection.workspace_id, gaps_topic(connection))
 
 
 def gaps_topic(connection: Connection) -> str:

@@ -11,8 +11,7 @@ from cohorts.calls.platforms.history import CallRef, Fetched, Listing
 from cohorts.calls.platforms.sources import read_payload
 from cohorts.calls.transcript import InvalidCall, Transcript, storable
 from qaproject.common.leases import Setback, work_on_next
-from qaproject.workspaces.models import Notice
-from qaproject.workspaces.notices import tell_admins
+from qaproject.workspaces.notices import tell_admins, withdraw_notice
 from scoring.intake.connections import arrivals, calls
 from scoring.intake.connections.calls import Brought
 from scoring.intake.connections.client import as_setbacks, is_down, platform_api
@@ -87,7 +86,7 @@ def _passed_by(poll: Poll, page: Listing, began: datetime) -> list[CallRef]:
 def _move_on(poll: Poll, page: Listing, brought: list[Brought], began: datetime) -> None:
     connection = poll.connection
     if poll.failures:
-        Notice.objects.filter(workspace=connection.workspace, topic=notice_topic(connection)).delete()
+        withdraw_notice(connection.workspace_id, notice_topic(connection))
     if page.kept_days is not None:
         _note_limit(poll, page.kept_days)
     unsettled = [each.call.started_at for each in brought if each.call and _is_unsettled(each.call, began)]

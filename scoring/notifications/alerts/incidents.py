@@ -8,8 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from qaproject.workspaces.models import Notice
-from qaproject.workspaces.notices import tell_admins
+from qaproject.workspaces.notices import tell_admins, withdraw_notice
 from scoring.notifications.alerts.messages import resolved_message, triggered_message
 from scoring.notifications.alerts.models import Alert, Incident
 from scoring.notifications.alerts.windows import WindowValue, read
@@ -60,7 +59,7 @@ def resolve(incident: Incident, reading: WindowValue) -> None:
 
 
 def clear_notice(alert: Alert) -> None:
-    Notice.objects.filter(workspace=alert.workspace_id, topic=_topic(alert)).delete()
+    withdraw_notice(alert.workspace_id, _topic(alert))
 
 
 def _open(alert: Alert, key: str, reading: WindowValue, now: datetime) -> None:

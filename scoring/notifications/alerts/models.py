@@ -66,11 +66,7 @@ class Alert(Owned):
             return f"“{self.cohort}” has no criterion named “{self.criterion_name}”."
         if self.metric == Metric.CRITICAL_FAILURE and not self.cohort.rubric.has_critical_part:
             return f"“{self.cohort}” has no critical criterion, metric or tag."
-        if (
-            self.tag
-            and not self.cohort.step_review_enabled
-            and self.tag not in self.cohort.rubric.possible_critical_tags
-        ):
+        if self.tag and not (self.cohort.step_review_enabled or self.tag in self.cohort.rubric.possible_critical_tags):
             return f"“{self.cohort}” does not review steps, so its calls get no such tag."
         if self.tag and not self.cohort.step_prompt and self.tag not in TAGS:
             return f"“{self.cohort}” gives no tag {self.tag}. Its tags are {', '.join(TAGS)}."

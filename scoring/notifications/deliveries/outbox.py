@@ -8,8 +8,8 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from qaproject.celery import wake
-from qaproject.workspaces.models import Notice, Workspace
-from qaproject.workspaces.notices import tell_admins
+from qaproject.workspaces.models import Workspace
+from qaproject.workspaces.notices import tell_admins, withdraw_notice
 from scoring.notifications.deliveries.channels import Reply
 from scoring.notifications.deliveries.messages import Message, body_for
 from scoring.notifications.deliveries.models import SEND_TASK, Attempt, Delivery, Destination, State
@@ -71,7 +71,7 @@ def revive(destination: Destination) -> None:
 
 
 def clear_notice(destination: Destination) -> None:
-    Notice.objects.filter(workspace=destination.workspace_id, topic=_topic(destination)).delete()
+    withdraw_notice(destination.workspace_id, _topic(destination))
 
 
 @transaction.atomic

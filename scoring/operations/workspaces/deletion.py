@@ -15,7 +15,8 @@ from cohorts.save import hold_cohorts
 from qaproject.celery import wake
 from qaproject.common import locks
 from qaproject.workspaces.members import hold_members
-from qaproject.workspaces.models import Actor, ApiKey, Invitation, Membership, Role, User, Workspace
+from qaproject.workspaces.models import Actor, ApiKey, Invitation, Membership, Workspace
+from qaproject.workspaces.notices import admin_addresses
 from scoring.notifications.alerts.actions import discard
 from scoring.notifications.alerts.models import Alert
 from scoring.notifications.deliveries.models import Delivery, Destination, State
@@ -70,8 +71,7 @@ def _awaits_all_clear(workspace: Workspace) -> bool:
 
 
 def _tell_other_admins(workspace: Workspace, actor: Actor) -> None:
-    admins = User.objects.filter(memberships__workspace=workspace, memberships__role=Role.ADMIN, is_active=True)
-    if others := [admin.email for admin in admins if admin != actor]:
+    if others := [address for address in admin_addresses(workspace) if address != str(actor)]:
         subject = " ".join(f"[{workspace}] The workspace was deleted".split())
         body = f"{actor} deleted the workspace “{workspace}” at {settings.PUBLIC_URL}, with all that it held.\n"
         transaction.on_commit(partial(send_mail, subject, body, None, others, fail_silently=True))
