@@ -7,6 +7,7 @@ from django import template
 
 from qaproject.workspaces.templatetags.components import MISSING
 from scoring.results.percentages import Estimate
+from scoring.review.formats import percent
 
 register = template.Library()
 
@@ -44,7 +45,7 @@ def signed(points: float | None) -> str:
 
 @register.filter
 def share(part: float | None) -> str:
-    return MISSING if part is None else f"{part:.0%}"
+    return MISSING if part is None else percent(100 * part)
 
 
 @register.filter

@@ -11,7 +11,7 @@ from cohorts.rubric import METRICS
 from cohorts.tags import TAGS, tag_label
 from qaproject.workspaces.templatetags.components import MISSING
 from scoring.judge.metrics.metric import metric_named
-from scoring.judge.verdicts import WHOLE_CALL, StepReview, Tag
+from scoring.judge.verdicts import WHOLE_CALL, Judgement, StepReview, Tag
 
 register = template.Library()
 register.filter(tag_label)
@@ -100,6 +100,22 @@ def metric_meaning(name: str) -> str:
 def measure(value: float | None, metric: str) -> str:
     """The raw value of the metrics whose unit means something to a reader."""
     return "" if value is None else metric_named(metric).unit.format(value)
+
+
+@register.filter
+def critical_tags(judgement: Judgement | None) -> list[str]:
+    steps = judgement.steps if judgement else ()
+    return sorted({tag.tag for step in steps for tag in step.tags if tag.critical})
+
+
+@register.filter
+def critical_failures(judgement: Judgement) -> list[str]:
+    """The names of what fails a call whatever its score."""
+    return [
+        *map(tag_label, critical_tags(judgement)),
+        *(each.name for each in judgement.criteria if each.critical and each.verdict == "fail"),
+        *(metric_label(each.name) for each in judgement.metrics if each.critical and each.passed is False),
+    ]
 
 
 @register.filter

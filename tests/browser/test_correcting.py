@@ -185,4 +185,4 @@ def test_a_viewer_disputes_and_a_reviewer_answers(page, live_server, owner, team
     page.get_by_label("Reply").fill("Agreed.")
     page.get_by_role("button", name="Change to pass").click()
     expect(page.locator(".dispute")).to_contain_text("Changed to “pass” by owner@example.com")
-    expect(page.locator("#verdict")).to_contain_text("Marked as passed")
+    expect(page.locator("#verdict")).to_contain_text("Override: marked as passed")

@@ -20,10 +20,10 @@ def test_from_sign_in_through_a_new_cohort_to_calibration(visitor, workspace):
     page.get_by_role("button", name="Create cohort").click()
     expect(page.get_by_text("0 done, 2 to go")).to_be_visible()
     settle()
-    expect(page.get_by_role("link", name="Calls analyzed 2")).to_be_visible()
+    expect(page.get_by_role("link", name="Calls scored 2")).to_be_visible()
     assert page.evaluate("Chart.getChart('trend').data.datasets[2].data[0].y") > 0
 
-    page.get_by_role("link", name="Calls analyzed").click()
+    page.get_by_role("link", name="Calls scored").click()
     page.get_by_role("link", name="misheard").click()
     page.get_by_role("button", name="Correct turn 0").click()
     page.get_by_label("What was really said").fill("The car park is free.")
@@ -37,11 +37,12 @@ def test_from_sign_in_through_a_new_cohort_to_calibration(visitor, workspace):
 
     page.get_by_label("Note").fill("Good enough")
     page.get_by_role("button", name="Mark as passed").click()
-    expect(page.get_by_text("Marked as passed")).to_be_visible()
+    expect(page.get_by_text("Override: marked as passed")).to_be_visible()
     marked = Result.objects.get(override="pass", override_note="Good enough")
     assert not marked.ai_passed
 
     page.get_by_role("link", name="Support").click()
+    page.get_by_label("More actions").click()
     page.get_by_role("link", name="Calibrate").click()
     page.get_by_role("button", name="Set the threshold").click()
     expect(page.get_by_text("The threshold is now")).to_be_visible()

@@ -23,9 +23,9 @@ def test_from_the_overview_to_a_tidied_theme_and_its_calls(page, workspace):
     page.get_by_role("button", name="Merge", exact=True).click()
     expect(page.locator("h1")).to_have_text(CLAIM)
 
-    page.get_by_role("button", name="Mark a fix").click()
-    page.get_by_role("button", name="Mark it").click()
-    expect(page.get_by_text("A fix was marked for")).to_be_visible()
+    page.get_by_role("button", name="Record a fix").click()
+    page.get_by_role("button", name="Record it").click()
+    expect(page.get_by_text("A fix was recorded for")).to_be_visible()
 
     page.get_by_role("link", name="Read the calls").click()
     expect(page.locator("table.calls tbody tr")).to_have_count(6)

@@ -19,7 +19,7 @@ def test_a_reviewer_marks_and_clears_and_a_viewer_only_reads(teammate, cohort):
     reviewer, result = signed_in(teammate), result_of(cohort, "a")
     url = url_of("sheet-override", result)
     page = words(reviewer.post(url, {"verdict": "pass", "note": "Misheard"}, follow=True))
-    assert "Marked as passed by teammate@example.com, just now. The judge failed the call." in page
+    assert "Override: marked as passed by teammate@example.com, just now. The judge failed the call." in page
     assert (result_of(cohort, "a").passed, result_of(cohort, "a").override_note) == (True, "Misheard")
     reviewer.post(url, {"verdict": "clear"})
     assert result_of(cohort, "a").override is None

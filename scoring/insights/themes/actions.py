@@ -44,7 +44,7 @@ def mark_fix(*, theme: Theme, at: datetime | None, actor: Actor) -> None:
         last = theme.shifts.last()
         if last and last.fell and last.agent is None:
             last.delete()
-        action = "Marked a fix of" if at else "Withdrew the marked fix of"
+        action = "Recorded a fix of" if at else "Withdrew the recorded fix of"
         _save(theme, actor, f"{action} the theme “{theme.plain_title}”", fix_marked_at=at)
         _after_a_change(theme)
 

@@ -30,7 +30,7 @@ class MarkFixForm(forms.Form):
     day = forms.DateField(
         label="The day that it went live",
         widget=forms.DateInput({"type": "date"}),
-        help_text="Today counts from this moment. A fix that came with a new agent version needs no mark.",
+        help_text="Today counts from this moment. A fix that came with a new agent version need not be recorded.",
     )
 
     def clean_day(self) -> datetime:

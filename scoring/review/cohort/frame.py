@@ -25,10 +25,10 @@ TABS = {
     "cohort-themes": "Themes",
     "cohort-calls": "Calls",
     "cohort-questions": "Top questions",
-    "audit": "Audit",
-    "teach": "Teach",
     "releases": "Releases",
     "cohort-rubric": "Rubric",
+    "audit": "Audit",
+    "teach": "Teach",
 }
 TABS_WITH_A_PERIOD = ("cohort", "cohort-themes", "cohort-calls", "cohort-questions")
 NAMES_SHOWN = 2
@@ -87,7 +87,7 @@ def _badges(cohort: Cohort) -> Iterator[Badge]:
     if cohort.disconnection_reasons:
         yield _names("end reason", cohort.disconnection_reasons)
     if conditions:
-        yield Badge(f"{len(conditions)} filter{pluralize(conditions)}", "; ".join(map(str, conditions)))
+        yield Badge(f"{len(conditions)} fact filter{pluralize(conditions)}", "; ".join(map(str, conditions)))
     yield Badge(f"Threshold {cohort.pass_threshold:g}")
 
 

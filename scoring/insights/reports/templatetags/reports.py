@@ -104,7 +104,7 @@ def accounting(cohort: CohortFigures) -> str:
     said = []
     if cohort.calls_reviewed:
         parts = listed(f"{calls:,} {outcome}" for outcome, calls in outcomes.items() if calls)
-        said.append(f"Of the calls reviewed, {parts}. The pass mark is {cohort.pass_threshold:g} out of 100.")
+        said.append(f"Of the calls reviewed, {parts}. The pass threshold is {cohort.pass_threshold:g} out of 100.")
     if cohort.sampled:
         said.append("They are a random sample, and the rates are weighted to stand for all such calls.")
     skipped: Counter[str] = Counter()
