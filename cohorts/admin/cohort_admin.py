@@ -11,14 +11,13 @@ from django.shortcuts import get_object_or_404, redirect
 
 from cohorts.admin.cohort_form import CohortForm
 from cohorts.admin.rubric_forms import CriterionForm, CriterionRows, MetricForm, MetricRows, shown_rule
-from cohorts.models import Cohort, Criterion, MetricSetting, RubricVersion
+from cohorts.models import Cohort, Criterion, MetricSetting
 from cohorts.save import hold_cohorts, save_cohort
 from cohorts.starters import STARTERS, Starter
 from qaproject.workspaces.access import MemberRequest, enter
 from qaproject.workspaces.admin_sites import admin_memberships, workspace_site
 from qaproject.workspaces.frame import Frame
 
-VERSIONS_SHOWN = 50
 # Sent with `request` and `cohort` once a form has replaced a rubric. Scoring tells the admin what follows.
 rubric_replaced = Signal()
 
@@ -82,10 +81,8 @@ class CohortAdmin(ScopedByQueryset, admin.ModelAdmin[Cohort]):
             return super().changeform_view(request, object_id, form_url, context)
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        self._enter(request, object_id)
-        cohort = self.get_object(request, object_id)
-        versions = RubricVersion.objects.filter(cohort=cohort).order_by("-number")[:VERSIONS_SHOWN]
-        return super().history_view(request, object_id, {"versions": versions})
+        """The Rubric tab shows every version and what it changed."""
+        return redirect("cohort-rubric", workspace=self._enter(request, object_id).workspace.slug, cohort_id=object_id)
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         """Django's own page would load every result in order to list it."""

@@ -27,12 +27,24 @@ def test_a_double_click_and_a_reload_make_one_key(page, monkeypatch):
     assert len(posts) == 3 and secret.startswith(ApiKey.objects.get().prefix)
 
 
+def test_going_back_to_the_answer_of_a_form_shows_its_page_and_not_its_secret(page, workspace):
+    page.goto("/w/clinic/settings/api-keys/")
+    page.get_by_label("Name").fill("Dashboard")
+    page.get_by_role("button", name="Create key").click()
+    expect(page.get_by_label("Your new API key")).to_be_visible()
+    page.get_by_role("link", name="Members").click()
+    expect(page.get_by_text("Invite someone")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("row", name="Dashboard")).to_have_count(1)
+    expect(page.get_by_label("Your new API key")).to_have_count(0)
+
+
 def test_a_reload_does_not_replace_a_signing_secret_again(page, workspace):
     page.goto("/w/clinic/settings/webhooks/")
     page.get_by_label("URL").fill("https://hooks.invalid/calls")
     page.get_by_role("button", name="Add endpoint").dblclick()
     first = page.get_by_label("Signing secret").input_value()
-    page.get_by_text("More", exact=True).click()
+    page.get_by_label("More actions").click()
     page.get_by_role("button", name="Replace the secret").click()
     page.get_by_role("dialog").get_by_role("button", name="Replace the secret").click()
     expect(page.get_by_label("Signing secret")).not_to_have_value(first)

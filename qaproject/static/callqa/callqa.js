@@ -34,7 +34,9 @@
   }
 
   document.addEventListener("click", ({ target }) => {
-    for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(target);
+    // A download or a dialog leaves the page as it is, so choosing one has to close its menu.
+    const chose = target.closest(".menu-list :is(a, [data-dialog])");
+    for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(target) && !chose;
     const opener = target.closest("[data-dialog]");
     if (opener) byId(opener.dataset.dialog).showModal();
     target.closest("[data-close]")?.closest("dialog").close();
@@ -72,6 +74,14 @@
       confirmed = null;
     });
   }, { capture: true });
+
+  // Going back to the answer of a form would ask to send it again. Once it is left, its entry becomes the plain page.
+  // Only where a form answered at its own address: another address may take nothing but a POST.
+  function forgetSentForm() {
+    if (document.referrer === location.href) history.replaceState(history.state, "", location.href);
+  }
+  document.addEventListener("submit", forgetSentForm);
+  document.addEventListener("click", ({ target }) => target.closest("a[href]") && forgetSentForm());
 
   document.addEventListener("htmx:confirm", (event) => {
     if (!event.detail.question) return;

@@ -38,7 +38,12 @@ class ImportForm(PlacingForm):
 
 
 class CopyForm(PlacingForm):
-    to = forms.ModelChoiceField(Workspace.objects.none(), label="Copy to", help_text="Those you are an admin of.")
+    to = forms.ModelChoiceField(
+        Workspace.objects.none(),
+        label="Copy to",
+        empty_label="Choose a workspace",
+        help_text="Those in which you are an admin.",
+    )
     field_order = ["to"]
 
 

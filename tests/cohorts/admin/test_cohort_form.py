@@ -162,8 +162,8 @@ def test_a_form_opened_before_the_rubric_was_replaced_is_refused(pages, workspac
 
 def test_history_lists_the_rubric_versions(pages, workspace):
     cohort = change_cohort(add_cohort(workspace), criteria=CRITERIA)
-    page = pages.get(reverse("admin:cohorts_cohort_history", args=[cohort.pk])).text
-    assert page.index("Rubric 2") < page.index("paid is at least 10") < page.index("Rubric 1")
+    page = pages.get(reverse("admin:cohorts_cohort_history", args=[cohort.pk]), follow=True).text
+    assert page.index("paid is at least 10") < page.index("Rubric 2") < page.index("Rubric 1")
 
 
 def test_deleting_is_left_to_the_review_page(pages, workspace):
