@@ -209,7 +209,8 @@ def test_a_summary_does_not_pair_an_outcome_with_a_later_question():
     ("words", "worst"),
     [
         ("Oh, I think I dialled the wrong number.", "not_applicable"),
-        ("Is there parking?", "unsure"),
+        ("Is there parking?", "not_applicable"),
+        ("Could the appointment be a video call?", "unsure"),
         ("I'd like to book a check-up.", "fail"),
     ],
 )
@@ -217,3 +218,8 @@ def test_the_booking_starter_fails_only_a_call_that_asks_for_a_booking(words, wo
     unhelpful = call(agent("Elm Clinic, hello."), caller(words), agent("Okay. Goodbye."))
     found = assess(unhelpful, Rubric(criteria=STARTERS["booking"].criteria)).criteria
     assert min((each.verdict for each in found), key=["fail", "unsure", "not_applicable"].index) == worst
+
+
+def test_a_booking_that_a_tool_made_shows_that_the_caller_wanted_one():
+    booked = call(caller("Same as last time."), agent("Okay. Goodbye.", tool("book_appointment", {"ok": True})))
+    assert decide("If the caller wants to book, the agent asks for the caller's name", booked).verdict == "fail"

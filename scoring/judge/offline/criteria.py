@@ -145,6 +145,9 @@ def if_it_arose(name: str, decision: Decision, evidence: Evidence, model: Senten
     situation = look_for(model, name, evidence.caller)
     # A sentence that is near the examples settles it if it also has the very verb.
     verbs = ACTION_TERMS.intersection(read_wording(" ".join(checks()[name].conditions)).significant)
+    # So does a tool that did that very thing.
+    if any(each.from_tool and each.is_deed and each.action in verbs for each in evidence.outcomes):
+        return decision
     if situation.happened or any(verbs & evidence.lines[turn].terms for turn in situation.turns):
         return decision
     return _not_shown(name, situation, is_absent=situation.happened is False)
