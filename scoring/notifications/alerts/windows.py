@@ -4,17 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, Exists, F, Min, OuterRef, Q, Sum
 from django.urls import reverse
 
 from cohorts.calls.models import Call
 from cohorts.eligibility import SkipReason
 from scoring.insights.releases.versions import worse_releases
 from scoring.insights.themes.news import new_or_regressed
-from scoring.models import Result, ResultQuerySet, Skip, Status, with_verdict
+from scoring.models import Evaluation, Result, ResultQuerySet, Skip, Status, with_verdict
 from scoring.notifications.alerts.metrics import COMPARE, Comparator, Metric, Shape, span
 from scoring.notifications.alerts.models import THEME_KEY, Alert
 from scoring.results.facets import Facet, call_facets
+from scoring.results.periods import Period
 from scoring.results.themes.models import State
 from scoring.review.cohort.frame import last_scored_at
 
@@ -69,8 +70,6 @@ def _counted_calls(alert: Alert) -> CountedCalls:
         return CountedCalls(Q(), Q(facets__contains=[Facet.TAG.key(alert.tag)]), {"tag": alert.tag})
     if alert.metric == Metric.SCORE_AVERAGE:
         return CountedCalls(Q(weighted_score__isnull=False), Q(weighted_score__isnull=False), {})
-    if alert.metric == Metric.CRITICAL_FAILURE:
-        return CountedCalls(Q(), failed & Q(critical_failure=True), {"critical": "true", "verdict": "fail"})
     return CountedCalls(Q(standing__isnull=False), failed, {"verdict": "fail"})
 
 
@@ -90,10 +89,6 @@ def _figure(alert: Alert, now: datetime) -> WindowValue:
         total=Sum(amount / F("chance"), filter=watched.counted, default=0.0),
     )
     calls, path = found["calls"], calls_path(alert, now - alert.window, now, status=Status.SCORED, **watched.filters)
-    if shape is Shape.EVENT:
-        summary = f"{_calls(found['counted']).capitalize()} had a critical failure {during}."
-        return WindowValue(found["counted"] > 0, summary, path, found["counted"], calls)
-
     enough = calls >= max(alert.min_calls, 1)
     too_few = f"Too few to tell: {_calls(calls)} {during}, of the {max(alert.min_calls, 1):,} needed."
     if shape is not Shape.COUNT and not enough:
@@ -105,6 +100,22 @@ def _figure(alert: Alert, now: datetime) -> WindowValue:
         return WindowValue(None, too_few, path, calls=calls)
     summary = f"{alert.subject} is {alert.figure(value)}, over {_calls(calls)} {during}."
     return WindowValue(breached, summary, path, value, calls)
+
+
+def _critical_failures(alert: Alert, now: datetime) -> WindowValue:
+    """One call is enough here, so one that was scored after its window had passed, as in an outage, counts too."""
+    since = now - alert.window
+    critical = with_verdict(False, alert.cohort.pass_threshold) & Q(critical_failure=True)
+    found = _scored(alert, now).aggregate(calls=Count("pk"), counted=Count("pk", filter=critical))
+    missed = Period(max(since - RECENT, alert.watching_since), since).contains("call_time")
+    judged_before = Evaluation.objects.filter(result=OuterRef("pk"), provisional=False, created_at__lt=since)
+    just_scored = Result.objects.filter(cohort=alert.cohort, scored_at__gte=since).scored()
+    late = just_scored.filter(critical, missed, ~Exists(judged_before)).aggregate(n=Count("pk"), first=Min("call_time"))
+    count = found["counted"] + late["n"]
+    summary = f"{_calls(count).capitalize()} had a critical failure in the last {span(alert.window_minutes)}"
+    summary += ", or earlier and scored late." if late["n"] else "."
+    path = calls_path(alert, late["first"] or since, now, status=Status.SCORED, critical="true", verdict="fail")
+    return WindowValue(count > 0, summary, path, count, found["calls"] + late["n"])
 
 
 def _no_calls(alert: Alert, now: datetime) -> WindowValue:
@@ -177,6 +188,7 @@ def _instant(moment: datetime) -> str:
 
 
 READERS: dict[str, Callable[[Alert, datetime], WindowValue]] = {
+    Metric.CRITICAL_FAILURE: _critical_failures,
     Metric.NO_CALLS: _no_calls,
     Metric.NOT_SCORING: _not_scoring,
 }

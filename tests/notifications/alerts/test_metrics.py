@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from billing.ledger import set_spend_limit
 from cohorts.calls.models import Call
-from scoring.models import Result
+from scoring.models import Evaluation, Result
 from scoring.notifications.alerts.models import Alert
 from scoring.pipeline.models import Job
 from scoring.pipeline.run_now import start_run
@@ -169,3 +169,18 @@ def test_a_critical_metric_or_tag_can_be_watched(api, workspace, cohort, receive
     assert [hook.body["data"]["summary"] for hook in receiver.hooks] == [
         "1 call had a critical failure in the last hour."
     ]
+
+
+def test_a_critical_failure_that_is_scored_late_fires_once_and_an_older_import_does_not(workspace, receiver, add_alert):
+    add_alert(metric="critical_failure")
+    Alert.objects.update(watching_since=hours_ago(5))
+    score(workspace, BAD, minutes_ago=6 * 60)
+    sweep()
+    assert receiver.hooks == []
+    score(workspace, BAD, minutes_ago=3 * 60)
+    sweep()
+    assert receiver.hooks[0].body["data"]["value"] == 1
+    # What is left is as after a re-score: judged long ago, and again just now.
+    Evaluation.objects.update(created_at=hours_ago(2))
+    sweep_for_a_while()
+    assert receiver.events == ["alert.triggered", "alert.resolved"]
