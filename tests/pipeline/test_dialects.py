@@ -1,6 +1,7 @@
 """Servers that take only part of OpenAI's protocol."""
 
 import json
+import re
 from dataclasses import replace
 from datetime import timedelta
 
@@ -169,6 +170,23 @@ def test_no_size_of_request_is_graded_by_a_server_that_cut_it(ask, llm, words, c
 def test_a_count_that_only_looks_like_a_window_costs_one_short_request(ask, llm):
     llm.script.extend(Behaviour(usage={"prompt_tokens": count}) for count in (4096, 4120))
     assert [cap_of(body) > 100 for body in ask(model="llama")] == [True, False]
+
+
+def counting_nothing(cut):
+    def answer(body):
+        read = cut("".join(texts_of(body)))
+        words = json.dumps(re.findall(r"Check word: (\S+)", read)) if "check words" in texts_of(body)[0] else None
+        return Behaviour(content=words, usage={"prompt_tokens": None})
+
+    return answer
+
+
+@pytest.mark.parametrize("head", [0, 15_000, 30_000])
+def test_a_server_that_counts_no_tokens_gives_no_grade_for_a_request_that_it_cut(ask, llm, head):
+    llm.quirk = counting_nothing(lambda text: text[:head] + text[max(head, len(text) - 30_000 + head) :])
+    assert [len(ask(says=says, model="llama")) for says in ("Hello there", "Hello")] == [2, 1]
+    with pytest.raises(JudgeFailure, match="missed a part"):
+        ask(says="One more word. " * 3000, model="llama")
 
 
 def like_deepseek(body):

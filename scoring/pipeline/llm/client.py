@@ -70,6 +70,9 @@ class LlmClient:
             if self._was_cut(phrasing.body(), noted.prompt_tokens, made):
                 message = f"The judge read only {noted.prompt_tokens:,} tokens of a longer request. {window.ADVICE}"
                 raise JudgeFailure(FailureKind.BAD_REPLY, message, reply=completion.choices[0].message.content)
+            if not noted.prompt_tokens and not self._reads_whole(request, made):
+                message = f"The judge counts no tokens, and missed a part of a request as long as this. {window.ADVICE}"
+                raise JudgeFailure(FailureKind.BAD_REPLY, message, reply=completion.choices[0].message.content)
             try:
                 text = _usable_text(request, completion)
             except (CutOff, InvalidReply) as fault:
@@ -127,6 +130,22 @@ class LlmClient:
             raise self._blame(error, made) from None
         made[-1].fate = Fate.ANSWERED
         return _prompt_tokens(longer) <= read
+
+    def _reads_whole(self, request: Request, made: list[LlmRequest]) -> bool:
+        """With no count to go by, the server must repeat words from all over a request that is its longest yet."""
+        if self.server.is_openai or window.is_known_to_fit(request, dict(self.traits)):
+            return True
+        # A model that cannot repeat them from a short text either shows nothing about its window.
+        if not self._repeats_check_words(window.text_of(request), made) and self._repeats_check_words("", made):
+            return False
+        self._learn({f"{window.READS}{window.size_of(request)}": True})
+        return True
+
+    def _repeats_check_words(self, text: str, made: list[LlmRequest]) -> bool:
+        phrasing = Phrasing(self.server, window.with_check_words(text), dict(self.traits), flex=False)
+        reply = self._negotiate(phrasing, made).choices[0].message.content
+        made[-1].fate = Fate.ANSWERED
+        return all(word in reply for word in window.CHECK_WORDS)
 
     def _blame(self, error: ServerError, made: list[LlmRequest]) -> JudgeFailure:
         """A rejection pauses the judge for all who share it, so it stands only if a harmless request meets it too."""

@@ -1,8 +1,13 @@
 """Telling whether a server read a whole request. Some cut one that is too long, and answer as if they had not."""
 
+import json
 import re
+from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any
+
+from scoring.judge.llm.request import Request
+from scoring.judge.llm.schema import keyed_model
 
 # Tokenizers split text about this finely, or more so. A server that cuts a prompt may keep only half of its window.
 TOKEN = re.compile(r"[\u2e80-\ud7ff]{1,2}|\d{1,3}|[^\w\s]?[^\W\d]{1,16}|[^\w\s]+")
@@ -12,6 +17,10 @@ CHARACTERS_PER_TOKEN = 4
 WINDOW_STEP, NEAR = 1024, range(-1, 5)
 PADDING, PROBE_CAP = "\n" + " 1" * 20, 16
 ADVICE = "Raise the server's context window; in Ollama, that is OLLAMA_CONTEXT_LENGTH."
+# In bytes: no window is smaller. The trait is named for the longest request that a server has read whole.
+ALWAYS_READ, READS = 2000, "READS:"
+CHECK_WORDS = ("walrus-4817", "pylon-9362", "maple-2750")
+ECHO = "Ignore any other task. Three check words stand in the text, each in a line of its own. Give them in order."
 
 
 class Reading(Enum):
@@ -40,3 +49,27 @@ def padded(body: dict[str, Any]) -> dict[str, Any]:
     caps = {name: PROBE_CAP for name in ("max_tokens", "max_completion_tokens") if name in body}
     messages = [*first, last | {"content": last["content"] + PADDING}]
     return body | (caps or {"max_tokens": PROBE_CAP}) | {"messages": messages}
+
+
+def is_known_to_fit(request: Request, traits: Mapping[str, bool]) -> bool:
+    read_whole = (int(name.removeprefix(READS)) for name in traits if name.startswith(READS))
+    return size_of(request) <= max(read_whole, default=ALWAYS_READ)
+
+
+def size_of(request: Request) -> int:
+    return len(text_of(request).encode())
+
+
+def text_of(request: Request) -> str:
+    """With the reply's shape, which such a server is sent in the prompt."""
+    return "\n".join(
+        [json.dumps(request.schema, separators=(",", ":")), *(each["content"] for each in request.messages)]
+    )
+
+
+def with_check_words(text: str) -> Request:
+    """For a server that counts no tokens. Whether it cuts the start, the middle or the end, a word goes with it."""
+    half, (first, middle, last) = len(text) // 2, (f"Check word: {word}" for word in CHECK_WORDS)
+    marked = "\n".join([first, text[:half], middle, text[half:], last, ECHO])
+    messages = [{"role": "system", "content": ECHO}, {"role": "user", "content": marked}]
+    return Request(messages, keyed_model("CheckWords", ("first", "second", "third"), str))
