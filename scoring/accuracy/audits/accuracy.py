@@ -1,5 +1,6 @@
 """How far a cohort's judge can be believed, by the blind labels."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Literal, Self
 
@@ -22,9 +23,14 @@ class JudgeAgreement(BaseModel):
     reason: str
 
     @classmethod
-    def of(cls, name: str, compared: list[Compared]) -> Self:
+    def of(cls, name: str, compared: list[Compared], *, is_optional: bool = False) -> Self:
         found = agreement([each.pair for each in compared])
-        if found.trust == Trust.TRUSTED:
+        passes = sum(not each.pair.reviewer_fails for each in compared)
+        # Answers that were given only where it failed would make any judge look no better than chance.
+        if is_optional and found.labels >= MIN_LABELS and passes < MIN_FAILURES:
+            found = replace(found, kappa=None, trust=Trust.TOO_FEW_LABELS)
+            reason = f"Answer it on calls that meet it too; {passes} so far."
+        elif found.trust == Trust.TRUSTED:
             reason = "Fails the calls that reviewers fail."
         elif found.trust == Trust.UNRELIABLE:
             reason = "Often disagrees with reviewers."
@@ -60,6 +66,7 @@ class Accuracy(BaseModel):
     lapsed_labels: int = Field(description="Given before the criteria changed.")
     labels_on_earlier_verdicts: int = Field(description="Left out of kappa: an earlier model or rubric judged them.")
     labels_that_taught: int = Field(description="Left out of kappa: the judge has learned from their calls.")
+    labels_not_blind: int = Field(description="Left out of kappa: their reviewer had lately opened the call's sheet.")
     revised_labels: int = Field(description="Changed after the judge's verdict was shown.")
     calls_since_labels: float = Field(description="The share of calls that came after the average label.")
 
@@ -69,6 +76,7 @@ def accuracy(labels: Labels, *, with_criteria: bool = True) -> Accuracy:
     criteria = labels.cohort.rubric.criteria if with_criteria else ()
     first, last = labels.covered_days() or (None, None)
     taught = sum(each.taught for each in labels.counting)
+    not_blind = sum(each.audit.read_before and not each.taught for each in labels.counting)
     return Accuracy(
         covers_from=first,
         covers_until=last,
@@ -79,9 +87,10 @@ def accuracy(labels: Labels, *, with_criteria: bool = True) -> Accuracy:
         labels_to_halve=labels_to_halve(strata),
         kappa=overall.kappa,
         overall=overall,
-        criteria=[JudgeAgreement.of(each.name, labels.on_criterion(each)) for each in criteria],
+        criteria=[JudgeAgreement.of(each.name, labels.on_criterion(each), is_optional=True) for each in criteria],
         lapsed_labels=len(labels.all) - len(labels.counting),
-        labels_on_earlier_verdicts=len(labels.counting) - overall.labels - taught,
+        labels_on_earlier_verdicts=len(labels.counting) - overall.labels - taught - not_blind,
+        labels_not_blind=not_blind,
         labels_that_taught=taught,
         revised_labels=sum(each.audit.revised for each in labels.counting),
         calls_since_labels=percent(labels.unseen),

@@ -1,9 +1,11 @@
 """Drawing the next call to label, at random within the judge's verdict."""
 
+from datetime import timedelta
 from random import SystemRandom
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
+from django.utils import timezone
 
 from cohorts.models import Cohort
 from qaproject.common import locks
@@ -11,11 +13,14 @@ from qaproject.workspaces.models import Actor
 from scoring.accuracy.audits.models import Audit
 from scoring.models import Result, with_verdict
 from scoring.results.facets import Facet
+from scoring.results.models import Visit
 from scoring.results.random_order import from_random_place
 from scoring.results.rollups import totals
 from scoring.statistics.audit_design import draws_from_failed
 
 NOTHING_LEFT = "No call is left to draw: every call with a verdict has been drawn, or none has one yet."
+# For this long, a reviewer may recall what the judge said on a sheet.
+REMEMBERED_FOR = timedelta(days=14)
 random = SystemRandom()
 
 
@@ -32,6 +37,7 @@ def draw(*, cohort: Cohort, reviewer: Actor, resume: bool = False) -> Audit | No
     for from_failed in (wanted, not wanted):
         stratum = failed if from_failed else passed
         if stratum.calls and (result := _undrawn_result(cohort, failed=from_failed)):
+            visits = Visit.objects.filter(result=result, reviewer=str(reviewer))
             return Audit.objects.create(
                 workspace_id=cohort.workspace_id,
                 cohort=cohort,
@@ -42,6 +48,7 @@ def draw(*, cohort: Cohort, reviewer: Actor, resume: bool = False) -> Audit | No
                 drawn_rubric_version=cohort.rubric_version,
                 stratum_share=stratum.calls / result.chance / calls,
                 cohort_calls=calls,
+                read_before=visits.filter(opened_at__gte=timezone.now() - REMEMBERED_FOR).exists(),
             )
     return None
 

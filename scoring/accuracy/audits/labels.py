@@ -42,6 +42,11 @@ class Labelled:
     has_verdict: bool = True
 
     @property
+    def tests_the_judge(self) -> bool:
+        """A label that was not blind still counts in the rate: people read the worst calls, which must not drop out."""
+        return not (self.taught or self.audit.read_before)
+
+    @property
     def label(self) -> Label:
         return Label(self.audit.draw, self.standing, bool(self.audit.passed))
 
@@ -152,7 +157,7 @@ class Labels:
         return [
             Compared(each, Pair(not passes(each.standing, self.threshold), not each.audit.passed, weight))
             for each, weight in zip(self.counting, self.weights(self.counting), strict=True)
-            if each.judge == self.judge and each.rubric_version in alike and not each.taught
+            if each.judge == self.judge and each.rubric_version in alike and each.tests_the_judge
         ]
 
     def on_criterion(self, criterion: CriterionSpec) -> list[Compared]:
@@ -163,6 +168,7 @@ class Labels:
             for each, weight in self._weighted
             if key in each.audit.criteria and key in each.verdicts
             if not self._change_since(each).alters(criterion.name) and each.rubric_version in alike
+            if not each.audit.read_before
             if criterion.rule or (each.judge == self.judge and not each.taught)
         ]
 

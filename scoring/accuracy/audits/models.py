@@ -21,6 +21,7 @@ class Audit(Owned):
     drawn_rubric_version = models.PositiveIntegerField()
     stratum_share = models.FloatField(help_text="The cohort's share with this verdict, adjusted for the call's chance.")
     cohort_calls = models.FloatField(help_text="The calls that the cohort's results stood for at the draw.")
+    read_before = models.BooleanField(default=False, db_default=False, help_text="Its reviewer had opened its sheet.")
 
     passed = models.BooleanField(null=True)
     criteria = models.JSONField(default=dict, help_text="Verdicts by criterion key.")

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRedirect, push_url
 
@@ -162,6 +163,8 @@ class SheetPage:
 @require_safe
 def sheet(request: MemberRequest, result_id: UUID) -> HttpResponse:
     result = find_result(request.workspace.pk, result_id)
+    if audit_url := _open_audit_url(request, result):
+        return redirect(audit_url)
     trail = trail_of(request, result.cohort, result)
     trail.note_visit()
     return render(request, "review/sheet.html", SheetPage(request, result, trail).context())
@@ -178,6 +181,20 @@ def neighbour(request: MemberRequest, cohort_id: UUID, *, backwards: bool) -> Ht
         return HttpResponseClientRedirect(trail.list_url) if request.htmx else redirect(trail.list_url)
     if not request.htmx:
         return redirect(trail.sheet_url(place.id))
-    page = SheetPage(request, find_result(request.workspace.pk, place.id), trail)
+    result = find_result(request.workspace.pk, place.id)
+    if audit_url := _open_audit_url(request, result):
+        return HttpResponseClientRedirect(audit_url)
+    page = SheetPage(request, result, trail)
     context = page.context() | {"passed_over": passed_over}
     return push_url(render(request, "review/parts/next_sheet.html", context), page.url)
+
+
+def _open_audit_url(request: MemberRequest, result: Result) -> str | None:
+    """Whoever has drawn a call for a blind label gives that label before they see the judge's findings."""
+    if not request.membership.may(Role.REVIEWER):
+        return None
+    drawn = Result.objects.filter(pk=result.pk, audit__reviewer=str(request.user), audit__labelled_at=None)
+    if (audit_id := drawn.values_list("audit", flat=True).first()) is None:
+        return None
+    messages.info(request, "You drew this call for the audit. Label it first, and its sheet will open again.")
+    return reverse("audit-call", args=[request.workspace.slug, audit_id])

@@ -1,6 +1,8 @@
 from django.urls import reverse
 
 from cohorts.models import Criterion
+from scoring.accuracy.audits.actions import save_label
+from scoring.accuracy.audits.draw import draw
 from scoring.accuracy.audits.models import Audit
 from tests.clients import signed_in
 from tests.factories import change_cohort
@@ -33,6 +35,36 @@ def test_an_open_call_waits_for_its_own_reviewer(pages, teammate, cohort):
     assert other.post(mine, {"verdict": "pass", "rubric_version": 1}).status_code == 404
     assert pages.post(url("audit-next", cohort)).url != mine
     assert other.post(url("audit-keep", cohort)).status_code == 403
+
+
+def test_a_drawn_calls_sheet_leads_its_reviewer_to_the_label_until_that_is_given(pages, teammate, cohort):
+    page = pages.post(url("audit-next", cohort)).url
+    result = Audit.objects.get().result
+    sheet = reverse("sheet", args=[cohort.workspace.slug, result.pk])
+    assert pages.get(sheet).url == page
+    only_it = {"q": result.call.external_id}
+    assert pages.get(url("sheet-next", cohort), only_it, headers={"HX-Request": "true"})["HX-Redirect"] == page
+    assert signed_in(teammate).get(sheet).status_code == 200
+    pages.post(page, {"verdict": "pass", "rubric_version": 1})
+    assert pages.get(sheet).status_code == 200
+
+
+def test_a_label_on_a_call_that_its_reviewer_had_read_counts_in_the_rate_and_not_in_kappa(pages, cohort):
+    for result in cohort.results.all()[:4]:
+        pages.get(reverse("sheet", args=[cohort.workspace.slug, result.pk]))
+    while audit := draw(cohort=cohort, reviewer="owner@example.com"):
+        save_label(audit=audit, passed=audit.result.ai_passed, criteria={"hello": "pass"})
+    tab = pages.get(url("audit", cohort))
+    found = tab.context["accuracy"]
+    assert (found.labels, found.labels_not_blind, found.overall.labels, found.criteria[0].labels) == (30, 4, 26, 26)
+    assert found.labels_on_earlier_verdicts == 0 and "had read the sheet" in tab.text
+
+
+def test_a_criterion_that_is_answered_only_where_it_failed_gets_no_status(pages, cohort):
+    while audit := draw(cohort=cohort, reviewer="Test"):
+        save_label(audit=audit, passed=False, criteria={"hello": "fail"})
+    [found] = pages.get(url("audit", cohort)).context["accuracy"].criteria
+    assert (found.status, found.kappa) == ("too_few_labels", None) and "calls that meet it" in found.reason
 
 
 def test_a_label_is_refused_when_it_is_malformed_or_the_rubric_has_changed(pages, cohort):
