@@ -8,6 +8,7 @@ from django.utils import timezone
 from qaproject.common.turns import release_database
 from scoring.insights.models import GroupingFault
 from scoring.judge.embedding import Embed, ModelUnavailable, load_embedder
+from scoring.models import ResultQuerySet
 
 RETRY_LOADING_AFTER = timedelta(minutes=1)
 
@@ -25,3 +26,14 @@ def embedder() -> Embed | None:
         return None
     faults.delete()
     return embed
+
+
+def grouping_fault() -> GroupingFault | None:
+    return GroupingFault.objects.filter(embedding_model=settings.EMBEDDING_MODEL).first()
+
+
+def why_ungrouped(waiting: ResultQuerySet, usual_reason: str) -> str | None:
+    """None when no result is waiting."""
+    if not waiting.exists():
+        return None
+    return fault.cause if (fault := grouping_fault()) else usual_reason

@@ -3,7 +3,7 @@
 from cohorts.rubric import FactRule, PhraseRule, Rule, ToolRule
 from scoring.judge import phrases
 from scoring.judge.evidence import Evidence
-from scoring.judge.text import counted, quoted
+from scoring.judge.text import counted, listed, quoted
 from scoring.judge.tools import ToolOutcome
 from scoring.judge.verdicts import Decision
 
@@ -51,3 +51,9 @@ def _decide_fact(rule: FactRule, evidence: Evidence) -> Decision:
             verdict="not_applicable", reason=f"The field {found}, which cannot be compared with {rule.value}."
         )
     return Decision(verdict="pass" if holds else "fail", reason=f"The rule is that {rule}, and {found}.")
+
+
+def phrase_rule_in_words(rule: PhraseRule) -> str:
+    """With no full stop. Every phrase must be said, and any one breaks a ban."""
+    whole = (f"“{phrase}”" for phrase in rule.phrases)
+    return f"The agent says {listed(whole)}" if rule.type == "says" else f"The agent never says {listed(whole, 'or')}"

@@ -71,6 +71,11 @@ def test_the_api_exports_the_filtered_calls_of_its_own_workspace(api, workspace,
     assert api.get("/qa/calls/export?start_date=soon").status_code == 400
 
 
+def test_an_agents_name_keeps_its_spaces_in_an_export(api, workspace):
+    add_calls(workspace, a_call("plain"), a_call("spaced", agent="desk "))
+    assert [call["external_id"] for call in documents(api.get("/qa/calls/export", {"agent": "desk "}))] == ["spaced"]
+
+
 def test_results_are_exported_as_they_are_listed(api, pages, workspace, other_workspace):
     cohort = add_cohort(workspace)
     add_calls(workspace, a_call("good"), a_call("bad", agent_says="What?"))

@@ -5,7 +5,7 @@ from uuid import UUID
 from cohorts.calls.store import masked
 from scoring.insights.fixes.brief import Brief, ShownCall
 from scoring.insights.nearby import nearby_results
-from scoring.insights.regression.exports import FailedCall, theme_failures
+from scoring.insights.regression.failed_calls import theme_failures
 from scoring.models import Result, with_verdict
 from scoring.results.facets import Facet
 from scoring.results.themes.models import Theme
@@ -18,39 +18,28 @@ def brief_of(theme: Theme) -> tuple[Brief, list[UUID]] | None:
     failures = sorted(theme_failures(theme, limit=CHOSEN_AMONG), key=lambda each: each.result.call_time, reverse=True)
     if not failures:
         return None
-    latest = failures[0].result.call
-    own = [each for each in failures if _release(each.result) == (latest.agent, latest.agent_version)]
-    failures = sorted(own, key=lambda each: not each.result.call.instructions)[:FAILING_CALLS]
-    good, workspace = _good_results(theme, failures[0]), theme.workspace
-    failing = [
-        ShownCall(masked(workspace, each.result.call.transcript), each.fault.reason, each.fault.turns)
-        for each in failures
-    ]
+    latest = failures[0].call.agent, failures[0].call.agent_version
+    own = [each for each in failures if (each.call.agent, each.call.agent_version) == latest]
+    failures = sorted(own, key=lambda each: not each.call.instructions)[:FAILING_CALLS]
+    good = _good_results(theme, failures[0].result)
     brief = Brief(
-        title=theme.title,
+        title=failures[0].fault.name,
         expected=failures[0].fault.expected,
         context=theme.cohort.rubric.context,
-        prompt=failing[0].call.instructions,
-        failing=failing,
-        passing=[ShownCall(masked(workspace, each.call.transcript)) for each in good],
+        prompt=failures[0].call.instructions,
+        failing=[ShownCall(each.call, each.fault.reason, each.fault.turns) for each in failures],
+        passing=[ShownCall(masked(theme.workspace, each.call.transcript)) for each in good],
     )
     return brief, [each.call_id for each in (*(failure.result for failure in failures), *good)]
 
 
-def _release(result: Result) -> tuple[str, str]:
-    return result.call.agent, result.call.agent_version
-
-
-def _good_results(theme: Theme, failure: FailedCall) -> list[Result]:
+def _good_results(theme: Theme, result: Result) -> list[Result]:
     """Calls of the same version that pass and are not in the theme. Those that went through the same steps go first."""
-    result = failure.result
     near = nearby_results(result).filter(
         with_verdict(True, theme.cohort.pass_threshold), call__agent_version=result.call.agent_version, themes_due=False
     )
-    in_theme, steps = (
-        Facet.THEME.key(str(theme.pk)),
-        {each for each in result.facets if each.startswith(Facet.NODE.key(""))},
-    )
+    in_theme = Facet.THEME.key(str(theme.pk))
+    steps = {each for each in result.facets if each.startswith(Facet.NODE.key(""))}
     likeness = {
         pk: len(steps.intersection(facets))
         for pk, facets, themes in near.values_list("pk", "facets", "theme_facets")

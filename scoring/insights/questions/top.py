@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.conf import settings
 from django.db.models import F
 from pydantic import BaseModel, Field
 
@@ -10,7 +9,7 @@ from billing.models import Purpose
 from cohorts.calls.transcript import storable
 from cohorts.models import Cohort
 from qaproject.common import rate_limits
-from scoring.insights.models import GroupingFault
+from scoring.insights.embedder import why_ungrouped
 from scoring.insights.questions.groups import ungrouped
 from scoring.judge.llm.group_names import GROUPS_PER_REQUEST, build_naming_request, read_names
 from scoring.judge.llm.schema import needs_llm
@@ -82,7 +81,8 @@ def top_questions(cohort: Cohort, *, limit: int = DEFAULT_LIMIT, period: Period 
         for group_id, total in counts.items()
         if group_id in shown
     ]
-    return TopQuestions(results=listed, waiting=_why_waiting(cohort))
+    waiting = why_ungrouped(ungrouped().filter(cohort=cohort), "The questions of the latest calls are being grouped.")
+    return TopQuestions(results=listed, waiting=waiting)
 
 
 def name_groups(cohort: Cohort) -> None:
@@ -105,10 +105,3 @@ def name_groups(cohort: Cohort) -> None:
         return
     for group_id, name in zip(latest, names, strict=True):
         QuestionGroup.objects.filter(pk=group_id).update(name=storable(name), named_at_size=F("size"))
-
-
-def _why_waiting(cohort: Cohort) -> str | None:
-    if not ungrouped().filter(cohort=cohort).exists():
-        return None
-    fault = GroupingFault.objects.filter(embedding_model=settings.EMBEDDING_MODEL).first()
-    return fault.cause if fault else "The questions of the latest calls are being grouped."

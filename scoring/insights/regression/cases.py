@@ -55,7 +55,14 @@ class Case(BaseModel):
         return "\n".join([self.expected, *(f"The knowledge base says: {passage}" for passage in self.knowledge)])
 
 
-def make_case(call: Transcript, fault: Fault, *, tools: Collection[str] = (), place: Place | None = None) -> Case:
+def make_case(
+    call: Transcript,
+    fault: Fault,
+    *,
+    tools: Collection[str] = (),
+    place: Place | None = None,
+    zone: datetime.tzinfo = datetime.UTC,
+) -> Case:
     """`place` is where good calls do what this one left out, for a fault that cites no turn."""
     cited = [number for number in fault.turns if 0 <= number < len(call.turns)]
     cut = _turn_at_fault(call.turns, cited, fault.check) if cited else _turn_at(call, place)
@@ -73,7 +80,7 @@ def make_case(call: Transcript, fault: Fault, *, tools: Collection[str] = (), pl
     return Case(
         name=f"{fault.name} ({call.external_id})",
         external_id=call.external_id,
-        date=call.started_at.date() if call.started_at else None,
+        date=call.started_at.astimezone(zone).date() if call.started_at else None,
         failure=fault.reason,
         expected=fault.expected,
         history=None if history is None else [turn for turn in history if turn.text or turn.tools],

@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from django import forms
 from django.db.models import Func, JSONField
 from pydantic import BaseModel, Field
 
 from cohorts.calls.models import Call
-from cohorts.calls.store import masked
 from cohorts.models import Cohort
 from cohorts.rubric import ToolRule
 from scoring.insights.nearby import nearby_results
 from scoring.insights.regression.cases import Case, Place, make_case, usual_place
-from scoring.insights.regression.faults import Fault, fault_of, faults_of
+from scoring.insights.regression.failed_calls import FailedCall, result_faults, theme_failures
 from scoring.insights.regression.targets import TARGETS
 from scoring.insights.regression.targets.target import Json, Target, as_plain_text
-from scoring.insights.themes.examples import EXAMPLES, examples_of
+from scoring.insights.themes.examples import EXAMPLES
 from scoring.models import Result
 from scoring.results.facets import Facet
 from scoring.results.themes.models import Theme
@@ -25,7 +24,6 @@ from scoring.results.themes.models import Theme
 CALLS_READ_FOR_TOOLS, GOOD_CALLS_READ, MOST_TOOLS = 300, 5, 200
 TOOL_NAMES = "jsonb_path_query_array(%(expressions)s, '$[*].tool_calls[*].name')"
 MOST_TESTS = 20
-UNREAD = ("result__call__words", "result__call__search", "variant__vector_sum")
 NOT_IN_TEXT = "A test is text, so it cannot bring back a fault of timing or audio, or of the caller's making."
 
 
@@ -38,12 +36,6 @@ class RegressionTests(BaseModel):
         "Check `mocked_tools` before you run the tests, and name any others in `tools`."
     )
     left_out: list[str] = Field(description="Why a call has no test.")
-
-
-@dataclass(frozen=True)
-class FailedCall:
-    result: Result
-    fault: Fault
 
 
 @dataclass(frozen=True)
@@ -66,20 +58,17 @@ class ExportQuery(forms.Form):
         left_out = [NOT_IN_TEXT] if any(not each.fault.shows_in_text for each in failures) else []
         failures = [each for each in failures if each.fault.shows_in_text]
         named = set(re.findall(r"[^,\s]+", given["tools"]))
-        known = {agent: _tools_of(cohort, agent) for agent in {each.result.call.agent for each in failures}}
+        known = {agent: _tools_of(cohort, agent) for agent in {each.call.agent for each in failures}}
         cases, tests, is_risky = [], [], False
         for each in failures:
-            call = each.result.call
-            # Masking may have been turned on since the call was stored.
-            transcript = masked(cohort.workspace, call.transcript)
-            tools, are_all = known[call.agent]
-            case = make_case(transcript, each.fault, tools=named | tools, place=_place(each))
+            tools, are_all = known[each.call.agent]
+            case = make_case(each.call, each.fault, tools=named | tools, place=_place(each), zone=cohort.workspace.zone)
             if test := target.test(as_plain_text(case) if target.renders_templates else case, given["engine"]):
                 cases.append(case)
                 tests.append(test)
                 is_risky = is_risky or (target.runs_unmocked(case) and not are_all)
             else:
-                left_out.append(f"{call.external_id}: {target.left_out}")
+                left_out.append(f"{each.call.external_id}: {target.left_out}")
         mocked = sorted({name for case in cases for name in (*case.other_tools, *(tool.name for tool in case.tools))})
         document = RegressionTests(
             tests=tests,
@@ -103,7 +92,7 @@ class CallExportQuery(ExportQuery):
         found = [
             fault for fault in result_faults(result) if self.cleaned_data["check"] in ("", fault.check, fault.name)
         ]
-        return [FailedCall(result, fault) for fault in found[:1]]
+        return [FailedCall.of(result.cohort.workspace, result, fault) for fault in found[:1]]
 
 
 class ThemeExportQuery(ExportQuery):
@@ -114,26 +103,6 @@ class ThemeExportQuery(ExportQuery):
     def failures(self, theme: Theme) -> list[FailedCall]:
         """Call once the form is valid."""
         return theme_failures(theme, limit=self.cleaned_data["limit"] or EXAMPLES)
-
-
-def result_faults(result: Result) -> list[Fault]:
-    """With people's corrections, so a finding that was overruled makes no test. The first is the one to test."""
-    faults = faults_of(judgement, result.cohort.rubric) if (judgement := result.judgement) else []
-    return sorted(faults, key=lambda fault: not fault.shows_in_text)
-
-
-def theme_failures(theme: Theme, *, limit: int) -> list[FailedCall]:
-    """The theme's examples, each named for the theme."""
-    examples = examples_of(theme, limit=limit)
-    rows = theme.occurrences.filter(result__in=[each.result_id for each in examples])
-    found = {each.result_id: each for each in rows.select_related("variant", "result__call").defer(*UNREAD)}
-    rubric = theme.cohort.rubric
-    return [
-        FailedCall(
-            each.result, replace(fault_of(each.variant.source, rubric, each.reason, each.turns), name=theme.title)
-        )
-        for each in (found[example.result_id] for example in examples if example.result_id in found)
-    ]
 
 
 def _tools_of(cohort: Cohort, agent: str) -> tuple[set[str], bool]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cohorts.rubric import METRICS, CriterionSpec, FactRule, PhraseRule, Rubric, ToolRule
 from cohorts.tags import DEAD_AIR, SAID_NOT_DONE, TAGS, tag_label
-from scoring.judge.text import listed, quoted
+from scoring.judge.rules import phrase_rule_in_words
 from scoring.judge.verdicts import CriterionVerdict, Judgement, MetricResult, Tag
 
 # A test is text, so it cannot bring back a fault of timing, audio or telephony. Nor is the caller tested.
@@ -86,8 +86,8 @@ def _faults(judgement: Judgement, rubric: Rubric) -> Iterator[Fault]:
 
 def _asked(spec: CriterionSpec) -> str:
     match spec.rule:
-        case PhraseRule(type=kind, phrases=phrases):
-            rule = f"The agent {kind.replace('_', ' ')} {listed(map(quoted, phrases), 'or')}."
+        case PhraseRule():
+            rule = f"{phrase_rule_in_words(spec.rule)}."
         case ToolRule(type="tool_called", tool=tool):
             rule = f"The agent calls {tool}."
         case ToolRule(tool=tool):

@@ -10,15 +10,11 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
+from cohorts.calls.store import masked_text
 from cohorts.models import Cohort
 from qaproject.workspaces.access import MemberRequest
-from scoring.insights.regression.exports import (
-    CallExportQuery,
-    ExportQuery,
-    FailedCall,
-    ThemeExportQuery,
-    result_faults,
-)
+from scoring.insights.regression.exports import CallExportQuery, ExportQuery, ThemeExportQuery
+from scoring.insights.regression.failed_calls import FailedCall, result_faults
 from scoring.insights.regression.targets import TARGETS
 from scoring.insights.regression.targets.target import defused, script
 from scoring.insights.themes.pages import find_theme
@@ -66,7 +62,7 @@ def _page(
     if query.is_valid():
         export = query.export(cohort, failures)
         target, tests = export.target, export.document.tests
-        text = target.file(defused(f"CallQA: {context['subject']}"), tests)
+        text = target.file(defused(f"CallQA: {masked_text(cohort.workspace, context['subject'])}"), tests)
         withheld = export.document.may_run_real_tools and "all_tools" not in request.GET
         if tests and "download" in request.GET and not withheld:
             attachment = content_disposition_header(True, target.file_name) or ""

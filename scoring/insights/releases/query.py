@@ -9,15 +9,16 @@ from django.template.defaultfilters import pluralize
 from cohorts.models import Cohort
 from scoring.insights.releases.comparison import Comparison, compare
 from scoring.insights.releases.sides import Batch, Side, batches_of, period_side, version_side
+from scoring.results.filters import exact_name
 from scoring.results.periods import FIRST_DAY, LAST_DAY, Period
 
 MAX_DAYS = 3650
 
 
 class ComparisonQuery(forms.Form):
-    agent = forms.CharField(max_length=255, required=False, help_text="All of the cohort's agents by default.")
-    baseline = forms.CharField(max_length=255, required=False, help_text="The version to compare against.")
-    candidate = forms.CharField(max_length=255, required=False, help_text="The version to give a verdict on.")
+    agent = exact_name("All of the cohort's agents by default.")
+    baseline = exact_name("The version to compare against.")
+    candidate = exact_name("The version to give a verdict on.")
     date = forms.DateField(required=False, help_text="Instead of versions: calls from this day on, against earlier.")
     days = forms.IntegerField(
         min_value=1, max_value=MAX_DAYS, required=False, help_text="With `date`, the days on each side; all by default."

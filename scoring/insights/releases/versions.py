@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from django.utils import timezone
-
 from cohorts.calls.agents import agent_name
 from cohorts.calls.models import AgentVersion
 from cohorts.models import Cohort
+from scoring.insights.latest_call import latest_call_time
 from scoring.insights.releases.comparison import Comparison, compare
 from scoring.insights.releases.sides import Batch, Side, batches_of, version_side
-from scoring.models import Result
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.statistics.sequential import MIN_CALLS, WORTH_FINDING, Verdict
 
@@ -101,10 +99,8 @@ def _successions(versions: dict[str, list[Version]]) -> Iterator[Release]:
 
 
 def _current_releases(cohort: Cohort) -> Iterator[Release]:
-    times = Result.objects.filter(cohort=cohort, call_time__lte=timezone.now()).order_by("-call_time")
-    if (latest := times.values_list("call_time", flat=True).first()) is None:
-        return
-    in_use = {(batch.agent, batch.version) for batch in batches_of(cohort, Period(latest - RETIRED_AFTER))}
+    lately = Period(latest_call_time(cohort) - RETIRED_AFTER)
+    in_use = {(batch.agent, batch.version) for batch in batches_of(cohort, lately)}
     for own in scored_versions(cohort, batches_of(cohort)).values():
         established = [each for each in own if each.side.calls >= MIN_CALLS]
         yield from (Release(old, new) for old, new in pairwise(established[-2:]) if (new.agent, new.name) in in_use)

@@ -18,6 +18,7 @@ from qaproject.workspaces.models import Role
 from scoring.insights.reports import links, making, quotes, schedules
 from scoring.insights.reports.figures import Figures
 from scoring.insights.reports.models import LINK_DAYS, LONGEST_LINK_DAYS, MAX_RECIPIENTS, Link, Report, Schedule
+from scoring.insights.themes.examples import QuotedTurn
 
 CONTENTS = ["title", "cohort_ids", "quoting"]
 
@@ -63,7 +64,7 @@ class ReportQuote(BaseModel):
     id: UUID
     call_id: UUID
     caption: str
-    lines: list[quotes.QuotedTurn]
+    lines: list[QuotedTurn]
 
 
 class ReportLink(BaseModel):

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 from django import forms
@@ -13,8 +15,12 @@ DAY_PICKER = forms.DateInput({"type": "date"}, "%Y-%m-%d")
 
 
 class ActionForm(forms.Form):
-    def refuse(self, error: ValidationError) -> None:
-        self.add_error(None, error.messages)
+    @contextmanager
+    def showing_refusals(self) -> Iterator[None]:
+        try:
+            yield
+        except ValidationError as error:
+            self.add_error(None, error.messages)
 
 
 class ContentsForm(ActionForm):

@@ -200,8 +200,8 @@ def _named(changes: list[Change]) -> list[str]:
 
 
 def _name(change: Change) -> str:
-    """A fault is named as its rate, or it would be the fault that got better. A theme's own title may quote a call."""
-    name = change.theme.plain_title if change.theme else change.label
+    """A fault is named as its rate, or it would be the fault that got better."""
+    name = change.label
     if change.topic.is_a_fault:
         return f"how often {name[:1].lower()}{name[1:]}" if change.theme else f"the rate of “{name}”"
     return f"the {name.lower()}" if change.topic.kind == Kind.OVERALL else f"“{name}”"

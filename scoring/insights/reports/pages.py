@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
@@ -57,10 +56,8 @@ def new(request: MemberRequest) -> HttpResponse:
     form = ReportForm(posted(request), request.workspace)
     form.fields["start_date"].initial, form.fields["end_date"].initial = vars(suggested["Last week"]).values()
     if form.is_valid():
-        try:
+        with form.showing_refusals():
             return redirect(making.request_report(workspace=request.workspace, actor=request.user, **form.cleaned_data))
-        except ValidationError as error:
-            form.refuse(error)
     return render(request, "insights/reports/new.html", {"form": form, "suggested": suggested})
 
 
@@ -76,11 +73,9 @@ def detail(request: MemberRequest, report_id: UUID) -> HttpResponse:
 def share(request: MemberRequest, report_id: UUID) -> HttpResponse:
     report, form = find_report(request, report_id), LinkForm(request.POST)
     if form.is_valid():
-        try:
+        with form.showing_refusals():
             links.share(report=report, actor=request.user, **form.cleaned_data)
             return redirect(report)
-        except ValidationError as error:
-            form.refuse(error)
     return _report_page(request, report, form)
 
 
@@ -98,11 +93,9 @@ def note(request: MemberRequest, report_id: UUID) -> HttpResponse:
     report = find_report(request, report_id)
     form = NoteForm(posted(request), initial={"note": report.note})
     if form.is_valid():
-        try:
+        with form.showing_refusals():
             making.set_note(report=report, note=form.cleaned_data["note"], actor=request.user)
             return redirect(report)
-        except ValidationError as error:
-            form.refuse(error)
     return render(request, "insights/reports/note.html", {"form": form, "report": report})
 
 
@@ -122,12 +115,10 @@ def edit_schedule(request: MemberRequest, schedule_id: UUID | None = None) -> Ht
     )
     form = ScheduleForm.of(posted(request), schedule)
     if form.is_valid():
-        try:
+        with form.showing_refusals():
             schedules.save_schedule(schedule=schedule, changes=form.cleaned_data, actor=request.user)
             messages.success(request, f"Saved. The next report will be for {schedule.next_days}.")
             return redirect("reports", workspace.slug)
-        except ValidationError as error:
-            form.refuse(error)
     return render(request, "insights/reports/schedule.html", {"form": form})
 
 
@@ -147,13 +138,11 @@ def edit_logo(request: MemberRequest) -> HttpResponse:
         logo.remove_logo(workspace=workspace, actor=request.user)
         return redirect("report-logo", workspace.slug)
     if form.is_valid():
-        try:
+        with form.showing_refusals():
             content = form.cleaned_data["file"].read(logo.MAX_BYTES + 1)
             logo.set_logo(workspace=workspace, content=content, actor=request.user)
             messages.success(request, "The logo is on every report now.")
             return redirect("report-logo", workspace.slug)
-        except ValidationError as error:
-            form.refuse(error)
     context = {"form": form, "logo": Logo.objects.filter(workspace=workspace).first()}
     return render(request, "insights/reports/logo.html", context)
 

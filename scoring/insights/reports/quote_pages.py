@@ -5,7 +5,6 @@ from typing import cast
 from uuid import UUID
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.db.models import F, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -42,11 +41,9 @@ def pick_turns(request: MemberRequest, report_id: UUID, call_id: UUID) -> HttpRe
     form, lines = QuoteForm(posted(request)), quotes.lines_of(call)
     cast(forms.ChoiceField, form.fields["turns"]).choices = [(line.turn, "") for line in lines]
     if form.is_valid():
-        try:
+        with form.showing_refusals():
             quotes.add_quote(report=report, call=call, actor=request.user, **form.cleaned_data)
             return redirect(f"{report.get_absolute_url()}#quotes")
-        except ValidationError as error:
-            form.refuse(error)
     ticked = getattr(form, "cleaned_data", {}).get("turns", [])
     context = {"report": report, "call": call, "form": form, "lines": lines, "ticked": ticked, "most": quotes.MAX_TURNS}
     return render(request, "insights/reports/pick_turns.html", context)

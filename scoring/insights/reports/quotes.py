@@ -4,32 +4,27 @@ from collections.abc import Collection
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from pydantic import BaseModel
 
 from cohorts.calls.models import Call
+from cohorts.calls.store import masked
 from cohorts.save import hold_cohorts
 from qaproject.workspaces.models import Activity, Actor
 from scoring.insights.reports.models import Quote, Report
+from scoring.insights.themes.examples import QuotedTurn
+from scoring.judge.corrections import corrected
 from scoring.judge.text import shortened
 from scoring.results.corrected_turns import corrections_of
 
 MAX_QUOTES, MAX_TURNS, LONGEST_TURN = 12, 10, 1000
 
 
-class QuotedTurn(BaseModel):
-    turn: int
-    role: str
-    text: str
-
-
 def lines_of(call: Call) -> list[QuotedTurn]:
-    """What was said, as reviewers have corrected it."""
-    corrected = corrections_of([call])[call.pk]
-    said = [(turn.role, corrected.get(number, turn.text)) for number, turn in enumerate(call.transcript.turns)]
+    """What was said, as reviewers have corrected it. Masking may have been turned on since the call was stored."""
+    said = masked(call.workspace, corrected(call.transcript, corrections_of([call])[call.pk]))
     return [
-        QuotedTurn(turn=number, role=role, text=shortened(text, LONGEST_TURN))
-        for number, (role, text) in enumerate(said)
-        if text.strip()
+        QuotedTurn(turn=number, role=turn.role, text=shortened(turn.text, LONGEST_TURN))
+        for number, turn in enumerate(said.turns)
+        if turn.text.strip()
     ]
 
 

@@ -165,6 +165,7 @@ def _occurrence(result: Result, failure: Failure, variant: Variant) -> Occurrenc
         tool=failure.tool,
         title=failure.title,
         reason=failure.reason,
+        severity=failure.severity,
         effects=list(failure.effects),
     )
 

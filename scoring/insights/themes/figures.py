@@ -5,12 +5,11 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
-from django.conf import settings
 from django.db.models import Exists, OuterRef, Q
 from pydantic import BaseModel, Field
 
 from cohorts.models import Cohort
-from scoring.insights.models import GroupingFault
+from scoring.insights.embedder import why_ungrouped
 from scoring.insights.themes.assignment import waiting
 from scoring.insights.themes.findings import Severity
 from scoring.results.facets import Facet
@@ -97,10 +96,7 @@ def listed(theme: Theme, own: Total, grouped: Total) -> ListedTheme:
 
 
 def why_waiting(cohort: Cohort) -> str | None:
-    if not waiting().filter(cohort=cohort).exists():
-        return None
-    fault = GroupingFault.objects.filter(embedding_model=settings.EMBEDDING_MODEL).first()
-    return fault.cause if fault else "The latest calls are being grouped."
+    return why_ungrouped(waiting().filter(cohort=cohort), "The latest calls are being grouped.")
 
 
 def _shifts(theme: Theme) -> list[ThemeShift]:

@@ -6,21 +6,27 @@ from datetime import datetime
 from functools import partial
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from cohorts.models import Cohort
+from scoring.insights.latest_call import latest_call_time
 from scoring.insights.themes.assignment import hold_themes
 from scoring.insights.themes.history import History
 from scoring.insights.themes.rates import Rates
-from scoring.models import Result
 from scoring.results.facets import Facet
 from scoring.results.rollups import totals
 from scoring.results.themes.models import SHOWN_FROM, DueReview, State, Theme, Variant
 
 MOST_THEMES = 300
 TITLES_READ = 100
+# A theme is as grave as the gravest of its latest failures: it follows the rubric, and no one call lowers it.
+SEVERITIES = """
+    SELECT wanted, max(severity) FROM unnest(%s::uuid[]) wanted, LATERAL (
+        SELECT severity FROM themes_occurrence WHERE theme_id = wanted ORDER BY call_time DESC LIMIT 50
+    ) latest GROUP BY wanted
+"""
 logger = logging.getLogger(__name__)
 
 
@@ -46,15 +52,19 @@ def review(cohort: Cohort) -> None:
     themes = list(cohort.themes.filter(Q(pk__in=largest) | Q(calls__gt=0)).prefetch_related("shifts"))
     if not themes:
         return
-    rates, latest = Rates(cohort, themes), _latest_call(cohort)
+    rates, latest = Rates(cohort, themes), latest_call_time(cohort)
+    with connection.cursor() as cursor:
+        cursor.execute(SEVERITIES, [[theme.pk for theme in themes]])
+        severities = dict(cursor.fetchall())
     for theme in themes:
+        theme.severity = severities.get(theme.pk) or theme.severity
         count = calls.get(theme.pk, 0)
         if count.bit_length() != theme.calls.bit_length() or (theme.typical_id is None and count != theme.calls):
             _choose_title(theme)
         theme.calls, theme.shown_at = count, theme.shown_at or timezone.now()
         if count >= SHOWN_FROM and (status := _status(theme, rates, latest)) != theme.status:
             theme.status, theme.status_changed_at = status, timezone.now()
-    Theme.objects.bulk_update(themes, ["calls", "shown_at", "typical", "status", "status_changed_at"])
+    Theme.objects.bulk_update(themes, ["calls", "severity", "shown_at", "typical", "status", "status_changed_at"])
 
 
 def _status(theme: Theme, rates: Rates, latest: datetime) -> State:
@@ -69,11 +79,6 @@ def _status(theme: Theme, rates: Rates, latest: datetime) -> State:
         if shift not in history.shifts:
             shift.delete()
     return status
-
-
-def _latest_call(cohort: Cohort) -> datetime:
-    times = Result.objects.filter(cohort=cohort, call_time__lte=timezone.now()).order_by("-call_time")
-    return times.values_list("call_time", flat=True).first() or timezone.now()
 
 
 def _choose_title(theme: Theme) -> None:

@@ -5,10 +5,8 @@ from datetime import date, timedelta
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.utils import timezone
-
 from cohorts.models import Cohort
-from scoring.models import Result
+from scoring.insights.latest_call import latest_call_time
 from scoring.results.facets import Facet
 from scoring.results.percentages import percent
 from scoring.results.periods import Period
@@ -37,12 +35,10 @@ class Trends:
     """The period's last days that have calls, for all of a cohort's themes in one read."""
 
     def __init__(self, cohort: Cohort, period: Period, zone: ZoneInfo, scope: Scope = WHOLE) -> None:
-        calls = Result.objects.filter(period.contains("call_time"), cohort=cohort, call_time__lte=timezone.now())
-        latest = calls.order_by("-call_time").values_list("call_time", flat=True).first() or timezone.now()
-        last = latest.astimezone(zone).date()
+        last = latest_call_time(cohort, period).astimezone(zone).date()
         self.days = [last - timedelta(days=back) for back in reversed(range(DAYS))]
         shown = Period.of_days(self.days[0], last, zone)
-        within = Period(max(shown.start, period.start), shown.end)
+        within = Period(max(shown.start, period.start), min(shown.end, period.end))
         self._totals = (
             daily_totals(cohort, [Facet.THEME, Facet.GROUPED], within, zone, scope=scope)
             if within.start < within.end

@@ -123,14 +123,13 @@ def _sum_of(variant: Variant) -> np.ndarray:
 
 
 def _store(variants: Sequence[Variant], failures: Sequence[Failure]) -> None:
-    """A theme follows the rubric: a criterion may be renamed, or made critical."""
+    """A theme follows the rubric: a criterion may be renamed."""
     latest: dict[UUID, Theme] = {}
     for variant, failure in zip(variants, failures, strict=True):
         variant.grown_at, theme = timezone.now(), variant.theme
         if theme.source == failure.source:
-            theme.severity = max(failure.severity, latest[theme.pk].severity if theme.pk in latest else 0)
             theme.label, latest[theme.pk] = failure.label, theme
     Variant.objects.bulk_create(
         set(variants), update_conflicts=True, unique_fields=["id"], update_fields=["vector_sum", "size", "grown_at"]
     )
-    bulk.update(list(latest.values()), ["label", "severity"])
+    bulk.update(list(latest.values()), ["label"])

@@ -114,6 +114,7 @@ class Occurrence(Owned):
     tool = models.CharField(max_length=255, blank=True)
     title = models.TextField(blank=True)
     reason = models.TextField()
+    severity = models.SmallIntegerField(null=True, help_text="The gravest of its effects, as a theme's.")
     effects = ArrayField(models.TextField(), default=list, help_text="The criteria, metrics and tags that it explains.")
 
     class Meta:

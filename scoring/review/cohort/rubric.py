@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from cohorts.rubric import CriterionSpec, MetricSpec, PhraseRule, Rubric, Rule, ToolRule
 from cohorts.tags import TAGS
 from qaproject.workspaces.access import MemberRequest
-from scoring.judge.text import listed, quoted
+from scoring.judge.rules import phrase_rule_in_words
 from scoring.review.cohort.frame import cohort_frame
 from scoring.review.formats import metric_label
 
@@ -48,9 +48,7 @@ def rubric_tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
 
 def _rule_words(rule: Rule) -> str:
     if isinstance(rule, PhraseRule):
-        if rule.type == "says":
-            return f"The agent says {listed(map(quoted, rule.phrases))}"
-        return f"The agent never says {listed(map(quoted, rule.phrases), 'or')}"
+        return phrase_rule_in_words(rule)
     if isinstance(rule, ToolRule):
         return f"{rule.tool} is called" if rule.type == "tool_called" else f"{rule.tool} succeeds"
     return str(rule)

@@ -16,17 +16,14 @@ from qaproject.common.turns import release_database
 from qaproject.workspaces.models import Workspace
 from scoring.models import Result
 from scoring.results.documents import WholeCall, for_listing, listed_result
-from scoring.results.filters import PeriodFilter, words
+from scoring.results.filters import ScopeFilter
 
 MEDIA_TYPE = "application/x-ndjson"
 ROWS_AT_ONCE = 200
 Row = TypeVar("Row", bound=Model)
 
 
-class CallExportFilter(PeriodFilter):
-    agent = words()
-    agent_version = words()
-
+class CallExportFilter(ScopeFilter):
     def calls(self, workspace: Workspace, zone: ZoneInfo) -> QuerySet[Call]:
         """Call once the form is valid."""
         given = self.cleaned_data

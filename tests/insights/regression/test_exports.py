@@ -9,6 +9,7 @@ from scoring.results.themes.models import Theme
 from tests.factories import a_call, add_calls, add_cohort, result_of, says, settle
 from tests.insights.regression.test_cases import PLATFORMS, turn
 from tests.insights.themed import claim_calls, group_themes
+from tests.insights.themes.calls import planted
 
 GREETING = turn("agent", "Hello, this call is recorded.", "Greet")
 ASKING = turn("caller", "Book me in. Write to ann@example.com.")
@@ -71,6 +72,33 @@ def test_masking_turned_on_later_applies(api, workspace, cohort):
     workspace.mask_emails = True
     workspace.save()
     assert "ann@example.com" not in json.dumps(export(api, cohort, "claim", target="vapi"))
+
+
+def test_masking_turned_on_later_reaches_the_words_that_a_reason_or_a_title_quotes(api, pages, workspace):
+    add_cohort(workspace)
+    add_calls(workspace, *(planted(n, "loop", asks="Is your address ann@example.com?") for n in range(3)))
+    group_themes()
+    theme = Theme.objects.get()
+    assert "ann@example.com" in theme.title
+    workspace.mask_emails = True
+    workspace.save()
+    for reply in (
+        api.get(f"/qa/themes/{theme.pk}/tests", {"target": "neutral"}),
+        api.get(f"/qa/themes/{theme.pk}/fix"),
+        pages.get(reverse("theme-tests", args=[workspace.slug, theme.pk]), {"target": "livekit", "download": 1}),
+    ):
+        assert "Is your address" in reply.text and "ann@example.com" not in reply.text
+
+
+def test_a_test_asks_for_every_phrase_whole_on_the_callers_own_day(api, workspace):
+    workspace.time_zone = "America/Chicago"
+    workspace.save()
+    notice = "This call is recorded" + ", and kept for training" * 7
+    cohort = add_cohort(workspace, criteria=[{"name": "Notice", "rule": {"type": "says", "phrases": [notice, "bye"]}}])
+    add_calls(workspace, a_call("evening", started_at="2026-03-03T02:00:00Z"))
+    settle()
+    [case] = export(api, cohort, "evening", target="neutral")["tests"]
+    assert (case["expected"], case["date"]) == (f"The agent says “{notice}” and “bye”.", "2026-03-02")
 
 
 def test_what_cannot_be_tested_is_explained(api, cohort):

@@ -95,6 +95,14 @@ def test_a_picked_quote_shows_only_its_turns_and_goes_with_its_call(api, pages, 
     assert api.delete(f"{quotes}/{kept['id']}").status_code == 204 and "Zelda" not in pages.get(page).text
 
 
+def test_a_quote_is_masked_as_the_workspace_now_asks(api, workspace, report):
+    (call,) = add_calls(workspace, a_call("mail", turns=[{"role": "caller", "text": "Write to ann@example.com."}]))
+    workspace.mask_emails = True
+    workspace.save()
+    [line] = api.post(f"/qa/reports/{report.pk}/quotes", {"call_id": call.pk, "turns": [0]}).json()["lines"]
+    assert line["text"].startswith("Write to") and "ann@" not in line["text"]
+
+
 def test_another_workspaces_call_cannot_be_quoted(api, pages, report, other_workspace):
     (theirs,) = add_calls(other_workspace, a_call())
     assert api.post(f"/qa/reports/{report.pk}/quotes", {"call_id": theirs.pk, "turns": [0]}).status_code == 400

@@ -49,6 +49,16 @@ def test_a_merge_steers_later_calls_and_can_be_undone(api, workspace, cohort, fo
     assert (now[LOOP]["id"], now[LOOP]["calls"], now[CLAIM]["calls"]) == (found[LOOP]["id"], 8, 4)
 
 
+def test_a_theme_stays_as_grave_as_its_calls_whichever_came_last(api, workspace, cohort, found):
+    assert (found[CLAIM]["severity"], found[LOOP]["severity"]) == ("critical", "major")
+    send(api.post, found[CLAIM], "/merge", {"into": found[LOOP]["id"]})
+    add_calls(workspace, planted("later", "loop"))
+    work()
+    assert send(api.get, found[LOOP], "", None)["severity"] == "critical"
+    send(api.post, found[LOOP], "/split", {"merged": found[CLAIM]["id"]}, 201)
+    assert send(api.get, found[LOOP], "", None)["severity"] == "major"
+
+
 def test_a_split_steers_later_calls(api, workspace, cohort, found):
     variants = {each["example"]["step"]: each["id"] for each in send(api.get, found[LOOP], "", None)["variants"]}
     send(api.post, found[LOOP], "/split", {"variants": list(variants.values()), "title": "All"}, 400)
