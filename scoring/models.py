@@ -123,7 +123,12 @@ class Result(Owned):
             models.Index(fields=["cohort", "rubric_version", "call_time"], name="result_by_rubric"),
             models.Index(fields=["cohort", "scored_at"], condition=Q(status="scored"), name="result_last_scored"),
             models.Index(fields=["cohort", "status"], condition=~Q(status="scored"), name="result_unfinished"),
-            models.Index(fields=["cohort"], condition=Q(override__isnull=False), name="result_overridden"),
+            models.Index(fields=["cohort", "standing", "resolved", "critical_failure"], name="result_by_outcome"),
+            models.Index(
+                fields=["cohort", "judge_standing", "override", "status"],
+                condition=Q(override__isnull=False),
+                name="result_overridden",
+            ),
             models.Index(fields=["cohort"], condition=Q(reviewed_at__isnull=False), name="result_reviewed"),
             models.Index(
                 fields=["cohort", "id"], condition=Q(status="scored", question_groups=None), name="result_ungrouped"

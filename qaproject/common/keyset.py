@@ -44,6 +44,11 @@ class Order:
     descending: bool = False
     few: bool = False
 
+    @property
+    def is_one_stretch(self) -> bool:
+        """Otherwise the rows with no value are read by a query of their own."""
+        return not self._field.null
+
     def place_of(self, row: Model) -> Place:
         return Place(getattr(row, self.column), row.pk)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import reduce
+from operator import and_
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -16,7 +18,7 @@ from scoring.results.facets import Facet, field_text
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.queues import OF_DISPUTES, QUEUES, SETTLED, disputed_results
 from scoring.results.scopes import Scope
-from scoring.results.search import call_search
+from scoring.results.search import CallSearch
 from scoring.results.themes.lookup import theme_facet
 
 VERDICTS = [("pass", "Passed"), ("fail", "Failed"), ("not_applicable", "Not applicable")]
@@ -95,6 +97,8 @@ class ResultFilter(PeriodFilter):
     question = forms.UUIDField(required=False, help_text="A question group's id.")
     theme = forms.UUIDField(required=False, help_text="A theme's id.")
 
+    _search: CallSearch | None = None
+
     def clean(self) -> None:
         super().clean()
         if bool(self.cleaned_data.get("field")) != bool(self.cleaned_data.get("value")):
@@ -102,9 +106,15 @@ class ResultFilter(PeriodFilter):
 
     def results(self, cohort: Cohort, zone: ZoneInfo) -> ResultQuerySet:
         """Call once the form is valid."""
-        results = Result.objects.filter(self._review(cohort), *self._conditions(cohort, zone), cohort=cohort)
-        facets = list(self.facets(cohort))
-        return results.filter(facets__contains=facets) if facets else results
+        return Result.objects.filter(self.condition(cohort, zone))
+
+    def condition(self, cohort: Cohort, zone: ZoneInfo) -> Q:
+        return reduce(and_, self._conditions(cohort, zone), Q(cohort=cohort) & self._review(cohort))
+
+    def search(self, cohort: Cohort) -> CallSearch | None:
+        if self._search is None and self.cleaned_data["q"]:
+            self._search = CallSearch(cohort.workspace_id, self.cleaned_data["q"])
+        return self._search
 
     def _conditions(self, cohort: Cohort, zone: ZoneInfo) -> Iterator[Q]:
         given = self.cleaned_data
@@ -113,8 +123,10 @@ class ResultFilter(PeriodFilter):
         for name, lookup in (("since", "call_time__gte"), ("until", "call_time__lt")):
             if given[name]:
                 yield Q(**{lookup: given[name]})
-        if given["q"]:
-            yield call_search(cohort.workspace_id, given["q"], through="call__")
+        if facets := list(self.facets(cohort)):
+            yield Q(facets__contains=facets)
+        if search := self.search(cohort):
+            yield search.condition(through="call__")
         if given["queue"] in OF_DISPUTES:
             yield Q(pk__in=disputed_results(cohort, settled=given["queue"] == SETTLED))
         if given["status"]:

@@ -18,6 +18,10 @@ def in_random_share(share: float) -> LessThan[Any]:
     return LessThan(SHUFFLED, FIRST_PLACE + math.floor(share * PLACES))
 
 
+def share_up_to(place: int) -> float:
+    return (place + 1 - FIRST_PLACE) / PLACES
+
+
 def from_random_place(rows: QuerySet[Any, Row], count: int, random: Random) -> list[Row]:
     """The first so many after a random place in the order, which wraps around."""
     place, rows = FIRST_PLACE + random.randrange(PLACES), rows.order_by(SHUFFLED)

@@ -1,12 +1,13 @@
 """Finding calls by the words in their transcript, or by their id."""
 
 import re
-from functools import reduce
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from operator import and_, or_
 from uuid import UUID
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import BooleanField, ExpressionWrapper, F, Func, Q
+from django.db.models import BooleanField, ExpressionWrapper, F, Func, Q, QuerySet
 
 from cohorts.calls.models import Call
 from cohorts.calls.search_terms import form_terms, phrase_terms, spaced, words_in
@@ -22,20 +23,30 @@ class AnyOf(Func):
     template, arg_joiner, output_field = "(%(expressions)s))", " = ANY(", BooleanField()
 
 
-def call_search(workspace_id: UUID, text: str, *, through: str = "") -> Q:
-    """Common words are met soon on a walk down any list. Rare ones are looked up in the index.
+@dataclass(frozen=True)
+class CallSearch:
+    """Common words are met soon on a walk down any list. Rare ones are looked up in the index."""
 
-    PostgreSQL would take two common words that seldom meet for common too, so the latest calls decide.
-    """
+    workspace_id: UUID
+    text: str
 
-    def matching(prefix: str = "") -> Q:
-        return reduce(or_, _alternatives(text, prefix), Q(**{f"{prefix}external_id": text}))
+    @cached_property
+    def is_rare(self) -> bool:
+        """PostgreSQL would take two common words that seldom meet for common too, so the latest calls decide."""
+        latest = self._calls.order_by("-started_at").values_list(ExpressionWrapper(self._matching(), BooleanField()))
+        return sum(matches for (matches,) in latest[:LATEST_CALLS]) < COMMON_FROM
 
-    calls = Call.objects.filter(workspace=workspace_id)
-    latest = calls.order_by("-started_at").values_list(ExpressionWrapper(matching(), BooleanField()), flat=True)
-    if sum(latest[:LATEST_CALLS]) >= COMMON_FROM:
-        return matching(through)
-    return Q(AnyOf(F(f"{through}id"), ArraySubquery(calls.filter(matching()).values("pk"))))
+    def condition(self, through: str = "") -> Q:
+        if not self.is_rare:
+            return self._matching(through)
+        return Q(AnyOf(F(f"{through}id"), ArraySubquery(self._calls.filter(self._matching()).values("pk"))))
+
+    @property
+    def _calls(self) -> QuerySet[Call]:
+        return Call.objects.filter(workspace=self.workspace_id)
+
+    def _matching(self, prefix: str = "") -> Q:
+        return reduce(or_, _alternatives(self.text, prefix), Q(**{f"{prefix}external_id": self.text}))
 
 
 def _alternatives(text: str, prefix: str) -> list[Q]:

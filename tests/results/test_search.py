@@ -59,7 +59,7 @@ EXPECTED = {
 
 
 def found(workspace, text):
-    calls = Call.objects.filter(search.call_search(workspace.pk, text), workspace=workspace)
+    calls = Call.objects.filter(search.CallSearch(workspace.pk, text).condition(), workspace=workspace)
     return set(calls.values_list("external_id", flat=True))
 
 

@@ -2,9 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import chain
 
 from django.core.exceptions import ValidationError
-from django.db.models import F
+from django.db.models import Count
 from pydantic import BaseModel, Field
 
 from cohorts.models import Cohort
@@ -36,17 +37,21 @@ def agreeing(threshold: float, passed: Sequence[float], failed: Sequence[float])
 
 def best_threshold(current: float, passed: Sequence[float], failed: Sequence[float]) -> float:
     """Agreement changes only at a score or just above it. Ties go to the threshold nearest the current one."""
-    edges = {round(score + step, 1) for score in (*passed, *failed) for step in (0, SCORE_STEP)}
+    edges = {round(score + step, 1) for score in {*passed, *failed} for step in (0, SCORE_STEP)}
     candidates = sorted({current} | {edge for edge in edges if 0 <= edge <= 100})
     return max(candidates, key=lambda each: (agreeing(each, passed, failed), -abs(each - current)))
 
 
 def calibrate(*, cohort: Cohort, apply: bool, actor: Actor) -> Calibration:
     overridden = Result.objects.filter(cohort=cohort, override__isnull=False, judge_standing__isnull=False).scored()
-    marks = list(overridden.order_by("judge_standing").values_list("override", F("judge_standing")))
+    marks = overridden.values_list("override", "judge_standing").annotate(calls=Count("*")).order_by("judge_standing")
     if not marks:
         raise ValidationError("There are no overrides to calibrate on. Mark some scored calls as passed or failed.")
-    passed, failed = ([score for mark, score in marks if mark == kind] for kind in ("pass", "fail"))
+    passed, failed = (
+        list(chain.from_iterable([score] * calls for mark, score, calls in marks if mark == kind))
+        for kind in ("pass", "fail")
+    )
+    overrides = len(passed) + len(failed)
     previous = cohort.pass_threshold
     threshold = best_threshold(previous, passed, failed)
     standings = totals(cohort, [Facet.STANDING])
@@ -55,9 +60,9 @@ def calibrate(*, cohort: Cohort, apply: bool, actor: Actor) -> Calibration:
     return Calibration(
         threshold=threshold,
         previous_threshold=previous,
-        agreement=round(100 * agreeing(threshold, passed, failed) / len(marks), 1),
-        previous_agreement=round(100 * agreeing(previous, passed, failed) / len(marks), 1),
-        overrides=len(marks),
+        agreement=round(100 * agreeing(threshold, passed, failed) / overrides, 1),
+        previous_agreement=round(100 * agreeing(previous, passed, failed) / overrides, 1),
+        overrides=overrides,
         flips=abs(standings.verdicts(threshold)[0].calls - standings.verdicts(previous)[0].calls),
         caveat=_caveat(len(passed), len(failed)),
         applied=apply,

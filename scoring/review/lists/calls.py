@@ -15,7 +15,7 @@ from scoring.results.deletion import delete_calls
 from scoring.results.documents import HEAVY_CALL_FIELDS
 from scoring.results.filters import PeriodFilter, exact_name, words
 from scoring.results.outcomes import outcomes_of
-from scoring.results.search import call_search
+from scoring.results.search import CallSearch
 from scoring.review.lists.filter_bar import MAX_OPTIONS
 from scoring.review.period_picker import render_filtered, viewer_zone
 from scoring.review.transcript import sections_of
@@ -37,7 +37,7 @@ def call_list(request: MemberRequest) -> HttpResponse:
         return render_filtered(request, "review/calls.html", form, {})
     calls = Call.objects.filter(form.period(viewer_zone()).contains("started_at"), workspace=workspace)
     if text := form.cleaned_data["q"]:
-        calls = calls.filter(call_search(workspace.pk, text))
+        calls = calls.filter(CallSearch(workspace.pk, text).condition())
     if agent := form.cleaned_data["agent"]:
         calls = calls.filter(agent=agent)
     page = NEWEST.page(calls.defer(*UNLISTED_FIELDS), request.GET)

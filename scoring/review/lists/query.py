@@ -1,6 +1,5 @@
 """A list of a cohort's calls as its URL states it: the filters and the order."""
 
-from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -13,7 +12,6 @@ from scoring.models import Evaluation, Result, Status
 from scoring.results.documents import HEAVY_CALL_FIELDS
 from scoring.results.facets import SEPARATOR, Facet
 from scoring.results.filters import ResultFilter
-from scoring.results.queues import OF_DISPUTES
 from scoring.results.rollups import totals
 from scoring.results.themes.lookup import theme_facet
 from scoring.review.period_picker import DAYS, viewer_zone
@@ -27,8 +25,7 @@ ORDERS = {
 }
 FACET_FILTERS = {"criterion", "criterion_verdict", "metric", "metric_verdict", "tag", "node", "field", "value"}
 FACET_FILTERS |= {"agent", "agent_version", "judge", "critical"}
-# Up to here, sorting every match is quick. A walk is not: the matches may all lie at the far end of the order.
-FEW_MATCHES = 25_000
+QUALIFIERS = {"criterion_verdict", "metric_verdict", "value", "status"}
 
 
 class ResultQuery(ResultFilter):
@@ -43,10 +40,13 @@ class ResultQuery(ResultFilter):
         """The parameters that were given, as they were given."""
         return {name: self.data[name] for name in self.fields if self.data.get(name)}
 
-    def quickest_order(self, cohort: Cohort) -> Order:
-        """PostgreSQL can only guess how rare a label is. The rollups know."""
-        if self.cleaned_data["queue"] in OF_DISPUTES:
-            return replace(self.order, few=True)
+    @property
+    def combines_filters(self) -> bool:
+        """Filters that are each common may be rare together."""
+        return len(self.chosen.keys() & ResultFilter.base_fields.keys() - QUALIFIERS) > 1
+
+    def most_matches(self, cohort: Cohort) -> int | None:
+        """How many calls have its rarest label. PostgreSQL can only guess that, and the rollups know."""
         keys = [*self.facets(cohort)]
         if group := self.cleaned_data["question"]:
             keys.append(Facet.QUESTION.key(str(group)))
@@ -54,9 +54,9 @@ class ResultQuery(ResultFilter):
             keys.append(theme_facet(cohort, theme))
         labels = [(Facet(kind), parts) for kind, *parts in (key.split(SEPARATOR) for key in keys)]
         if not labels:
-            return self.order
+            return None
         found = totals(cohort, {kind for kind, _ in labels}, self.period(viewer_zone()))
-        return replace(self.order, few=any(found.get(kind, *parts).calls <= FEW_MATCHES for kind, parts in labels))
+        return min(found.get(kind, *parts).calls for kind, parts in labels)
 
     def known_count(self, cohort: Cohort) -> int | None:
         """The length of the list where the rollups hold it. Counting the rows would take as long as there are rows."""

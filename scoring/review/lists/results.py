@@ -25,8 +25,8 @@ from scoring.results.queues import QUEUES, waiting
 from scoring.results.rollups import totals
 from scoring.review.cohort.frame import cohort_frame, find_cohort
 from scoring.review.lists import filter_bar
-from scoring.review.lists.count import Length, length_of
 from scoring.review.lists.csv import results_csv
+from scoring.review.lists.listing import Listing
 from scoring.review.lists.query import ORDERS, ResultQuery, load_details
 from scoring.review.lists.scope_picker import scope_context
 from scoring.review.lists.trail import sheet_url
@@ -70,15 +70,13 @@ def skipped_calls(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
 
 
 def _listing(request: MemberRequest, cohort: Cohort, query: ResultQuery) -> dict[str, Any]:
-    results = query.results(cohort, viewer_zone()).defer("facets", "amounts")
-    page = query.quickest_order(cohort).page(results, request.GET)
+    page, length = Listing(query, cohort).page(request.GET)
     load_details(page.rows, cohort)
-    now, whole = timezone.now(), not page.previous and not page.next
-    known = len(page.rows) if whole else query.known_count(cohort)
+    now = timezone.now()
     return {
         "page": page,
         "rows": [(result, sheet_url(request.workspace, result, query, now)) for result in page.rows],
-        "length": length_of(results, cohort, at_least=len(page.rows)) if known is None else Length(known),
+        "length": length,
         "menus": filter_bar.menus(cohort, query),
         "chips": filter_bar.chips(cohort, query),
         "queues": [(name, QUEUES[name], calls) for name, calls in waiting(cohort).items()],

@@ -20,8 +20,8 @@ from qaproject.workspaces.models import Role, Workspace, new_id
 from scoring.models import Result
 from scoring.results.filters import instant
 from scoring.results.models import Visit
+from scoring.review.lists.listing import Listing
 from scoring.review.lists.query import ResultQuery
-from scoring.review.period_picker import viewer_zone
 
 # A call that a colleague opened is theirs for a while, and for as long as the reader stays on the same list.
 HELD_FOR, LONGEST_SITTING = timedelta(minutes=30), timedelta(hours=12)
@@ -125,11 +125,12 @@ class Trail:
 
     def _nearest(self, backwards: bool) -> TrailStep:
         """A call that the reader has opened stays where it was then, whatever they have changed in it."""
-        order, now = self.query.quickest_order(self.cohort), timezone.now()
+        listing = Listing(self.query, self.cohort)
+        order, now = listing.order, timezone.now()
         own = Visit.objects.filter(reviewer=str(self.request.user), listed_at=self.listed)
         theirs = self.colleagues_visits(max(min(self.listed, now - HELD_FOR), now - LONGEST_SITTING))
         taken = Exists(theirs.filter(result=OuterRef("pk")))
-        unread = self.query.results(self.cohort, viewer_zone()).filter(~Exists(own.filter(result=OuterRef("pk"))))
+        unread = listing.results.filter(~Exists(own.filter(result=OuterRef("pk"))))
         unread = unread.only(order.column)
         found: list[Result] = order.beyond(unread.annotate(taken=taken), self.place, 1, backwards=backwards)
         passed_over = [order.place_of(each) for each in found if self._is_reviewer and vars(each)["taken"]]
