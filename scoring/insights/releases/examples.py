@@ -27,26 +27,6 @@ class DrawnCall:
     standing: float | None
     amounts: dict[str, float | None]
 
-    def flaw(self, topic: Topic, threshold: float) -> float:
-        """How badly it did, from 0 to 1."""
-        if topic == PASS_RATE:
-            return passes(self.standing, threshold) is False
-        match topic.kind:
-            case Kind.OVERALL:
-                return self._shortfall((Facet.RESOLUTION if topic == RESOLUTION else Facet.SCORED).key())
-            case Kind.METRIC:
-                return max(self._shortfall(Facet.METRIC.key(topic.name, verdict)) for verdict in ("pass", "fail"))
-            case Kind.STEP:
-                return self._shortfall(Facet.NODE.key(topic.name), HIGHEST_STEP_SCORE)
-            case Kind.CRITERION:
-                return Facet.CRITERION.key(topic.name, "fail") in self.amounts
-            case Kind.TAG | Kind.THEME:
-                return Facet(topic.kind).key(topic.name) in self.amounts
-
-    def _shortfall(self, facet: str, highest: int = 100) -> float:
-        amount = self.amounts.get(facet)
-        return 0 if amount is None else 1 - amount / highest
-
 
 def drawn_calls(cohort: Cohort, side: Side, *, latest: bool) -> list[DrawnCall]:
     """The latest first, or else the earliest."""
@@ -72,5 +52,29 @@ def drawn_calls(cohort: Cohort, side: Side, *, latest: bool) -> list[DrawnCall]:
 
 
 def worst(calls: list[DrawnCall], topic: Topic, threshold: float) -> list[UUID]:
-    flaws = [(flaw, call.result_id) for call in calls if (flaw := call.flaw(topic, threshold))]
-    return [result_id for _, result_id in sorted(flaws, key=lambda each: -each[0])[:EXAMPLES]]
+    flaws = [(flaw, call) for flaw, call in zip(_flaws(calls, topic, threshold), calls, strict=True) if flaw]
+    return [call.result_id for _, call in sorted(flaws, key=lambda each: -each[0])[:EXAMPLES]]
+
+
+def _flaws(calls: list[DrawnCall], topic: Topic, threshold: float) -> list[float]:
+    """How badly each did, from 0 to 1."""
+
+    def shortfalls(facet: str, highest: int = 100) -> list[float]:
+        return [0 if (amount := call.amounts.get(facet)) is None else 1 - amount / highest for call in calls]
+
+    def having(facet: str) -> list[float]:
+        return [facet in call.amounts for call in calls]
+
+    if topic == PASS_RATE:
+        return [passes(call.standing, threshold) is False for call in calls]
+    match topic.kind:
+        case Kind.OVERALL:
+            return shortfalls((Facet.RESOLUTION if topic == RESOLUTION else Facet.SCORED).key())
+        case Kind.METRIC:
+            return list(map(max, *(shortfalls(Facet.METRIC.key(topic.name, each)) for each in ("pass", "fail"))))
+        case Kind.STEP:
+            return shortfalls(Facet.NODE.key(topic.name), HIGHEST_STEP_SCORE)
+        case Kind.CRITERION:
+            return having(Facet.CRITERION.key(topic.name, "fail"))
+        case Kind.TAG | Kind.THEME:
+            return having(Facet(topic.kind).key(topic.name))
