@@ -1,4 +1,4 @@
-"""The offline judge, word error rate and question grouping against public labels. docs/audit.md has the method."""
+"""The offline judge, word error rate and question grouping against public labels. docs/accuracy.md has the method."""
 
 import argparse
 import csv

@@ -1,4 +1,4 @@
-"""What the offline judge learns from 10, 20 and 50 verdicts, on calls that did not teach. See docs/teaching.md."""
+"""What the offline judge learns from 10, 20 and 50 verdicts, on calls that did not teach. See docs/accuracy.md."""
 
 import argparse
 import hashlib
