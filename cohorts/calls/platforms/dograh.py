@@ -95,7 +95,6 @@ def read(payload: Json) -> Json | None:
         "duration_seconds": number(payload, "usage_info", "call_duration_seconds") if duration is None else duration,
         "disconnection_reason": reason,
         "disconnection_kind": kind,
-        "voicemail": True if kind is EndKind.VOICEMAIL else None,
         "recording_url": link(payload.get("recording_public_url"), payload.get("recording_url")),
         "trace_url": f"{site}/workflow/{run}" if site else None,
         "instructions": text(details, "instructions"),

@@ -86,7 +86,6 @@ def read(payload: Json) -> Json | None:
         "duration_seconds": number(facts, "call_duration_secs"),
         "disconnection_reason": label(facts, "termination_reason") or label(facts, "error", "reason"),
         "disconnection_kind": kind,
-        "voicemail": True if kind is EndKind.VOICEMAIL else None,
         "trace_url": f"https://{text(details, 'site') or 'elevenlabs.io'}/app/agents/history/"
         + segment(text(call, "conversation_id")),
         "instructions": text(details, "instructions") or _own_prompt(call),

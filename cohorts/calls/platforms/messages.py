@@ -2,8 +2,7 @@
 
 from cohorts.calls.platforms.description import SECRET_IN_ENVIRONMENT, SetupStep, Source, Webhook
 from cohorts.calls.platforms.payload import Json, at, decoded, elapsed, epoch, flag, iso, listed, rows, text
-from cohorts.calls.platforms.turns import TurnBuilder
-from cohorts.calls.platforms.vapi import NO_ANSWER, STILL_PENDING, is_notice
+from cohorts.calls.platforms.turns import NO_RESULT, STILL_PENDING, TurnBuilder, is_notice
 from cohorts.calls.transcript import InvalidCall, Role
 
 ROLES: dict[str, Role] = {"assistant": "agent", "agent": "agent", "bot": "agent", "user": "caller", "caller": "caller"}
@@ -62,7 +61,7 @@ def _answer(dialogue: TurnBuilder, key: str, name: str, content: object) -> None
     """Pipecat writes a placeholder for a tool that was cancelled, is still running or returned nothing."""
     is_cancelled = isinstance(content, str) and content.partition(":")[0] == "CANCELLED"
     is_placeholder = is_cancelled or content in ("COMPLETED", "IN_PROGRESS") or is_notice(content, STILL_PENDING)
-    error = is_notice(content, NO_ANSWER) or None
+    error = is_notice(content, NO_RESULT) or None
     dialogue.answer(key, None if is_placeholder else content, name=name, error=error, executed=not is_cancelled)
 
 

@@ -87,7 +87,7 @@ def read(payload: Json) -> Json | None:
         "duration_seconds": elapsed(started, epoch(call, "end_timestamp")) if duration is None else duration,
         "disconnection_reason": reason,
         "disconnection_kind": kind,
-        "voicemail": True if kind is EndKind.VOICEMAIL else flag(analysis, "in_voicemail"),
+        "voicemail": flag(analysis, "in_voicemail"),
         "recording_url": _recording_in(call),
         "trace_url": f"https://dashboard.retellai.com/call-history?history={segment(text(call, 'call_id'))}",
         "instructions": text(details, "instructions"),

@@ -60,6 +60,8 @@ def read_payload(payload: object, source: str | None) -> Transcript | None:
     call = platform.read(payload)
     if call is None:
         return None
+    if call.get("disconnection_kind") is EndKind.VOICEMAIL:
+        call["voicemail"] = True
     call = _with_wrapper_fields(call, payload, skip=platform.own_fields)
     if call["external_id"] == "":
         raise InvalidCall({"external_id": [f"The call has no id: give `{platform.id_field}` or `external_id`."]})

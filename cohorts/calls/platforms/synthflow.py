@@ -58,7 +58,6 @@ def read(payload: Json) -> Json | None:
         "duration_seconds": number(call, "duration"),
         "disconnection_reason": label(call, "custom_end_call_reason") or reason,
         "disconnection_kind": kind,
-        "voicemail": True if kind is EndKind.VOICEMAIL else None,
         "recording_url": link(call.get("recording_url")),
         "extracted": _extracted(call, analyses),
         "metadata": {

@@ -10,6 +10,8 @@ from cohorts.calls.transcript import InvalidCall, Role
 
 KEYPAD = "[keypad] "
 MOST_AT_ONCE = 20
+# What Vapi tells the model when a tool's server failed to answer, and while it may yet. Its message lists keep these.
+NO_RESULT, STILL_PENDING = "No result returned", "Tool Result Still Pending"
 
 
 def flat_rows(transcript: str, speakers: Iterable[str]) -> list[tuple[str, str]]:
@@ -106,3 +108,7 @@ class TurnBuilder:
 def latency(seconds: float | None) -> float | None:
     """Platforms write zero or a negative number for a latency that they did not measure."""
     return round(seconds, 3) if seconds is not None and seconds > 0 else None
+
+
+def is_notice(result: object, notice: str) -> bool:
+    return isinstance(result, str) and result.lstrip().startswith(notice)

@@ -26,7 +26,7 @@ from cohorts.calls.platforms.payload import (
     text,
 )
 from cohorts.calls.platforms.signatures import header, is_recent, same, signs, verify_token
-from cohorts.calls.platforms.turns import TurnBuilder
+from cohorts.calls.platforms.turns import NO_RESULT, STILL_PENDING, TurnBuilder, is_notice
 from cohorts.calls.transcript import EndKind, Role
 
 LARGEST_PAGE = 1000
@@ -34,8 +34,6 @@ BASIC_PLAN_DAYS = 14
 PLAN_COVERS = re.compile(r"last (\d{1,4}) days")
 # Vapi's clock may be ahead of ours.
 CLOCK_MARGIN = timedelta(minutes=5)
-# What Vapi tells the model when a tool's server failed to answer, and while it may yet answer.
-NO_ANSWER, STILL_PENDING = "No result returned", "Tool Result Still Pending"
 PLACEHOLDER = re.compile(r"\{\{ ?([\w.]{1,100}) ?\}\}")
 # Among the variables, these hold the address at which the call can be joined, and the telephony account.
 PLUMBING = {"call", "transport", "phoneNumber", "assistant", "monitor"}
@@ -108,7 +106,7 @@ def read(payload: Json) -> Json | None:
         "duration_seconds": elapsed(started, epoch(report, "endedAt")) if duration is None else duration,
         "disconnection_reason": reason,
         "disconnection_kind": kind,
-        "voicemail": _reached_voicemail(kind, log),
+        "voicemail": _heard_a_greeting(kind, log),
         "recording_url": recording,
         "trace_url": f"https://dashboard.vapi.ai/calls/{segment(text(call, 'id'))}",
         "instructions": _instructions(log, assistant, section(call, "squad"), variables),
@@ -140,14 +138,10 @@ def end_kind(reason: str) -> EndKind | None:
     return next(matches, None)
 
 
-def _reached_voicemail(kind: EndKind | None, log: list[Json]) -> bool | None:
+def _heard_a_greeting(kind: EndKind | None, log: list[Json]) -> bool | None:
     # If nobody answered and yet the far end spoke, it was a recorded greeting.
     greeted = kind is EndKind.NO_ANSWER and any(row.get("role") == "user" for row in log)
-    return True if kind is EndKind.VOICEMAIL or greeted else None
-
-
-def is_notice(result: object, notice: str) -> bool:
-    return isinstance(result, str) and result.lstrip().startswith(notice)
+    return greeted or None
 
 
 def _version(report: Json, call: Json) -> str:
@@ -220,8 +214,8 @@ def _dialogue(log: list[Json], artifact: Json, started: float | None) -> TurnBui
             dialogue.say(ROLES[role], text(row, "message"), start=start, end=end)
         elif role == "tool_call_result":
             fault, result = row.get("error") or None, row.get("result")
-            fault = fault or (NO_ANSWER if is_notice(result, NO_ANSWER) else None)
-            if result in (None, "") or is_notice(result, NO_ANSWER) or is_notice(result, STILL_PENDING):
+            fault = fault or (NO_RESULT if is_notice(result, NO_RESULT) else None)
+            if result in (None, "") or is_notice(result, NO_RESULT) or is_notice(result, STILL_PENDING):
                 result = fault
             dialogue.answer(text(row, "toolCallId"), result, name=text(row, "name"), error=True if fault else None)
         for tool in listed(row, "toolCalls"):
