@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.conf import settings
 from django.db.models import Count, Min, Q
 from django.utils import timezone
 
 from cohorts.models import Backfill
 from qaproject.schedule import sweep_seconds
+from scoring.insights.embedder import grouping_fault
 from scoring.insights.models import GroupingFault
 from scoring.notifications.deliveries.models import Delivery, State
 from scoring.pipeline.loop import HEARTBEAT_SECONDS, MISSED_BEATS
@@ -68,7 +68,7 @@ def service_status() -> ServiceStatus:
         beat=processes.pop(Heartbeat.BEAT, None),
         workers=list(processes.values()),
         judges=list(judges.order_by("-updated_at")),
-        grouping_fault=GroupingFault.objects.filter(embedding_model=settings.EMBEDDING_MODEL).first(),
+        grouping_fault=grouping_fault(),
     )
 
 

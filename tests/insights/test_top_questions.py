@@ -5,10 +5,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from cohorts.calls.models import Call
 from scoring.insights import embedder, tasks
 from scoring.insights.models import GroupingFault
 from scoring.insights.questions import groups
 from scoring.insights.questions import top as top_questions
+from scoring.results.deletion import delete_calls
 from scoring.results.tasks import fold_changes
 from tests.factories import a_call, add_calls, add_cohort, result_of, settle
 from tests.fake_llm import Behaviour
@@ -133,6 +135,21 @@ def test_the_llm_names_all_groups_in_one_request_and_is_not_asked_again(embedded
         groups[1]["examples"][0]: "Second name",
         "what are your hours": "what are your hours",
     }
+
+
+def test_a_group_gets_no_name_if_a_call_was_deleted_while_the_llm_read_it(embedded, ask, top, request, monkeypatch):
+    ask(*["is there parking"] * 3)
+    top()
+    request.getfixturevalue("llm").usual = Behaviour(content=json.dumps({"group_1": "Zelda's parking"}))
+    call, read_names = Call.objects.first(), top_questions.read_names
+
+    def after_a_deletion(*asked):
+        delete_calls(workspace=call.workspace, call_ids=[call.pk])
+        return read_names(*asked)
+
+    monkeypatch.setattr(top_questions, "read_names", after_a_deletion)
+    tasks.name_question_groups()
+    assert top()["results"][0]["label"] == "is there parking"
 
 
 def test_when_naming_fails_the_question_stays_and_the_judge_is_left_in_peace(embedded, ask, top, request):

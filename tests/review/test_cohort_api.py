@@ -99,3 +99,9 @@ def test_deleting_a_cohort_frees_its_name_and_erases_no_charge(api, workspace):
     while deletion.purge_some():
         pass
     assert not Result.objects.exists() and UsageEntry.objects.count() == 1
+
+
+def test_a_period_to_rescore_cannot_end_before_it_starts(api, workspace):
+    days = {"start_date": "2026-03-09", "end_date": "2026-03-02", "apply": True}
+    reply = api.post(f"/qa/cohorts/{add_cohort(workspace).pk}/rescore", days, format="json")
+    assert (reply.status_code, list(reply.json())) == (400, ["end_date"])

@@ -8,7 +8,7 @@ from qaproject.workspaces.models import Owned
 from scoring.accuracy.audits.models import Audit
 from scoring.pipeline.taught.models import Teaching
 
-WHOLE_CALL = ""
+CALL_KEY = ""
 
 
 class Replay(Leased, Owned):
@@ -34,7 +34,7 @@ class Replay(Leased, Owned):
 
 
 class ReplayedCall(Owned):
-    """Each of the three maps says whether the call fails: under a criterion's key, or as a whole under WHOLE_CALL."""
+    """Each of the three maps says whether the call fails: under a criterion's key, or as a whole under CALL_KEY."""
 
     replay = models.ForeignKey(Replay, models.CASCADE, related_name="calls")
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="+")

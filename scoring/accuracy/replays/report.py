@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from cohorts.rubric import Rubric
 from scoring.accuracy.audits.models import Audit
-from scoring.accuracy.replays.models import WHOLE_CALL, Replay, ReplayedCall
+from scoring.accuracy.replays.models import CALL_KEY, Replay, ReplayedCall
 from scoring.results.percentages import percent
 from scoring.statistics.agreement import Agreement, Pair, agreement
 from scoring.statistics.moves import Move, gain, sign_test
@@ -83,7 +83,7 @@ def report_of(replay: Replay) -> ReplayReport:
     named = moved.values_list("pk", "result__call__external_id")
     calls = [MovedCall(audit_id=audit, external_id=name) for audit, name in named]
     criteria = Rubric.model_validate(replay.rubric).criteria
-    names = {WHOLE_CALL: "", **{each.key: each.name for each in criteria}}
+    names = {CALL_KEY: "", **{each.key: each.name for each in criteria}}
     return ReplayReport(
         pending=replay.due_at is not None,
         model=replay.model,
@@ -110,7 +110,7 @@ def _pairs(row: ReplayedCall, key: str) -> tuple[Pair | None, Pair | None]:
 
 def _move(row: ReplayedCall, changed: Sequence[str]) -> Move:
     """On the criteria that were taught, if the reviewer answered any of them, and otherwise on the whole call."""
-    keys = [key for key in changed if key in row.label] or [WHOLE_CALL]
+    keys = [key for key in changed if key in row.label] or [CALL_KEY]
     return Move(sum(gain(*_pairs(row, key)) for key in keys), row.weight)
 
 

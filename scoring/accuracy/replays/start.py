@@ -12,7 +12,7 @@ from qaproject.celery import wake
 from qaproject.common import locks, rate_limits
 from qaproject.workspaces.models import Actor
 from scoring.accuracy.audits.labels import Labelled, Labels
-from scoring.accuracy.replays.models import WHOLE_CALL, Replay, ReplayedCall
+from scoring.accuracy.replays.models import CALL_KEY, Replay, ReplayedCall
 from scoring.pipeline.judges import judge_for
 from scoring.pipeline.taught.current import taught_by
 from scoring.pipeline.taught.models import Teaching
@@ -83,7 +83,7 @@ def _start(cohort: Cohort, draft: Cohort, rubric: Rubric, author: str, teaching:
             replay=replay,
             audit=call.audit,
             weight=weight,
-            label={WHOLE_CALL: not call.audit.passed, **_failing(call.audit.criteria)},
+            label={CALL_KEY: not call.audit.passed, **_failing(call.audit.criteria)},
             before=None if teaching else _stored(call, labels.threshold),
         )
         for call, weight in zip(calls, labels.weights(calls), strict=True)
@@ -93,7 +93,7 @@ def _start(cohort: Cohort, draft: Cohort, rubric: Rubric, author: str, teaching:
 
 
 def _stored(call: Labelled, threshold: float) -> dict[str, bool]:
-    whole = {WHOLE_CALL: not passes(call.standing, threshold)} if call.has_verdict else {}
+    whole = {CALL_KEY: not passes(call.standing, threshold)} if call.has_verdict else {}
     return whole | _failing(call.verdicts)
 
 

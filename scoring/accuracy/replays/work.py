@@ -8,7 +8,7 @@ from django.utils import timezone
 from billing.models import Purpose
 from cohorts.rubric import Rubric
 from qaproject.common import leases
-from scoring.accuracy.replays.models import WHOLE_CALL, Replay, ReplayedCall
+from scoring.accuracy.replays.models import CALL_KEY, Replay, ReplayedCall
 from scoring.accuracy.replays.report import report_of
 from scoring.judge.verdicts import Judgement
 from scoring.models import Result, Status, standing_of
@@ -94,4 +94,4 @@ def _failing(judgement: Judgement, threshold: float) -> dict[str, bool]:
     """What the judge is unsure of is left out."""
     found = {each.key: each.verdict == "fail" for each in judgement.criteria if each.verdict != "unsure"}
     passed = passes(standing_of(judgement), threshold)
-    return found if passed is None else {WHOLE_CALL: not passed, **found}
+    return found if passed is None else {CALL_KEY: not passed, **found}

@@ -1,6 +1,7 @@
 """The evidence on one theme, as a request to an LLM and as a brief for a person to paste into their own."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from cohorts.calls.transcript import Transcript, Turn
@@ -49,6 +50,8 @@ class ShownCall:
     call: Transcript
     failure: str = ""
     turns: tuple[int, ...] = ()
+    # The agent acted on what was heard, so a reviewer's words are shown beside that.
+    corrections: Mapping[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -95,12 +98,13 @@ def _lines(shown: ShownCall) -> list[str]:
         "variables": _cut(shown.call.metadata.get("variables")),
         "turns_left_out": len(turns) - len(numbers),
     }
-    rows = [heading, *(_turn(number, turns[number]) for number in numbers)]
+    rows = [heading, *(_turn(number, turns[number], shown.corrections) for number in numbers)]
     filled = ({name: value for name, value in row.items() if value or name == "turn"} for row in rows)
     return [as_data(row) for row in filled if row]
 
 
-def _turn(number: int, turn: Turn) -> dict[str, Any]:
+def _turn(number: int, turn: Turn, corrections: Mapping[int, str]) -> dict[str, Any]:
+    said = corrections.get(number, turn.reference_text)
     tools = [
         {"name": tool.name, "arguments": _cut(tool.arguments), "result": _cut(tool.result)}
         | ({"error": True} if tool.error else {})
@@ -114,7 +118,7 @@ def _turn(number: int, turn: Turn) -> dict[str, Any]:
         "knowledge": _cut(" ".join(turn.knowledge)),
         "tool_calls": tools,
         "text": _cut(turn.text),
-        "really_said": _cut(turn.reference_text) if turn.reference_text != turn.text else None,
+        "really_said": _cut(said) if said != turn.text else None,
     }
 
 

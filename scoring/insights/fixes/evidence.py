@@ -2,11 +2,12 @@
 
 from uuid import UUID
 
-from cohorts.calls.store import masked
+from cohorts.calls.store import masked, masked_text
 from scoring.insights.fixes.brief import Brief, ShownCall
 from scoring.insights.nearby import nearby_results
 from scoring.insights.regression.failed_calls import theme_failures
 from scoring.models import Result, with_verdict
+from scoring.results.corrected_turns import corrections_of
 from scoring.results.facets import Facet
 from scoring.results.themes.models import Theme
 
@@ -22,12 +23,18 @@ def brief_of(theme: Theme) -> tuple[Brief, list[UUID]] | None:
     own = [each for each in failures if (each.call.agent, each.call.agent_version) == latest]
     failures = sorted(own, key=lambda each: not each.call.instructions)[:FAILING_CALLS]
     good = _good_results(theme, failures[0].result)
+    corrections = corrections_of(each.result.call for each in failures)
+    for texts in corrections.values():
+        texts |= {turn: masked_text(theme.workspace, text) for turn, text in texts.items()}
     brief = Brief(
         title=failures[0].fault.name,
         expected=failures[0].fault.expected,
         context=theme.cohort.rubric.context,
         prompt=failures[0].call.instructions,
-        failing=[ShownCall(each.call, each.fault.reason, each.fault.turns) for each in failures],
+        failing=[
+            ShownCall(each.call, each.fault.reason, each.fault.turns, corrections[each.result.call_id])
+            for each in failures
+        ],
         passing=[ShownCall(masked(theme.workspace, each.call.transcript)) for each in good],
     )
     return brief, [each.call_id for each in (*(failure.result for failure in failures), *good)]

@@ -2,12 +2,14 @@
 
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import F
 from pydantic import BaseModel, Field
 
 from billing.models import Purpose
 from cohorts.calls.transcript import storable
 from cohorts.models import Cohort
+from cohorts.save import hold_cohorts
 from qaproject.common import rate_limits
 from scoring.insights.embedder import why_ungrouped
 from scoring.insights.questions.groups import ungrouped
@@ -103,5 +105,11 @@ def name_groups(cohort: Cohort) -> None:
             names = read_names(wordings, llm.ask(build_naming_request(wordings)))
     except JudgeFailure:
         return
-    for group_id, name in zip(latest, names, strict=True):
-        QuestionGroup.objects.filter(pk=group_id).update(name=storable(name), named_at_size=F("size"))
+    with transaction.atomic():
+        # A name may quote a question, and its call may have been deleted while the LLM was being asked.
+        hold_cohorts(cohort.workspace, changing=False)
+        read = [result_id for rows in latest.values() for result_id, _ in rows]
+        present = set(Result.objects.filter(pk__in=read).values_list("pk", flat=True))
+        for (group_id, rows), name in zip(latest.items(), names, strict=True):
+            if present.issuperset(dict(rows)):
+                QuestionGroup.objects.filter(pk=group_id).update(name=storable(name), named_at_size=F("size"))

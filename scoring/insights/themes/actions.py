@@ -59,7 +59,7 @@ def merge(*, theme: Theme, into: Theme, actor: Actor) -> None:
     _move(Variant.objects.filter(Q(theme=theme) | Q(theme__merged_into=theme)), theme, into)
     theme.merged.update(merged_into=into)
     _save(theme, actor, f"Merged the theme “{theme.plain_title}” into “{into.plain_title}”", merged_into=into)
-    Theme.objects.filter(pk=into.pk).update(severity=max(theme.severity, into.severity), edited_at=timezone.now())
+    Theme.objects.filter(pk=into.pk).update(edited_at=timezone.now())
     _after_a_change(theme)
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -19,6 +19,7 @@ from scoring.insights.themes.variants import place, vectors_of
 from scoring.judge.corrected_findings import FindingKind
 from scoring.judge.evidence import Evidence
 from scoring.models import JudgeKind, Result, ResultQuerySet
+from scoring.results.corrected_turns import corrections_of
 from scoring.results.facets import Facet
 from scoring.results.themes.models import DueReview, Occurrence, Theme, Variant
 
@@ -65,7 +66,8 @@ def _assign_batch(cohort: Cohort) -> int:
     results = {result.pk: result for result in batch[:BATCH]}
     keys = cohort.themes.exclude(criterion_key="").values_list("criterion_key", flat=True)
     watching = {f"criterion:{key}" for key in keys}
-    read = {pk: _read(result, cohort, watching) for pk, result in results.items()}
+    corrections = corrections_of(result.call for result in results.values())
+    read = {pk: _read(result, corrections[result.call_id], cohort, watching) for pk, result in results.items()}
     failures = [failure for each in read.values() for failure in each.failures]
     vectors = {}
     if any(failure.wording for failure in failures):
@@ -122,11 +124,11 @@ def move_some(cohort: Cohort) -> int:
     return len(results) + len(arrived)
 
 
-def _read(result: Result, cohort: Cohort, watching: set[str]) -> CallFailures:
+def _read(result: Result, corrections: Mapping[int, str], cohort: Cohort, watching: set[str]) -> CallFailures:
     """A call that cannot be read is in no theme's rate, and holds up no other."""
     result.cohort = cohort
     try:
-        evidence, judgement, own = Evidence(result.call.transcript), result.judgement, result.ai_judgement
+        evidence, judgement, own = Evidence(result.call.transcript, corrections), result.judgement, result.ai_judgement
         assert judgement and own
         judged = findings_of(own, evidence, cohort.rubric)
         standing = findings_of(judgement, evidence, cohort.rubric) if result.corrections else judged

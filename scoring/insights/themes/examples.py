@@ -1,6 +1,6 @@
 """The calls that show a theme, with the turns that were cited."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -8,6 +8,7 @@ from django.db.models.fields.json import KeyTextTransform
 from pydantic import BaseModel, Field
 
 from scoring.judge.text import shortened
+from scoring.results.corrected_turns import corrections_of
 from scoring.results.periods import ALL_HISTORY, Period
 from scoring.results.themes.models import Occurrence, Theme
 
@@ -56,16 +57,21 @@ def examples_from(occurrence_ids: Sequence[UUID]) -> dict[UUID, ThemeExample]:
         "call_time", "reason", "step", "tool", "turns", *of_call
     )
     found = rows.annotate(summary=KeyTextTransform("summary", "result__evaluation__content")).in_bulk(occurrence_ids)
-    return {pk: _example(found[pk], found[pk].summary) for pk in occurrence_ids if pk in found}
+    corrections = corrections_of(each.result.call for each in found.values())
+    return {
+        pk: _example(found[pk], found[pk].summary, corrections[found[pk].result.call_id])
+        for pk in occurrence_ids
+        if pk in found
+    }
 
 
-def _example(occurrence: Occurrence, summary: str | None) -> ThemeExample:
+def _example(occurrence: Occurrence, summary: str | None, corrections: Mapping[int, str]) -> ThemeExample:
     call = occurrence.result.call
     cited = ((number, call.turns[number]) for number in occurrence.turns if number < len(call.turns))
     quotes = [
-        QuotedTurn(turn=number, role=turn["role"], text=shortened(turn["text"], QUOTE_LENGTH))
+        QuotedTurn(turn=number, role=turn["role"], text=shortened(text, QUOTE_LENGTH))
         for number, turn in cited
-        if turn.get("text", "").strip()
+        if (text := corrections.get(number, turn.get("text", ""))).strip()
     ]
     return ThemeExample(
         result_id=occurrence.result_id,

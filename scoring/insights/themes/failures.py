@@ -59,6 +59,8 @@ WITHOUT_PARTICULARS = (
     (r"\d+", "many"),
     (r", which", " that"),
 )
+# Speech with quotation marks of its own hides where a quotation ends.
+NESTED_QUOTATION = re.compile(r"“[^”]*“|”[^“]*”")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,7 +165,7 @@ def _described(cause: Finding, effects: list[Finding], evidence: Evidence, offli
     if cause.kind == "tag" and cause.step and source != FALSE_CLAIM:
         return replace(plain, family=(source, "at", cause.step), label=f"{plain.label} at the step “{cause.step}”")
     if cause.kind == "metric":
-        if offline and metric_named(source.partition(":")[2]).judged:
+        if offline and metric_named(source.partition(":")[2]).judged and not NESTED_QUOTATION.search(cause.reason):
             sentence = _kind_of_fault(cause)
             return replace(plain, family=(source, sentence), label=sentence)
         return plain

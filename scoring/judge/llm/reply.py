@@ -57,7 +57,9 @@ def read_replies(call: Transcript, rubric: Rubric, replies: Sequence[str]) -> Op
         criteria=tuple(
             _decision([getattr(a.criteria, key) for a in answers], turns) for key in judged_criteria(rubric)
         ),
-        metrics={name: _reading([getattr(a.metrics, name) for a in answers], turns) for name in judged_metrics(rubric)},
+        metrics={
+            name: _measurement([getattr(a.metrics, name) for a in answers], turns) for name in judged_metrics(rubric)
+        },
         steps=tuple(_review(step, reviews, turns) for step, reviews in visits.items()),
         questions=_questions((question for answer in answers for question in answer.questions), turns),
     )
@@ -77,7 +79,7 @@ def _decision(answers: list[PartialCriterionAnswer], turns: range) -> Decision:
     )
 
 
-def _reading(answers: list[MetricAnswer], turns: range) -> Measurement:
+def _measurement(answers: list[MetricAnswer], turns: range) -> Measurement:
     rated = [answer for answer in answers if answer.rating in RATING_SCORES]
     if not rated:
         return Measurement(reason=answers[0].reason.strip() or NO_REASON)

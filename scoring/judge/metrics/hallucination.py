@@ -8,7 +8,7 @@ from scoring.judge.dialogue import Line, Sentence
 from scoring.judge.evidence import Evidence
 from scoring.judge.figures import amounts, numbers, promised_periods
 from scoring.judge.metrics.metric import Metric
-from scoring.judge.metrics.scale import Fault, compounded, fault_reading, with_false_claims
+from scoring.judge.metrics.scale import Fault, compounded, with_false_claims, with_faults
 from scoring.judge.metrics.sources import Sources
 from scoring.judge.text import listed, quoted, spoken_words, word_set
 from scoring.judge.tools import as_text
@@ -49,7 +49,7 @@ def hallucination(evidence: Evidence) -> Measurement:
             looseness = max(looseness, _looseness(line))
     score = compounded(faults) * (1 - LOOSE_WORDING * looseness)
     flawless = "No amount, deadline, code, completed action or answer from knowledge was found to lack a source."
-    return fault_reading(score, faults, flawless=flawless)
+    return with_faults(score, faults, flawless=flawless)
 
 
 def _lines_with_sources(evidence: Evidence) -> Iterator[tuple[Line, Sources]]:

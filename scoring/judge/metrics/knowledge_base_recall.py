@@ -5,7 +5,7 @@ from collections import defaultdict
 from scoring.judge.dialogue import Sentence
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.metric import Metric
-from scoring.judge.metrics.scale import Fault, fault_reading
+from scoring.judge.metrics.scale import Fault, with_faults
 from scoring.judge.questions import EMPTY_TERMS
 from scoring.judge.statements import Says
 from scoring.judge.text import counted, quoted, spoken_words
@@ -47,12 +47,14 @@ def knowledge_base_recall(evidence: Evidence) -> Measurement:
         retrieved_any = any(passages.values())
         return Measurement(reason="No retrieved passage was called for." if retrieved_any else "Nothing was retrieved.")
     flawless = f"The retrieved knowledge was used in {needed} of {counted(needed, 'answer')}."
-    return fault_reading(100 * (1 - len(faults) / needed), faults, flawless=flawless)
+    return with_faults(100 * (1 - len(faults) / needed), faults, flawless=flawless)
 
 
-def _amend(reading: Measurement, evidence: Evidence) -> Measurement:
+def _amend(measured: Measurement, evidence: Evidence) -> Measurement:
     return (
-        reading if any(turn.knowledge for turn in evidence.call.turns) else Measurement(reason="Nothing was retrieved.")
+        measured
+        if any(turn.knowledge for turn in evidence.call.turns)
+        else Measurement(reason="Nothing was retrieved.")
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from scoring.judge.dialogue import Line
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.metric import Metric
-from scoring.judge.metrics.scale import Fault, fault_reading
+from scoring.judge.metrics.scale import Fault, with_faults
 from scoring.judge.text import quoted
 from scoring.judge.verdicts import Measurement
 
@@ -31,7 +31,7 @@ def naturalness(evidence: Evidence) -> Measurement:
     for fault in faults:
         lost[fault.turn] = min(1.0, lost.get(fault.turn, 0) + fault.severity)
     flawless = "No turn is overlong, repeated, stilted or written as markup."
-    return fault_reading(100 * (1 - sum(lost.values()) / len(spoken)), faults, flawless=flawless)
+    return with_faults(100 * (1 - sum(lost.values()) / len(spoken)), faults, flawless=flawless)
 
 
 def _faults(line: Line) -> Iterator[Fault]:

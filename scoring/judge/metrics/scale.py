@@ -29,7 +29,7 @@ def compounded(faults: Sequence[Fault]) -> float:
     return 100 * prod(1 - fault.severity for fault in faults)
 
 
-def fault_reading(score: float, faults: Sequence[Fault], *, flawless: str) -> Measurement:
+def with_faults(score: float, faults: Sequence[Fault], *, flawless: str) -> Measurement:
     """Names the worst fault. The raw value is the number of turns at fault."""
     turns = tuple(sorted({fault.turn for fault in faults}))
     reason = max(faults, key=lambda fault: fault.severity).reason if faults else flawless
@@ -38,16 +38,16 @@ def fault_reading(score: float, faults: Sequence[Fault], *, flawless: str) -> Me
     return Measurement(score=score, value=len(turns), reason=reason, turns=turns)
 
 
-def with_false_claims(reading: Measurement, evidence: Evidence) -> Measurement:
+def with_false_claims(measured: Measurement, evidence: Evidence) -> Measurement:
     if not evidence.disproved_claims:
-        return reading
-    turns = tuple(sorted({*reading.turns, *(claim.turn for claim in evidence.disproved_claims)}))
-    reason = reading.reason
-    if len(turns) > len(reading.turns):
+        return measured
+    turns = tuple(sorted({*measured.turns, *(claim.turn for claim in evidence.disproved_claims)}))
+    reason = measured.reason
+    if len(turns) > len(measured.turns):
         # The judge overlooked a claim, so its reason stands only for the other faults that it found.
-        reason = " ".join([evidence.disproved_claims[0].reason, *([reason] if reading.turns else [])])
+        reason = " ".join([evidence.disproved_claims[0].reason, *([reason] if measured.turns else [])])
     return Measurement(
-        score=min(100 if reading.score is None else reading.score, BEST_SCORE_WITH_A_FALSE_CLAIM),
+        score=min(100 if measured.score is None else measured.score, BEST_SCORE_WITH_A_FALSE_CLAIM),
         value=len(turns),
         reason=reason,
         turns=turns,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.metric import Metric
-from scoring.judge.metrics.scale import Fault, fault_reading, with_false_claims
+from scoring.judge.metrics.scale import Fault, with_false_claims, with_faults
 from scoring.judge.text import counted
 from scoring.judge.tools import ToolUse
 from scoring.judge.verdicts import Measurement
@@ -28,7 +28,7 @@ def tool_call_accuracy(evidence: Evidence) -> Measurement:
     faults = [Fault(claim.turn, 1, claim.reason) for claim in evidence.false_claims] + list(_faulty_calls(evidence))
     score = 100 * (1 - sum(fault.severity for fault in faults) / (len(evidence.tools) + left_out))
     flawless = f"Of {counted(len(evidence.tools), 'tool call')}, none was rejected, needlessly repeated or misreported."
-    return fault_reading(score, faults, flawless=flawless)
+    return with_faults(score, faults, flawless=flawless)
 
 
 def _faulty_calls(evidence: Evidence) -> Iterator[Fault]:
@@ -52,10 +52,10 @@ def _is_rejected(tool: ToolUse) -> bool:
     return bool(tool.failure) and not NOT_THE_AGENTS_FAULT.search(tool.failure)
 
 
-def _amend(reading: Measurement, evidence: Evidence) -> Measurement:
-    if not evidence.tools and not (evidence.tools_recorded and reading.turns):
+def _amend(measured: Measurement, evidence: Evidence) -> Measurement:
+    if not evidence.tools and not (evidence.tools_recorded and measured.turns):
         return Measurement(reason="The call has no tool calls.")
-    return with_false_claims(reading, evidence)
+    return with_false_claims(measured, evidence)
 
 
 METRIC = Metric(

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from scoring.judge.evidence import Evidence
 from scoring.judge.metrics.metric import Metric
-from scoring.judge.metrics.scale import Fault, fault_reading
+from scoring.judge.metrics.scale import Fault, with_faults
 from scoring.judge.repetition import LOOP_LENGTH
 from scoring.judge.text import counted, quoted
 from scoring.judge.verdicts import Measurement
@@ -29,11 +29,11 @@ def transition_accuracy(evidence: Evidence) -> Measurement:
         elif not disproved.isdisjoint(entered.turns):
             faults.append(Fault(entered.first_turn, 1, f"{move} as if a failed tool call had worked."))
     flawless = f"Of {counted(len(moves), 'transition')}, none went in a circle or past a failed tool call."
-    return fault_reading(100 * (1 - len(faults) / len(moves)), faults, flawless=flawless)
+    return with_faults(100 * (1 - len(faults) / len(moves)), faults, flawless=flawless)
 
 
-def _amend(reading: Measurement, evidence: Evidence) -> Measurement:
-    return reading if len(evidence.steps) > 1 else transition_accuracy(evidence)
+def _amend(measured: Measurement, evidence: Evidence) -> Measurement:
+    return measured if len(evidence.steps) > 1 else transition_accuracy(evidence)
 
 
 METRIC = Metric(

@@ -1,4 +1,4 @@
-from typing import cast
+from typing import Any, cast
 from uuid import UUID
 
 from drf_spectacular.utils import extend_schema
@@ -37,6 +37,11 @@ class RescoreRequest(NoUnknownFields):
     start_date = serializers.DateField(default=None, allow_null=True)
     end_date = serializers.DateField(default=None, allow_null=True)
     apply = serializers.BooleanField(default=False, help_text="False only counts.")
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if given["start_date"] and given["end_date"] and given["start_date"] > given["end_date"]:
+            raise ValidationError({"end_date": ["The end date is before the start date."]})
+        return given
 
 
 class Rescore(BaseModel):

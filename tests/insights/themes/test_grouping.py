@@ -175,3 +175,25 @@ def test_a_call_that_cannot_be_read_holds_up_no_other(api, workspace, cohort, mo
     work()
     assert (themes(api, cohort)[CLAIM]["calls"], themes(api, cohort)[CLAIM]["share"]) == (3, 100)
     assert not assignment.waiting().exists()
+
+
+def test_examples_and_the_brief_follow_a_corrected_turn(api, workspace, cohort):
+    add_calls(workspace, *several("c", "claim"))
+    work()
+    said = "You're booked for Sunday."
+    sheet = f"/qa/results/{result_of(cohort, 'c0').pk}"
+    api.put(f"{sheet}/wer-corrections", {"corrections": [{"turn": 4, "text": said}]}, format="json")
+    work()
+    theme = f"/qa/themes/{themes(api, cohort)[CLAIM]['id']}"
+    quotes = {each["external_id"]: each["quotes"][0]["text"] for each in api.get(theme).json()["examples"]}
+    assert (quotes["c0"], quotes["c1"]) == (said, "You're booked for Friday.")
+    assert f'"text":"You\'re booked for Friday.","really_said":"{said}"' in api.get(f"{theme}/fix").json()["brief"]
+
+
+def test_a_label_keeps_no_words_of_speech_that_has_quotation_marks(workspace, cohort):
+    said = "Say “yes”, Zelda Quill, and the helicopter valet polishes chandeliers nightly."
+    turns = [{"role": "caller", "text": "Parking?"}, {"role": "agent", "text": said, "knowledge": ["Parking is free."]}]
+    add_calls(workspace, a_call(turns=turns))
+    work()
+    assert Theme.objects.filter(source="metric:hallucination").exists()
+    assert not Theme.objects.filter(label__contains="Zelda").exists()
