@@ -30,7 +30,7 @@ OUTSIDE = (
     "qa/docs",
 )
 OPERATORS = ("operator/", "status/", "metrics")
-ANYONE_WRITES = ("members/leave/", "/dispute/")
+ANYONE_WRITES = ("members/leave/", "/dispute/", "/notices/")
 REVIEWERS_WRITE = ("/sheets/", "/teach/answers/", "qa/results/", "audit")
 ROUTES = [
     route for route in EVERY_ROUTE if route not in ("", "mcp", "qa/") and not route.startswith(OUTSIDE + OPERATORS)

@@ -10,6 +10,7 @@ from django.urls import resolve, reverse
 
 from qaproject.workspaces.access import CURRENT_WORKSPACE, memberships_of, needed_role
 from qaproject.workspaces.models import Membership, Notice, Workspace
+from qaproject.workspaces.notices import notices_for
 
 SECTIONS = [
     ("cohorts", "Cohorts", "layers"),
@@ -100,9 +101,9 @@ class Frame:
 
     @property
     def notices(self) -> list[Notice]:
-        if not (self.membership and self.membership.is_admin and hasattr(self.request, "workspace")):
+        if not (self.membership and hasattr(self.request, "workspace")):
             return []
-        standing = Notice.objects.filter(workspace=self.membership.workspace, dismissed_at=None)
+        standing = notices_for(self.membership).filter(dismissed_at=None)
         return list(standing.order_by("-created_at")[:MAX_NOTICES])
 
     def _workspace_links(self, entries: list[tuple[str, str, str]]) -> list[Link]:

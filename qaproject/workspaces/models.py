@@ -235,8 +235,9 @@ class Activity(Owned):
 
 
 class Notice(Owned):
-    """Something a workspace's admins must know: mailed once, and shown on their pages until it is cleared."""
+    """Something that a workspace's admins, or one member, must know: mailed once, and shown until it is cleared."""
 
+    member = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="+", help_text="Null for admins.")
     topic = models.CharField(max_length=255)
     subject = models.CharField(max_length=255)
     body = models.TextField()

@@ -1,16 +1,18 @@
-"""Telling a workspace's admins something once."""
+"""Telling a workspace's admins, or one member, something once."""
 
 from uuid import UUID
 
 from django.conf import settings
 from django.core.mail import send_mail
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from qaproject.celery import wake
 from qaproject.common import rate_limits
 from qaproject.common.turns import release_database
-from qaproject.workspaces.models import Notice, Role, User, Workspace
+from qaproject.workspaces.models import Membership, Notice, Role, Workspace
 
+TASK = "qaproject.workspaces.tasks.mail_notices"
 RETRY_SECONDS = 120
 
 
@@ -20,7 +22,7 @@ def tell_admins(*, workspace: Workspace, topic: str, subject: str, body: str) ->
         workspace=workspace, topic=topic, defaults={"subject": subject[:255], "body": body}
     )
     if created:
-        wake("qaproject.workspaces.tasks.mail_notices")
+        wake(TASK)
 
 
 def withdraw_notice(workspace_id: UUID, topic: str) -> None:
@@ -28,8 +30,23 @@ def withdraw_notice(workspace_id: UUID, topic: str) -> None:
 
 
 def admin_addresses(workspace: Workspace) -> list[str]:
-    admins = User.objects.filter(memberships__workspace=workspace, memberships__role=Role.ADMIN, is_active=True)
-    return list(admins.values_list("email", flat=True))
+    return _addresses(Q(workspace=workspace, role=Role.ADMIN))
+
+
+def _addresses(members: Q) -> list[str]:
+    return list(Membership.objects.filter(members, user__is_active=True).values_list("user__email", flat=True))
+
+
+def tell_member(*, workspace: Workspace, email: str, topic: str, subject: str, body: str) -> None:
+    """Does nothing if no member has the address."""
+    if member := Membership.objects.filter(workspace=workspace, user__email=email).first():
+        Notice.objects.create(workspace=workspace, member=member, topic=topic, subject=subject[:255], body=body)
+        wake(TASK)
+
+
+def notices_for(member: Membership) -> QuerySet[Notice]:
+    own = Q(member=member) | Q(member=None) if member.is_admin else Q(member=member)
+    return Notice.objects.filter(own, workspace=member.workspace_id)
 
 
 def mail_unsent() -> bool:
@@ -48,7 +65,7 @@ def _mail(notice: Notice) -> None:
     workspace = notice.workspace
     subject = " ".join(f"[{workspace}] {notice.subject}".split())
     body = f"{notice.body}\n\n{settings.PUBLIC_URL}/w/{workspace.slug}/\n"
-    recipients = admin_addresses(workspace)
+    recipients = _addresses(Q(pk=notice.member_id)) if notice.member_id else admin_addresses(workspace)
     release_database()
     # An unreachable mail server leaves the notice for a later beat.
     if not recipients or send_mail(subject, body, None, recipients, fail_silently=True):

@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from qaproject.workspaces.models import Membership, Role, User
+from qaproject.workspaces.models import Membership, Notice, Role, User
+from qaproject.workspaces.notices import mail_unsent
 from scoring.results.models import Comment, Dispute, FindingCorrection, Visit
 from scoring.review.lists.query import ORDERS
 from tests.clients import api_client, signed_in
@@ -91,6 +92,19 @@ def test_a_dispute_is_queued_until_it_is_settled_and_the_viewer_sees_the_outcome
     assert "Changed to “pass” by owner@example.com, just now. So they did." in shown
     queues = [listed(viewer.get(url_of("cohort-calls", cohort, queue=name))) for name in ("disputed", "settled")]
     assert queues == [[], ["1"]]
+
+
+def test_whoever_raised_a_dispute_is_told_once_it_is_settled_and_nobody_else(pages, viewer, cohort, mailoutbox):
+    result, home = result_of(cohort, 1), url_of("cohort", cohort)
+    viewer.post(url_of("sheet-dispute", result), {"criterion": "", "reason": "Harsh"})
+    for _ in range(2):
+        pages.post(url_of("sheet-settle", result), {"dispute": Dispute.objects.get().pk, "verdict": "pass"})
+    mail_unsent()
+    [mail], dismiss = mailoutbox, url_of("notice-dismiss", Notice.objects.get())
+    assert mail.to == [Dispute.objects.get().author] and url_of("sheet", result) in mail.body
+    assert "the verdict was changed" in viewer.get(home).text and "Your dispute" not in pages.get(home).text
+    assert (pages.post(dismiss).status_code, viewer.post(dismiss).status_code) == (404, 200)
+    assert "Your dispute" not in viewer.get(home).text
 
 
 @pytest.mark.parametrize(("final", "state", "mark"), [("fail", "kept", None), ("pass", "changed", "pass")])

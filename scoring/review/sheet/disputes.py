@@ -4,14 +4,17 @@ from datetime import datetime
 from typing import Literal, Self
 from uuid import UUID
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from cohorts.calls.store import masked_text
 from qaproject.workspaces.models import Actor
+from qaproject.workspaces.notices import tell_member
 from scoring.judge.corrected_findings import FindingKind
 from scoring.judge.verdicts import Verdict
 from scoring.models import Result, Status
@@ -88,7 +91,21 @@ def settle_dispute(*, result: Result, dispute_id: UUID, verdict: Verdict, reply:
     dispute.final_verdict, dispute.reply = verdict, reply
     dispute.settled_by, dispute.settled_at = str(actor), timezone.now()
     dispute.save()
+    if dispute.author != dispute.settled_by:
+        _tell_author(result, dispute)
     return dispute
+
+
+def _tell_author(result: Result, dispute: Dispute) -> None:
+    """The notice outlives the call, so it holds neither the reason nor the reply."""
+    workspace, outcome = result.cohort.workspace, "kept" if dispute.final_verdict == dispute.verdict else "changed"
+    tell_member(
+        workspace=workspace,
+        email=dispute.author,
+        topic=f"dispute-settled:{dispute.pk}",
+        subject=f"Your dispute is settled, and the verdict was {outcome}",
+        body=f"Read the reply on the sheet: {settings.PUBLIC_URL}{reverse('sheet', args=[workspace.slug, result.pk])}",
+    )
 
 
 def _put_in_force(result: Result, key: str, verdict: Verdict, reply: str, actor: Actor) -> None:
