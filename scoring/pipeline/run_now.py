@@ -14,7 +14,7 @@ from cohorts.save import start_backfill
 from qaproject.common.turns import release_database
 from scoring.models import Result, Status
 from scoring.pipeline import backfills, health, queue
-from scoring.pipeline.models import Priority
+from scoring.pipeline.models import Job, Priority, Rescoring
 from scoring.pipeline.servers import server_for
 from scoring.results.facets import Facet
 from scoring.results.rollups import totals
@@ -57,6 +57,15 @@ def progress(cohort: Cohort, since: datetime) -> Progress:
         over_spend_limit=totals(cohort, [Facet.SKIP]).get(Facet.SKIP, SkipReason.SPEND_LIMIT).calls,
         scored=results.scored().filter(scored_at__gte=since).count(),
     )
+
+
+def rescoring_progress(cohort: Cohort, total: int) -> Progress:
+    """Counts what is left, since a result that comes out the same is not written. A failed try is not waited for."""
+    if Rescoring.objects.filter(cohort=cohort).exists():
+        return Progress(scored=0, queued=total, over_spend_limit=0, active=True)
+    waiting = Job.objects.filter(workspace=cohort.workspace_id, result__cohort=cohort, priority=Priority.RESCORE)
+    left = waiting.count()
+    return Progress(max(total - left, 0), left, over_spend_limit=0, active=waiting.filter(failures=0).exists())
 
 
 def run_and_wait(cohort: Cohort) -> Progress:

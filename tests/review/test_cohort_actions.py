@@ -48,6 +48,17 @@ def test_rescoring_counts_first_and_then_queues_those_results(pages, cohort):
     assert set(Job.objects.values_list("result__call__external_id", flat=True)) == {"2", "3"}
 
 
+def test_rescoring_shows_progress_until_it_is_done(pages, cohort):
+    overview = pages.post(url_of("cohort-rescore", cohort), follow=True)
+    poll = html.unescape(re.search(r'hx-get="([^"]+rescoring=3)"', overview.text)[1])
+    waiting = pages.get(poll, headers=HTMX)
+    assert "0 done, 3 to go" in words(waiting) and "rescoring=3" in waiting.text
+    settle()
+    assert words(pages.get(poll, headers=HTMX)) == "Scored 3 calls."
+    on_the_overview = {**HTMX, "HX-Current-URL": "http://testserver" + overview.redirect_chain[0][0]}
+    assert pages.get(poll, headers=on_the_overview)["HX-Redirect"] == url_of("cohort", cohort)
+
+
 def test_deleting_says_what_goes_with_the_cohort(pages, cohort):
     set_override(result=result_of(cohort, 1), verdict="pass", actor="Test")
     assert "3 results and 1 override go with it" in words(pages.get(url_of("cohort-delete", cohort)))

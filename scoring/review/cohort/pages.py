@@ -57,7 +57,9 @@ def rescore_page(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
     if request.method == "POST" and cohort.enabled:
         queued = rescores.rescore(cohort=cohort, period=period, actor=request.user)
         messages.success(request, f"{counted(queued, 'result')} will be scored again, behind any live calls.")
-        return redirect("cohort", request.workspace.slug, cohort.pk)
+        return redirect(
+            reverse("cohort", args=[request.workspace.slug, cohort.pk], query={"rescoring": queued} if queued else None)
+        )
     return render_filtered(request, "review/rescore.html", form, {**context, "results": rescores.count(cohort, period)})
 
 
