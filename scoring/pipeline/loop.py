@@ -23,6 +23,7 @@ from scoring.pipeline.completion import finish, hand_back
 from scoring.pipeline.local_pool import LocalPool
 from scoring.pipeline.models import Heartbeat
 from scoring.pipeline.shares import Load
+from scoring.pipeline.slots import Slots
 from scoring.pipeline.work import Work, ask, conclude
 
 logger = logging.getLogger(__name__)
@@ -35,7 +36,6 @@ MISSED_BEATS = 4
 CLAIM_GATHER_SECONDS = 0.02
 FINISH_GATHER_SECONDS = 0.05
 FINISH_BATCH = 64
-LINGERING_SECONDS = 5
 
 more_to_do = threading.Event()
 
@@ -50,7 +50,7 @@ class ScoringLoop:
         self.concluded: SimpleQueue[Work] = SimpleQueue()
         self.lock, self.stopping = threading.Lock(), threading.Event()
         self.held: dict[int, Work] = {}
-        self.asking_since: dict[int, float] = {}
+        self.slots = Slots(self.concurrency)
         self.finishing: list[Work] = []
         self.next_heartbeat, self.beats_in_a_row = 0.0, 0
         steps = (self._claim, self._finish)
@@ -85,22 +85,24 @@ class ScoringLoop:
     def _claim(self) -> None:
         more_to_do.clear()
         with self.lock:
-            load, held = self._load(), list(self.held.values())
+            stale = self.slots.take_stale()
+            for work in stale:
+                del self.held[id(work)]
+            held, wanted = list(self.held.values()), self.slots.wanted
+            load = Load(Counter(work.job.workspace_id for work in held), self.slots.asking, self.slots.lingering)
+        queue.put_back([work.job for work in stale])
         if time.monotonic() >= self.next_heartbeat:
             self.beat(held)
-        batch = claim(self.concurrency - load.asking.total(), load)
-        if batch is None:
+        if (batch := claim(wanted, load)) is None:
             more_to_do.wait(POLL_SECONDS)
             time.sleep(CLAIM_GATHER_SECONDS)
-        for work in batch or ():
-            with self.lock:
-                self.held[id(work)] = work
-                if work.needs_asking:
-                    self.asking_since[id(work)] = time.monotonic()
-            if work.needs_asking:
-                self.askers.apply_async(self._ask, [work])
-            else:
-                self.local.submit(work.job.workspace_id, partial(self._conclude, work))
+            return
+        with self.lock:
+            self.held |= {id(work): work for work in batch}
+            local = [work for work in batch if not work.needs_asking]
+            self._send(self.slots.add([work for work in batch if work.needs_asking]))
+        for work in local:
+            self.local.submit(work.job.workspace_id, partial(self._conclude, work))
 
     def beat(self, held: list[Work]) -> None:
         """Renews this worker's leases, and ends those of workers that have died."""
@@ -113,21 +115,15 @@ class ScoringLoop:
             queue.expire_unrenewed(MISSED_BEATS * HEARTBEAT_SECONDS)
         self.next_heartbeat = time.monotonic() + min(HEARTBEAT_SECONDS, settings.LEASE_SECONDS / MISSED_BEATS)
 
-    def _load(self) -> Load:
-        load, long_ago = (
-            Load(Counter(work.job.workspace_id for work in self.held.values())),
-            time.monotonic() - LINGERING_SECONDS,
-        )
-        for key, since in self.asking_since.items():
-            work = self.held[key]
-            load.asking[work.job.workspace_id] += 1
-            load.lingering[work.job.workspace_id] += bool(work.llm and work.llm.flex and since < long_ago)
-        return load
+    def _send(self, works: list[Work]) -> None:
+        for work in works:
+            self.askers.apply_async(self._ask, [work])
 
     def _ask(self, work: Work) -> None:
         ask(work)
         with self.lock:
-            del self.asking_since[id(work)]
+            if not self.stopping.is_set():
+                self._send(self.slots.end(work))
         more_to_do.set()
         self.local.submit(work.job.workspace_id, partial(self._conclude, work))
 

@@ -12,6 +12,7 @@ PART_CHARACTERS = 200_000
 INSTRUCTION_CHARACTERS = 100_000
 # Bounds the schema, and the reply, which takes about a hundred tokens a step.
 STEPS_PER_PART = 40
+COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 @dataclass
@@ -23,7 +24,7 @@ class Part:
 
 def as_data(value: Any) -> str:
     """One line of JSON with no `<`, so that no text can close or open a delimiter."""
-    line = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    line = COMPACT.encode(value)
     for character in "<\x85\u2028\u2029":
         line = line.replace(character, f"\\u{ord(character):04x}")
     return line

@@ -29,14 +29,15 @@ class Request:
 
     @property
     def schema(self) -> dict[str, Any]:
-        return json.loads(_schema_text(self.reply))
+        """Shared by all requests for this reply, and so never changed."""
+        return _schema(self.reply)
 
     @property
     def unbounded_schema(self) -> dict[str, Any]:
         def without_bounds(shape: dict[str, Any]) -> dict[str, Any]:
             return {name: value for name, value in shape.items() if name not in BOUNDS}
 
-        return json.loads(_schema_text(self.reply), object_hook=without_bounds)
+        return json.loads(json.dumps(self.schema), object_hook=without_bounds)
 
     @cached_property
     def characters(self) -> int:
@@ -47,11 +48,10 @@ class Request:
         schema = self.schema
         return sum(len(shape.get("properties", ())) for shape in (schema, *schema.get("$defs", {}).values()))
 
-    @cached_property
+    @property
     def reply_tokens(self) -> int:
         """Room for a reply that fills its texts to their bounds."""
-        schema = self.schema
-        return round(_characters(schema, schema.get("$defs", {})) / CHARACTERS_PER_TOKEN)
+        return _reply_tokens(self.reply)
 
 
 def _characters(shape: dict[str, Any], definitions: dict[str, Any]) -> int:
@@ -81,5 +81,11 @@ class _Untitled(GenerateJsonSchema):
 
 
 @lru_cache(maxsize=256)
-def _schema_text(model: type[ReplyPart]) -> str:
-    return json.dumps(model.model_json_schema(schema_generator=_Untitled))
+def _schema(model: type[ReplyPart]) -> dict[str, Any]:
+    return model.model_json_schema(schema_generator=_Untitled)
+
+
+@lru_cache(maxsize=256)
+def _reply_tokens(model: type[ReplyPart]) -> int:
+    schema = _schema(model)
+    return round(_characters(schema, schema.get("$defs", {})) / CHARACTERS_PER_TOKEN)

@@ -1,0 +1,75 @@
+"""A worker's requests: those in flight, and a few that are claimed ahead, so that a free slot waits for no claim."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from typing import NamedTuple
+from uuid import UUID
+
+from scoring.pipeline.models import Priority
+from scoring.pipeline.work import Work
+
+LINGERING_SECONDS = 5
+# As many are claimed ahead as have ended in this time, which is about what two claims take.
+LATELY_SECONDS = 0.2
+# Then the claim is given back, because a pause, a deletion or a new key may have come since.
+AHEAD_SECONDS = 0.4
+
+
+class Timed(NamedTuple):
+    work: Work
+    since: float
+
+
+class Slots:
+    """Not for two threads at once."""
+
+    def __init__(self, concurrency: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._concurrency, self._clock = concurrency, clock
+        self._flying: dict[int, Timed] = {}
+        self._ahead: list[Timed] = []
+        self._ended: deque[float] = deque(maxlen=concurrency // 4)
+
+    @property
+    def wanted(self) -> int:
+        lately = sum(ended > self._clock() - LATELY_SECONDS for ended in self._ended)
+        return self._concurrency + lately - len(self._flying) - len(self._ahead)
+
+    @property
+    def asking(self) -> Counter[UUID]:
+        return Counter(each.work.job.workspace_id for each in (*self._flying.values(), *self._ahead))
+
+    @property
+    def lingering(self) -> Counter[UUID]:
+        """Flex requests that are slow to answer."""
+        long_ago = self._clock() - LINGERING_SECONDS
+        slow = (work for work, since in self._flying.values() if since < long_ago and work.llm and work.llm.flex)
+        return Counter(work.job.workspace_id for work in slow)
+
+    def add(self, works: list[Work]) -> list[Work]:
+        """Returns those to start now."""
+        self._ahead += [Timed(work, self._clock()) for work in works]
+        self._ahead.sort(key=lambda each: each.work.job.priority)
+        return self._start()
+
+    def end(self, work: Work) -> list[Work]:
+        """Returns those to start now."""
+        del self._flying[id(work)]
+        self._ended.append(self._clock())
+        return self._start()
+
+    def take_stale(self) -> list[Work]:
+        now = self._clock()
+        stale = [each.work for each in self._ahead if now > each.since + AHEAD_SECONDS]
+        self._ahead = [each for each in self._ahead if now <= each.since + AHEAD_SECONDS]
+        return stale
+
+    def _start(self) -> list[Work]:
+        now, lent = self._clock(), min(self.lingering.total(), self._concurrency)
+        for work, since in self._ahead:
+            most = self._concurrency + (lent if work.job.priority == Priority.LIVE else 0)
+            if len(self._flying) < most and now <= since + AHEAD_SECONDS:
+                self._flying[id(work)] = Timed(work, now)
+        started = [each.work for each in self._ahead if id(each.work) in self._flying]
+        self._ahead = [each for each in self._ahead if id(each.work) not in self._flying]
+        return started

@@ -1,0 +1,71 @@
+from random import Random
+from types import SimpleNamespace
+
+import pytest
+
+from scoring.pipeline.models import Priority
+from scoring.pipeline.slots import AHEAD_SECONDS, LINGERING_SECONDS, Slots
+
+
+class Clock:
+    now = 100.0
+
+    def __call__(self):
+        return self.now
+
+
+def works(count, priority=Priority.BACKFILL, flex=False):
+    job, llm = SimpleNamespace(workspace_id=1, priority=priority), SimpleNamespace(flex=flex)
+    return [SimpleNamespace(job=job, llm=llm, name=object()) for _ in range(count)]
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+def test_a_free_slot_is_filled_at_once_and_by_a_live_call_first(clock):
+    slots = Slots(8, clock)
+    first, second, *_ = slots.add(works(8))
+    assert slots.wanted == 0
+    assert slots.end(first) == [] and slots.wanted == 2
+    assert len(slots.add(works(2))) == 1
+    live = works(1, Priority.LIVE)
+    assert slots.add(live) == []
+    assert slots.end(second) == live
+
+
+def test_a_claim_that_has_waited_is_given_back_and_never_sent(clock):
+    slots = Slots(4, clock)
+    *flying, ahead = batch = works(5)
+    assert slots.add(batch) == flying
+    clock.now += AHEAD_SECONDS + 0.01
+    assert slots.end(flying[0]) == []
+    assert slots.take_stale() == [ahead]
+    clock.now += 1
+    assert slots.wanted == 1
+
+
+def test_only_a_live_call_takes_the_slot_of_a_lingering_flex_request(clock):
+    slots = Slots(2, clock)
+    slots.add(works(2, flex=True))
+    clock.now += LINGERING_SECONDS + 1
+    live = works(3, Priority.LIVE)
+    assert slots.add(works(1) + live) == live[:2]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_claim_is_sent_or_given_back_once_within_the_limit(clock, seed):
+    random, slots = Random(seed), Slots(8, clock)
+    claimed, flying, done = [], [], []
+    for _ in range(300):
+        clock.now += random.expovariate(10)
+        done += slots.take_stale()
+        claimed += (batch := works(random.randint(0, max(slots.wanted, 0)), random.choice(list(Priority))))
+        flying += slots.add(batch)
+        if flying:
+            done.append(flying.pop(random.randrange(len(flying))))
+            flying += slots.end(done[-1])
+        assert len(flying) <= 8
+    clock.now += 1
+    assert sorted(map(id, done + flying + slots.take_stale())) == sorted(map(id, claimed))
