@@ -115,3 +115,20 @@ def test_the_page_asks_before_it_deletes_and_logs_the_change(pages, workspace, t
         "Set calls to be kept for 30 days",
         "Set calls to be kept for ever",
     ]
+
+
+def test_a_workspace_that_fails_holds_up_no_other(workspace, other_workspace, monkeypatch, caplog):
+    for each in (workspace, other_workspace):
+        add_calls(each, aged("old", 40))
+        each.retention_days = 30
+        each.save()
+    seen = []
+
+    def fail_for_the_first(each):
+        seen.append(each)
+        assert each != seen[0]
+
+    monkeypatch.setattr(expiry, "expire_arrivals", fail_for_the_first)
+    assert expiry.expire_some()
+    assert [call.workspace for call in Call.objects.all()] == seen[:1]
+    assert f"Retention failed for workspace {seen[0].pk}" in caplog.text

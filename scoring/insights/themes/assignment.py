@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef
 from cohorts.models import Cohort
 from cohorts.save import hold_cohorts
 from qaproject.common import bulk, locks
+from qaproject.common.faults import contained
 from scoring.insights.embedder import embedder
 from scoring.insights.themes.failures import Failure, failures_of
 from scoring.insights.themes.findings import Finding, Severity, findings_of, unchecked_sources
@@ -53,10 +54,8 @@ def assign_some() -> bool:
     has_work = Exists(waiting().filter(**own)) | Exists(Variant.objects.filter(moving=True, **own))
     done = 0
     for cohort in Cohort.objects.filter(has_work).select_related("workspace"):
-        try:
+        with contained("Updating themes", cohort):
             done += move_some(cohort) + _assign_batch(cohort)
-        except Exception:
-            logger.exception("The themes of cohort %s could not be updated.", cohort.pk)
     return done > 0
 
 

@@ -1,6 +1,5 @@
 """Testing each theme's rate once calls have joined or left, and deciding from that whether it is fixed."""
 
-import logging
 from collections import Counter, defaultdict
 from datetime import datetime
 from functools import partial
@@ -11,6 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from cohorts.models import Cohort
+from qaproject.common.faults import contained
 from scoring.insights.latest_call import latest_call_time
 from scoring.insights.themes.assignment import hold_themes
 from scoring.insights.themes.history import History
@@ -27,16 +27,13 @@ SEVERITIES = """
         SELECT severity FROM themes_occurrence WHERE theme_id = wanted ORDER BY call_time DESC LIMIT 50
     ) latest GROUP BY wanted
 """
-logger = logging.getLogger(__name__)
 
 
 def review_all() -> bool:
     """Reviews each cohort that is due once, and so always returns False."""
     for cohort in Cohort.objects.filter(pk__in=DueReview.objects.values("cohort")):
-        try:
+        with contained("Reviewing themes", cohort):
             review(cohort)
-        except Exception:
-            logger.exception("The themes of cohort %s could not be reviewed.", cohort.pk)
     return False
 
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from cohorts.calls.models import Call
 from qaproject.celery import wake
+from qaproject.common.faults import contained
 from qaproject.workspaces.models import Activity, Actor, Workspace
 from scoring.intake.connections.erasure import expire_arrivals
 from scoring.intake.uploads.erasure import expire_rejected_rows
@@ -34,10 +35,11 @@ def expire_some() -> bool:
     """One chunk for each workspace. Returns whether there was any."""
     found = False
     for workspace in Workspace.objects.all().exclude(retention_days=None):
-        expire_arrivals(workspace)
-        expire_rejected_rows(workspace)
-        expired = older_than(workspace, workspace.retention_days or 0).order_by("started_at")
-        if ids := list(expired.values_list("pk", flat=True)[:CHUNK]):
-            delete_calls(workspace=workspace, call_ids=ids)
-            found = True
+        with contained("Retention", workspace):
+            expire_arrivals(workspace)
+            expire_rejected_rows(workspace)
+            expired = older_than(workspace, workspace.retention_days or 0).order_by("started_at")
+            if ids := list(expired.values_list("pk", flat=True)[:CHUNK]):
+                delete_calls(workspace=workspace, call_ids=ids)
+                found = True
     return found
