@@ -15,9 +15,13 @@ def test_a_reviewer_labels_from_the_keyboard_and_an_admin_replays_the_labels(pag
     with page.expect_navigation():
         page.get_by_role("button", name="Label calls").click()
     expect(page.get_by_text("Did the agent handle this call well?")).to_be_visible()
+    second_tab = page.context.new_page()
+    second_tab.goto(page.url)
     with page.expect_navigation():
         page.keyboard.type("110f")
     expect(page.get_by_text("The judge disagrees")).to_be_visible()
+    second_tab.keyboard.press("p")
+    expect(second_tab.get_by_text("that label stands")).to_be_visible()
     with page.expect_navigation():
         page.keyboard.press("j")
     page.get_by_role("radio", name="Not applicable").last.click()

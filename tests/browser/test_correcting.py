@@ -122,7 +122,7 @@ def test_findings_are_corrected_by_mouse_and_by_keyboard(page, cohort):
     expect(page.locator("#verdict .row[role=status]")).to_contain_text("100 Pass")
     page.get_by_label("Tag to add").fill("Said not done")
     page.get_by_role("button", name="Add tag").click()
-    expect(page.locator("#verdict .row[role=status]")).to_contain_text("Critical failure")
+    expect(page.locator("#verdict .row[role=status]")).to_contain_text("Critical: Said not done")
     page.locator("#findings").get_by_role("button", name="Said not done").click()
     page.get_by_role("button", name="Withdraw").click()
     expect(page.locator("#verdict .row[role=status]")).to_contain_text("100 Pass")

@@ -43,3 +43,12 @@ def test_on_a_phone_the_sidebar_folds_away_and_nothing_scrolls_sideways(page, te
     assert {"name": "tz", "value": "UTC"}.items() <= next(
         cookie for cookie in page.context.cookies() if cookie["name"] == "tz"
     ).items()
+
+
+def test_a_wide_table_fits_a_phone_and_keeps_its_buttons_and_column_names(page, workspace):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto("/w/clinic/settings/members/")
+    row = page.locator("tbody tr", has_text="owner@example.com")
+    row.get_by_role("combobox").select_option("viewer")
+    expect(row.get_by_role("button", name="Save")).to_be_in_viewport(ratio=1)
+    expect(row.locator('[data-column="Last sign-in"]')).to_be_in_viewport(ratio=1)

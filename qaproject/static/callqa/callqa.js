@@ -100,6 +100,19 @@
   });
   document.addEventListener("htmx:sendError", () => showFailure("CallQA cannot be reached. Check your connection and try again."));
 
+  // On a phone, a table that would scroll sideways shows each row as a block, with its columns' names beside the values.
+  function stackWideTables() {
+    if (!matchMedia("(max-width: 640px)").matches) return;
+    for (const table of document.querySelectorAll(".table-scroll > table:not(.stacked)")) {
+      if (table.offsetWidth <= table.parentElement.clientWidth + 1 || !table.tBodies[0]?.rows.length) continue;
+      const names = [...table.querySelectorAll("thead th")].map((head) => (head.querySelector(".visually-hidden") ? "" : head.textContent.trim()));
+      for (const cell of table.querySelectorAll("tbody td")) if (cell.cellIndex && names[cell.cellIndex]) cell.dataset.column = names[cell.cellIndex];
+      table.classList.add("stacked");
+    }
+  }
+  stackWideTables();
+  document.addEventListener("htmx:afterSettle", stackWideTables);
+
   for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
     tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.clientWidth / 2;
   }

@@ -134,7 +134,9 @@ def _label(request: MemberRequest, audit: Audit) -> HttpResponse:
     answers = {each.name: given.get(f"criterion-{n}", "") for n, each in enumerate(cohort.rubric.criteria, start=1)}
     if given.get("verdict") not in ANSWERS or not set(answers.values()) <= {"", *dict(VERDICTS)}:
         return HttpResponseBadRequest("Choose Pass, Fail or Can't tell.", content_type="text/plain")
-    if given.get("rubric_version") == str(cohort.rubric_version):
+    if "blind" in given and audit.labelled_at:
+        messages.info(request, "You had already labelled this call, and that label stands.")
+    elif given.get("rubric_version") == str(cohort.rubric_version):
         criteria = {name: answer for name, answer in answers.items() if answer}
         save_label(audit=audit, passed=ANSWERS[given["verdict"]], criteria=criteria)
     else:

@@ -50,6 +50,7 @@ def _show_tab(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
         "state": state,
         "criteria": [each for each in state.criteria if each.state != "rule"],
         "has_lessons": any(each.lessons for each in state.criteria),
+        "has_examples": any(each.examples for each in state.criteria),
         "unlearned": any(each.new_examples for each in state.criteria),
         "measured": state.judge != "llm" and any(each.held_out for each in state.criteria),
         "lesson_length": LESSON_LENGTH,

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import zip_longest
 from typing import Any
 
 from django.db.models import OuterRef, Subquery
@@ -65,8 +66,11 @@ def steadied(trend: Sequence[Day], figure: str, marks: Sequence[Mark]) -> list[f
 def _judge_marks(trend: Sequence[Day]) -> list[Mark]:
     seen: set[str] = set()
     marks = []
-    for day in trend:
+    for day, following in zip_longest(trend, trend[1:]):
         new = set(day.judge_versions) - seen
+        if following and seen.intersection(day.judge_versions):
+            # One old call that was judged again, as after a correction, does not begin a new judge's calls.
+            new.intersection_update(following.judge_versions)
         seen |= new
         if new and len(seen) > 1:
             marks.append(Mark(day.date, "New judge", "a change from here on may be the judge's, and not the agent's"))

@@ -94,7 +94,7 @@ def _place(request: MemberRequest, form: PlacingForm, target: Workspace, given: 
     cohort = imported.cohort
     heard = AgentVersion.objects.filter(workspace=target, agent__in=cohort.agents)
     if cohort.agents and not heard.exists():
-        messages.warning(request, f"It is limited to agents that {target} has had no call from. Check its agents.")
+        messages.warning(request, f"{target} has had no call from the agents that the cohort is limited to.")
     if imported.created:
         messages.success(request, f"Added “{cohort}” to {target}. {OFF}")
         return redirect("admin:cohorts_cohort_change", cohort.pk)

@@ -70,8 +70,8 @@ def set_override(
     result.note_is_internal = bool(verdict and comment and comment.internal)
     history.note_review(result, author)
     save_review(result, result.call)
-    change = f"Marked as {verdict}ed" if verdict else "Cleared the override of"
-    action = f"{change} call {result.call.external_id} in “{result.cohort}”"
+    call = f"call {result.call.external_id} in “{result.cohort}”"
+    action = f"Marked {call} as {verdict}ed" if verdict else f"Cleared the override of {call}"
     Activity.record(workspace=workspace, actor=actor, action=action)
     result.refresh_from_db(fields=["standing"])
     return result
