@@ -28,7 +28,7 @@ def measure(rig: Rig, options: Options) -> Iterator[Figure]:
         ms, baseline = large[item], small[item]
         grows, slow = ms > max(MOST_TIMES * baseline, NOISE_MS), ms > MOST_MS
         yield Figure(
-            item.name,
+            item.name + item.remark,
             f"{ms:.0f} ms at {options.size(LARGE):,}: {ms / baseline:.1f} times",
             f"{baseline:.0f} ms at {SMALL:,}",
             f"{MOST_TIMES} times" + (f", {MOST_MS} ms" if item.is_page else ""),

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 from django.db import transaction
-from django.test import Client
+from django.http import HttpResponse
 from django.urls import reverse
 
-from benchmarks import commands, workload
-from benchmarks.large_workspace import ALERT, RARE_WORD, LargeWorkspace, last_30_days
+from benchmarks import commands
+from benchmarks.large_workspace import RARE_WORD, LargeWorkspace
 from benchmarks.rig import Team
+from benchmarks.sweep_writes import Fields, bodies, forms_on
 from cohorts.models import Cohort
 from qaproject import schedule
 from qaproject.celery import app
@@ -53,19 +53,7 @@ QUERIES = {
     "qa/results/<uuid:result_id>/tests": ["target=retell"],
 }
 TOOL_ARGUMENTS = {"compare_releases": {"agent": "agent-0", "baseline": "1", "candidate": "6"}}
-CORRECTION = {"criteria": {"Greets": {"verdict": "fail", "turns": [0]}}}
-# Any other write is sent with no fields.
-BODIES: dict[tuple[str, str], Any] = {
-    ("post", "qa/calls"): workload.live_call("written"),
-    ("patch", "qa/calls/<uuid:call_id>"): {"extracted": {"intent": "other"}},
-    ("post", "qa/cohorts"): workload.FULL_COHORT | {"name": "Another"},
-    ("patch", COHORT_API): {"pass_threshold": 60},
-    ("post", f"{COHORT_API}/rescore"): {"apply": True},
-    ("patch", "qa/results/<uuid:result_id>"): CORRECTION,
-    ("put", "qa/results/<uuid:result_id>/wer-corrections"): {"corrections": [{"turn": 1, "text": "Hello"}]},
-    ("post", "qa/alerts"): ALERT | {"name": "Another"},
-    ("post", "qa/reports"): last_30_days(),
-}
+COHORT_FORM = "admin/cohorts/cohort/<path:object_id>/change/"
 # These wait for another server or for a worker, or end the session.
 NOT_TIMED = ("/test", "/test/", "/recording/", "/run", "/run/", "logout/")
 
@@ -76,15 +64,21 @@ class Item:
     run: Callable[[], object] = field(compare=False)
     is_page: bool = False
     runs: int = 5
+    remark: str = field(default="", compare=False)
 
 
 def every_item(workspace: LargeWorkspace) -> Iterator[Item]:
     rows = _rows(workspace)
     program, browser = api_client(workspace.team.workspace), signed_in(workspace.team.admin)
-    for route in EVERY_ROUTE:
-        if not route.endswith(NOT_TIMED):
-            yield from _reads(workspace.team, route, rows.url(route))
-            yield from _writes(program if route.startswith("qa/") else browser, route, rows.url(route))
+    routes, forms, typed = [route for route in EVERY_ROUTE if not route.endswith(NOT_TIMED)], {}, bodies(rows)
+    for route in routes:
+        yield from _reads(workspace.team, route, rows.url(route), forms)
+    for route in routes:
+        # The cohort's form is also what its previews and trials are sent.
+        form = forms.get(COHORT_FORM if "/drafts/" in route else route, {})
+        for method in WRITES if route.startswith("qa/") else ["post"]:
+            send = partial(getattr(program if route.startswith("qa/") else browser, method), rows.url(route))
+            yield from _write(_title(method, route), send, form | typed.get((method, route), {}))
     for tool in TOOLS:
         arguments = {name: rows.value(name) for name in tool.required} | TOOL_ARGUMENTS.get(tool.name, {})
         yield Item(f"MCP {tool.name}", partial(_call_tool, workspace.team, tool.name, arguments), is_page=True)
@@ -126,11 +120,14 @@ def _title(method: str, route: str, query: str = "") -> str:
     return f"{method.upper()} `/{path}{'?' if query else ''}{query}`".replace("<uuid:", "<")
 
 
-def _reads(team: Team, route: str, url: str) -> Iterator[Item]:
+def _reads(team: Team, route: str, url: str, forms: dict[str, Fields]) -> Iterator[Item]:
+    """Notes the forms on the page in `forms`."""
     for query in ["", *QUERIES.get(route, ())]:
         address = f"{url}?{query}"
         with team.http.stream("GET", address) as reply:
             assert reply.status_code < 500, address
+            if reply.is_success and "html" in reply.headers["Content-Type"]:
+                forms |= forms_on(reply.read().decode(), url)
         if reply.is_success and "attachment" in reply.headers.get("Content-Disposition", ""):
             yield Item(f"{_title('get', route, query)}, to its first bytes", partial(_first_bytes, team, address))
         elif reply.status_code < 400:
@@ -144,18 +141,18 @@ def _first_bytes(team: Team, address: str) -> None:
         next(reply.iter_raw(), None)
 
 
-def _writes(client: Client, route: str, url: str) -> Iterator[Item]:
-    """They run in this process and are rolled back, so that a deletion can be timed too."""
+def _write(title: str, send: Callable[..., HttpResponse], body: Fields) -> Iterator[Item]:
+    """It runs in this process and is rolled back, so that a deletion can be timed too."""
 
-    def write(method: str) -> int:
+    def write() -> HttpResponse:
         with transaction.atomic():
-            status = getattr(client, method)(url, BODIES.get((method, route), {}), HTTP_HOST="localhost").status_code
+            reply = send(body, HTTP_HOST="localhost")
             transaction.set_rollback(True)
-        return status
+        return reply
 
-    for method in WRITES if route.startswith("qa/") else ["post"]:
-        if write(method) not in (403, 404, 405):
-            yield Item(_title(method, route), partial(write, method), runs=3)
+    if (reply := write()).status_code not in (403, 404, 405):
+        is_refused = reply.status_code >= 400 or (not reply.streaming and "aria-invalid" in reply.text)
+        yield Item(title, write, runs=3, remark=", refused" if is_refused else "")
 
 
 def _call_tool(team: Team, name: str, arguments: dict[str, str]) -> None:
