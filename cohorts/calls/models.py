@@ -14,6 +14,8 @@ from qaproject.common.encryption import EncryptedTextField, Unreadable
 from qaproject.workspaces.models import Owned
 
 NESTED_FIELDS = {"turns", "transfers"}
+# A fixed order that has nothing to do with time or content, for taking a sample without a scan.
+SHUFFLED_CALLS = models.Func(models.F("external_id"), function="hashtext", output_field=models.IntegerField())
 
 
 class Deletion(models.Model):
@@ -95,6 +97,7 @@ class Call(Owned):
             models.Index(fields=["workspace", "agent", "started_at", "id"], name="call_by_agent"),
             GinIndex(fields=["search"], name="call_search"),
             models.Index(fields=["workspace", "touched_at"], name="call_by_change"),
+            models.Index("workspace", SHUFFLED_CALLS, name="call_shuffled"),
         ]
         triggers = [touch_trigger(), deletion_trigger("id, NULL, NULL")]
 

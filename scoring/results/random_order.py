@@ -4,7 +4,7 @@ import math
 from random import Random
 from typing import Any, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Func, QuerySet
 from django.db.models.lookups import GreaterThanOrEqual, LessThan
 
 from scoring.models import SHUFFLED
@@ -13,9 +13,9 @@ FIRST_PLACE, PLACES = -(2**31), 2**32
 Row = TypeVar("Row")
 
 
-def in_random_share(share: float) -> LessThan[Any]:
+def in_random_share(share: float, order: Func = SHUFFLED) -> LessThan[Any]:
     """A condition that this share of any rows meets, and always the same ones."""
-    return LessThan(SHUFFLED, FIRST_PLACE + math.floor(share * PLACES))
+    return LessThan(order, FIRST_PLACE + math.floor(share * PLACES))
 
 
 def share_up_to(place: int) -> float:

@@ -62,6 +62,7 @@ def test_the_preview_leaves_a_deleted_call_its_place_in_the_weekly_maximum(pages
 
 def test_a_large_workspace_is_estimated_from_a_sample_and_says_so(pages, workspace, monkeypatch):
     monkeypatch.setattr(draft_preview, "EXACT_UP_TO", 150)
+    monkeypatch.setattr(draft_preview, "SAMPLE", 150)
     add_calls(workspace, *(a_call(n, agent="desk" if n % 2 else "sales") for n in range(400)))
     response = panel(pages, "draft-preview", workspace, agents=["desk"], weekly_max=50)
     preview = response.context["preview"]

@@ -8,23 +8,25 @@ from datetime import date
 from decimal import Decimal
 from statistics import fmean
 
-from django.db.models import Count, DateField, Func, IntegerField, QuerySet
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import Count, DateField, F, QuerySet
 from django.db.models.functions import TruncWeek
 from django.utils import timezone
 
 from billing.ledger import seconds_this_month
 from billing.models import Plan
 from billing.pricing import Price
-from cohorts.calls.models import Call
+from cohorts.calls.models import SHUFFLED_CALLS, Call
 from cohorts.eligibility import CallFacts, Eligibility, SkipReason, week_of
 from cohorts.models import Cohort
 from scoring.accuracy.sampling.reach import WINDOW, Reach, days_between
 from scoring.models import DeletedResult, Result
 from scoring.pipeline.judges import billed_length
+from scoring.results.random_order import in_random_share
+from scoring.results.search import AnyOf
 
-EXACT_UP_TO = 20_000
+EXACT_UP_TO, SAMPLE = 20_000, 10_000
 TRANSCRIPTS_TO_MEASURE = 200
-BUCKETS = 2**24
 BEFORE_SAMPLING = (None, SkipReason.NOT_SAMPLED)
 
 
@@ -56,14 +58,15 @@ def preview(cohort: Cohort) -> Preview:
     calls = Call.objects.filter(workspace=cohort.workspace_id)
     total = calls.count()
     if total > EXACT_UP_TO:
-        calls = _fixed_sample(calls, EXACT_UP_TO / total)
+        # The same calls every time, so that the figures move only when the form does.
+        calls = calls.filter(in_random_share(SAMPLE / total, SHUFFLED_CALLS))
     facts, eligibility = CallFacts.load(calls), Eligibility(cohort)
     scale = total / len(facts) if total > EXACT_UP_TO and facts else 1
 
     reasons = {call.id: eligibility.skip_reason(call) for call in facts}
     matching = [call for call in facts if reasons[call.id] is None]
     results = Result.objects.none() if cohort._state.adding else Result.objects.filter(cohort=cohort)
-    scored = set(results.filter(call__in=[call.id for call in matching]).values_list("call", flat=True))
+    scored = set(results.filter(AnyOf(F("call"), ArraySubquery(calls.values("pk")))).values_list("call", flat=True))
     waiting = [call for call in matching if call.id not in scored]
 
     weeks = list(_admitted(eligibility, waiting, results, scale))
@@ -79,7 +82,7 @@ def preview(cohort: Cohort) -> Preview:
         checked=len(facts),
         matching=round(len(matching) * scale),
         skipped=[(SkipReason(reason).label, round(count * scale)) for reason, count in skipped.most_common()],
-        already_scored=round(len(scored) * scale),
+        already_scored=round((len(matching) - len(waiting)) * scale),
         over_weekly_max=max(0, round(len(waiting) * scale) - new),
         new=new,
         minutes=seconds / 60,
@@ -102,12 +105,6 @@ def _reach(cohort: Cohort, calls: list[CallFacts], scale: float, price: Price) -
     days = days_between(min(call.started_at for call in calls), latest)
     guess = _mean_length([call for call in recent if call.duration_seconds is None])
     return Reach.of(cohort, calls_a_day=len(recent) * scale / days, seconds=_mean_seconds(recent, guess), price=price)
-
-
-def _fixed_sample(calls: QuerySet[Call], share: float) -> QuerySet[Call]:
-    """The same calls every time, so that the figures move only when the form does."""
-    bucket = Func("external_id", function="hashtext", output_field=IntegerField()).bitand(BUCKETS - 1)
-    return calls.alias(bucket=bucket).filter(bucket__lt=round(share * BUCKETS))
 
 
 def _admitted(

@@ -60,7 +60,7 @@ def merge(*, theme: Theme, into: Theme, actor: Actor) -> None:
     theme.merged.update(merged_into=into)
     _save(theme, actor, f"Merged the theme “{theme.plain_title}” into “{into.plain_title}”", merged_into=into)
     Theme.objects.filter(pk=into.pk).update(edited_at=timezone.now())
-    _after_a_change(theme)
+    _after_a_change(theme, into)
 
 
 @transaction.atomic
@@ -70,7 +70,7 @@ def unmerge(*, theme: Theme, part_id: UUID, actor: Actor) -> Theme:
         raise ValidationError({"merged": "That theme is not part of this one."})
     _move(part.variants.all(), theme, part)
     _save(part, actor, f"Took the theme “{part.plain_title}” out of “{theme.plain_title}”", merged_into=None)
-    _after_a_change(theme)
+    _after_a_change(theme, part)
     return part
 
 
@@ -97,7 +97,7 @@ def split(*, theme: Theme, variant_ids: Collection[UUID], name: str, actor: Acto
     _move(chosen, theme, new)
     Variant.objects.filter(pk__in=variant_ids).update(theme=new)
     _save(theme, actor, f"Split the theme “{theme.plain_title}”", typical=None)
-    _after_a_change(theme)
+    _after_a_change(theme, new)
     return new
 
 
@@ -122,8 +122,8 @@ def _save(theme: Theme, actor: Actor, action: str, **changes: object) -> None:
     Activity.record(workspace=theme.workspace, actor=actor, action=f"{action} in “{theme.cohort}”")
 
 
-def _after_a_change(theme: Theme) -> None:
+def _after_a_change(theme: Theme, *others: Theme) -> None:
     """Most themes are small enough to be done with at once. A worker goes on with a large one."""
     move_some(theme.cohort)
-    review(theme.cohort)
+    review(theme.cohort, only=[each.pk for each in (theme, *others)])
     wake("scoring.insights.tasks.group_failures")

@@ -25,7 +25,7 @@ from scoring.results.facets import Facet
 from scoring.results.themes.models import DueReview, Occurrence, Theme, Variant
 
 BATCH = 200
-MOVED_AT_ONCE = 1000
+MOVED_AT_ONCE = 250
 UNREAD = ("facets", "amounts", "evaluation__replies", "call__words", "call__search")
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,7 @@
 """Testing each theme's rate once calls have joined or left, and deciding from that whether it is fixed."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from datetime import datetime
 from functools import partial
 from uuid import UUID
@@ -38,15 +39,18 @@ def review_all() -> bool:
 
 
 @transaction.atomic
-def review(cohort: Cohort) -> None:
+def review(cohort: Cohort, only: Collection[UUID] | None = None) -> None:
+    """With `only`, the other themes stay due."""
     hold_themes(cohort)
     if Variant.objects.filter(cohort=cohort, moving=True).exists():
         return
-    DueReview.objects.filter(cohort=cohort).delete()
+    if only is None:
+        DueReview.objects.filter(cohort=cohort).delete()
     found = totals(cohort, [Facet.THEME]).of(Facet.THEME)
     calls = {UUID(pk): total.calls for (pk,), total in found.items()}
     largest = [pk for pk, count in calls.items() if count >= SHOWN_FROM][:MOST_THEMES]
-    themes = list(cohort.themes.filter(Q(pk__in=largest) | Q(calls__gt=0)).prefetch_related("shifts"))
+    counted = cohort.themes.filter(Q(pk__in=largest) | Q(calls__gt=0), Q() if only is None else Q(pk__in=only))
+    themes = list(counted.prefetch_related("shifts"))
     if not themes:
         return
     rates, latest = Rates(cohort, themes), latest_call_time(cohort)
