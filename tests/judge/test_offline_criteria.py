@@ -223,3 +223,11 @@ def test_the_booking_starter_fails_only_a_call_that_asks_for_a_booking(words, wo
 def test_a_booking_that_a_tool_made_shows_that_the_caller_wanted_one():
     booked = call(caller("Same as last time."), agent("Okay. Goodbye.", tool("book_appointment", {"ok": True})))
     assert decide("If the caller wants to book, the agent asks for the caller's name", booked).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("words", "fails"), [("I need to switch my train to Monday.", True), ("I have lost the code of my booking.", False)]
+)
+def test_a_booking_that_is_only_mentioned_is_no_request(words, fails):
+    found = decide(STARTERS["booking"].criteria[0].description, call(caller(words), agent("Okay. Goodbye.")))
+    assert (found.verdict == "fail") == fails

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from cohorts.rubric import CriterionSpec
 from scoring.judge import phrases
@@ -16,13 +17,14 @@ from scoring.judge.offline.records import RECORDS
 from scoring.judge.offline.vectors import SentenceModel
 from scoring.judge.offline.wording import Wording, read_wording
 from scoring.judge.statements import Says
-from scoring.judge.text import listed, quoted
+from scoring.judge.text import listed, quoted, spoken_words
 from scoring.judge.verdicts import Decision
-from scoring.judge.vocabulary import ACTION_TERMS
+from scoring.judge.vocabulary import ACTION_TERMS, term
 
 # Called only when a criterion needs the model, which is slow to load.
 LoadModel = Callable[[], SentenceModel]
 BEFORE_A_DEED = re.compile(r"\bbefore (?!end|clos|hang|finish|say|wrap|the (?:call|end))")
+BEFORE_A_REQUEST = {"", "to", "please", "you", "i", "we", "and", "just", "wanna", "gotta"}
 NOT_UNDERSTOOD = "The offline judge has no check like this one. It needs teaching, examples or an LLM."
 
 
@@ -148,9 +150,15 @@ def if_it_arose(name: str, decision: Decision, evidence: Evidence, model: Senten
     # So does a tool that did that very thing.
     if any(each.from_tool and each.is_deed and each.action in verbs for each in evidence.outcomes):
         return decision
-    if situation.happened or any(verbs & evidence.lines[turn].terms for turn in situation.turns):
+    if situation.happened or any(verbs & _asked_for(evidence.lines[turn]) for turn in situation.turns):
         return decision
     return _not_shown(name, situation, is_absent=situation.happened is False)
+
+
+def _asked_for(line: Line) -> set[str]:
+    """The stems of words that stand as a verb: "to change it" asks for a change, and "my booking" for none."""
+    pairs = (pair for sentence in line.sentences for pair in pairwise(["", *spoken_words(sentence.text)]))
+    return {term(word) for before, word in pairs if before in BEFORE_A_REQUEST}
 
 
 def _not_shown(name: str, situation: Found, *, is_absent: bool) -> Decision:
