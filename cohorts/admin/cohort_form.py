@@ -4,7 +4,7 @@ from typing import Any, cast
 
 from django import forms
 
-from cohorts.admin.fields import ConditionFields, NamePicker, NamesField, Prose, growing
+from cohorts.admin.fields import ConditionFields, NamePicker, NamesField, PlainNumber, Prose, growing
 from cohorts.admin.suggestions import Suggestions
 from cohorts.changes import MATCHING_FIELDS, CohortChanges
 from cohorts.models import MAX_FILTERS, Cohort
@@ -68,7 +68,8 @@ class CohortForm(forms.ModelForm[Cohort]):
         widgets = {
             "start_date": DAY,
             "end_date": DAY,
-            "max_duration_seconds": forms.NumberInput({"placeholder": "No limit"}),
+            **dict.fromkeys(("min_duration_seconds", "sample_rate", "pass_threshold"), PlainNumber),
+            "max_duration_seconds": PlainNumber({"placeholder": "No limit"}),
             "weekly_max": forms.NumberInput({"placeholder": "No limit"}),
             "step_prompt": growing(),
             "context": growing(),

@@ -89,3 +89,10 @@ class ConditionFields(forms.Form):
             raise ValidationError({"value": "Enter a value to compare with."})
         value = None if operator in PRESENCE_TESTS else lines(text or "") if operator == "in" else text
         return checked(Condition.model_validate, {"field": field, "operator": operator, "value": value})
+
+
+class PlainNumber(forms.NumberInput):
+    """Shows a stored 80.0 as it was typed: 80."""
+
+    def format_value(self, value: Any) -> str | None:
+        return super().format_value(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -7,7 +7,7 @@ from typing import Any, cast
 from django import forms
 from django.core.exceptions import ValidationError
 
-from cohorts.admin.fields import ConditionFields, Prose, checked, growing, lines
+from cohorts.admin.fields import ConditionFields, PlainNumber, Prose, checked, growing, lines
 from cohorts.changes import CriterionFields, MetricFields
 from cohorts.models import Cohort, Criterion, MetricSetting
 from cohorts.rubric import MAX_CRITERIA, METRICS, RULE, Examples, MetricKind
@@ -54,7 +54,7 @@ class CriterionForm(forms.ModelForm[Criterion], ConditionFields):
         field_classes = {"description": Prose}
         labels = {"name": "Criterion", "description": "What the agent does on a good call"}
         help_texts = {"description": "", "critical": ""}
-        widgets = {"description": growing()}
+        widgets = {"description": growing(), "weight": PlainNumber}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -95,7 +95,7 @@ class MetricForm(forms.ModelForm[MetricSetting]):
         fields = ["name", "weight", "threshold", "critical"]
         labels = {"threshold": "Passes at"}
         help_texts = {"threshold": "", "critical": ""}
-        widgets = {"name": forms.HiddenInput}
+        widgets = {"name": forms.HiddenInput, "weight": PlainNumber, "threshold": PlainNumber}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

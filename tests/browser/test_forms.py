@@ -77,8 +77,8 @@ def test_a_cohort_form_in_a_second_tab_gets_the_conflict_message(page, workspace
     expect(older.get_by_role("alert")).to_contain_text("Someone changed this after you opened it")
     expect(older.get_by_label("Sample rate")).to_have_value("10")
     older.get_by_role("link", name="Open the current version").click()
-    expect(older.get_by_label("Pass threshold")).to_have_value("55.0")
-    expect(older.get_by_label("Sample rate")).to_have_value("100.0")
+    expect(older.get_by_label("Pass threshold")).to_have_value("55")
+    expect(older.get_by_label("Sample rate")).to_have_value("100")
 
 
 @pytest.mark.parametrize("width", [1100, 375])

@@ -103,7 +103,7 @@
   // On a phone, a table that would scroll sideways shows each row as a block, with its columns' names beside the values.
   function stackWideTables() {
     if (!matchMedia("(max-width: 640px)").matches) return;
-    for (const table of document.querySelectorAll(".table-scroll > table:not(.stacked)")) {
+    for (const table of document.querySelectorAll(":is(.table-scroll, .paper section) > table:not(.stacked)")) {
       if (table.offsetWidth <= table.parentElement.clientWidth + 1 || !table.tBodies[0]?.rows.length) continue;
       const names = [...table.querySelectorAll("thead th")].map((head) => (head.querySelector(".visually-hidden") ? "" : head.textContent.trim()));
       for (const cell of table.querySelectorAll("tbody td")) if (cell.cellIndex && names[cell.cellIndex]) cell.dataset.column = names[cell.cellIndex];
