@@ -168,6 +168,19 @@ def test_one_of_two_things_that_a_taught_criterion_asks_for_earns_no_pass(wordin
     assert decide(*answering(30, BOOKING[0], NAME[0])).verdict != "pass"
 
 
+def test_answers_about_turns_fail_a_known_condition_where_it_holds_and_the_outlook_promises_no_more():
+    wording = "If the caller wants to book, the agent explains where to park"
+    given = [(answering(n, BOOKING[0], TIPS[n]), "pass", (2,), False) for n in range(8)]
+    given += [(answering(n, BOOKING[0]), "pass", (2,), True) for n in range(10, 18)]
+    new = [(BOOKING[1], TIPS[0]), (BOOKING[1],), ("Sorry, wrong number.",)]
+    decide = teach(wording, *given)
+
+    assert [decide(*answering(33, *each)).verdict for each in new] == ["pass", "fail", "not_applicable"]
+    marked = [Marked(encoded(*said).features, *rest) for said, *rest in given]
+    expected = outlook(Learner(CriterionSpec(name=wording), marked, sentence_model()), [])
+    assert expected.decides_at_least and expected.decided <= 0.5
+
+
 def test_nothing_is_learned_from_too_few_verdicts_or_from_one_kind():
     assert teach(WORDING, *verdicts("pass", "fail", count=2)) is None
     assert teach(WORDING, *verdicts("pass", "fail")[:8]) is None

@@ -220,8 +220,9 @@ def test_the_booking_starter_fails_only_a_call_that_asks_for_a_booking(words, wo
     assert min((each.verdict for each in found), key=["fail", "unsure", "not_applicable"].index) == worst
 
 
-def test_a_booking_that_a_tool_made_shows_that_the_caller_wanted_one():
-    booked = call(caller("Same as last time."), agent("Okay. Goodbye.", tool("book_appointment", {"ok": True})))
+@pytest.mark.parametrize("worked", [True, False])
+def test_a_booking_that_a_tool_tried_shows_that_the_caller_wanted_one(worked):
+    booked = call(caller("Same as last time."), agent("Okay. Goodbye.", tool("book_appointment", {"ok": worked})))
     assert decide("If the caller wants to book, the agent asks for the caller's name", booked).verdict == "fail"
 
 

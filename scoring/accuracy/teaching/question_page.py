@@ -97,6 +97,7 @@ def _standing(request: MemberRequest, sitting: Sitting, saved: Answer | None) ->
         "sitting": sitting,
         "question": sitting.question(),
         "agreement": percent(outlook.agreement) if outlook else None,
+        "at_least": outlook and outlook.decides_at_least,
         "decided": percent(outlook.decided) if outlook else None,
         "curve": _points([each for each in sitting.curve if each][-CURVE_LENGTH:]),
         "is_early": len(sitting.examples) < A_GOOD_START,

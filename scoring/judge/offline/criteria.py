@@ -147,8 +147,8 @@ def if_it_arose(name: str, decision: Decision, evidence: Evidence, model: Senten
     situation = look_for(model, name, evidence.caller)
     # A sentence that is near the examples settles it if it also has the very verb.
     verbs = ACTION_TERMS.intersection(read_wording(" ".join(checks()[name].conditions)).significant)
-    # So does a tool that did that very thing.
-    if any(each.from_tool and each.is_deed and each.action in verbs for each in evidence.outcomes):
+    # So does a tool that tried to do that very thing.
+    if any(not tool.only_reads and tool.action in verbs for tool in evidence.tools):
         return decision
     if situation.happened or any(verbs & _asked_for(evidence.lines[turn]) for turn in situation.turns):
         return decision

@@ -19,6 +19,7 @@ class Outlook:
 
     agreement: float
     decided: float
+    decides_at_least: bool = False
 
 
 def outlook(learner: Learner, unmarked: Iterable[Features]) -> Outlook | None:
@@ -30,7 +31,10 @@ def outlook(learner: Learner, unmarked: Iterable[Features]) -> Outlook | None:
         return None
     shown = chances.of(np.array([*attempt.held_out.values(), *map(attempt.sign.score, unmarked)]))
     right = np.maximum(shown, 1 - shown)
-    return Outlook(float(right.mean()), float((right >= chances.sure).mean()))
+    # Under a condition, only the calls that show the behaviour are sure to get a verdict.
+    is_floor = learner.learned is not None and learner.learned.otherwise == "unsure"
+    is_floor = is_floor or (bool(learner.wording.callers_condition) and attempt.sign.verdict == "pass")
+    return Outlook(float(right.mean()), float(((shown if is_floor else right) >= chances.sure).mean()), is_floor)
 
 
 def has_levelled(agreements: Sequence[float | None]) -> bool:

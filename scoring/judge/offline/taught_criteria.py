@@ -37,6 +37,10 @@ def decide_taught(criterion: CriterionSpec, learned: Learned, call: EncodedCall)
     evidence, wording = call.evidence, read_wording(criterion.wording)
     if evidence.is_foreign:
         return decide_criterion(criterion, evidence, call.load)
+    is_open = learned.otherwise == "unsure" and [sign.verdict for sign in learned.signs] == ["pass"]
+    if is_open and _situation(wording, call.load()):
+        # The library tells which of the calls without the behaviour needed it.
+        learned = learned.model_copy(update={"otherwise": "fail"})
     taught = _unless_disproved(decide_as_taught(learned, call), evidence)
     taught = _if_it_applies(_if_whole(taught, wording, learned, call), wording, learned, call)
     if not learned.defers:
@@ -64,8 +68,7 @@ def _if_it_applies(taught: Decision, wording: Wording, learned: Learned, call: E
     if taught.verdict != "fail" or taught.turns or not wording.callers_condition:
         return taught
     model, evidence = call.load(), call.evidence
-    split, match = matching_condition(model, wording), matching_check(model, wording)
-    if situation := split[0] if split else match and match.check.when:
+    if situation := _situation(wording, model):
         checked = if_it_arose(situation, taught, evidence, model)
         if checked.verdict == "fail" or learned.defers:
             return checked
@@ -76,6 +79,14 @@ def _if_it_applies(taught: Decision, wording: Wording, learned: Learned, call: E
         return taught
     reason = f"{taught.reason} The judge has not learned whether the criterion applies to such a call."
     return Decision(verdict="unsure", reason=reason)
+
+
+def _situation(wording: Wording, model: SentenceModel) -> str | None:
+    """The library's check for what the caller must do or be, if it has one."""
+    if not wording.callers_condition:
+        return None
+    split, match = matching_condition(model, wording), matching_check(model, wording)
+    return split[0] if split else match.check.when if match else None
 
 
 def _if_whole(taught: Decision, wording: Wording, learned: Learned, call: EncodedCall) -> Decision:
