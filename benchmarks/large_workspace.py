@@ -32,14 +32,14 @@ class LargeWorkspace:
         self.cohort = team.add_cohort(workload.FULL_COHORT)
         rig.start("worker", "beat")
         team.send(list(self._varied_calls()))
-        self._settle()
+        until(is_settled)
         self._review()
-        self._settle()
+        until(is_settled)
         cloning.keep_originals()
         team.add_cohort(SMALL_COHORT)
         rare = {"turns": [{"role": "caller", "text": f"I am calling from {RARE_WORD}."}]}
         team.send([call | rare for call in workload.calls(RARE_CALLS, "rare")])
-        self._settle()
+        until(is_settled)
         rig.stop("worker", "beat")
 
     def grow_to(self, results: int) -> None:
@@ -76,9 +76,6 @@ class LargeWorkspace:
         team.post("/qa/alerts", {"name": "Low", "cohort": self.cohort, **ALERT})
         team.post("/qa/reports", last_30_days())
 
-    def _settle(self) -> None:
-        until(lambda: not Job.objects.exists() and not ungrouped().exists() and not waiting_for_themes())
-
 
 ALERT = {"metric": "qa_score_average", "comparator": "lt", "threshold": 50}
 
@@ -88,5 +85,8 @@ def last_30_days() -> dict[str, str]:
     return {"start_date": str(today - timedelta(days=30)), "end_date": str(today)}
 
 
-def waiting_for_themes() -> bool:
-    return Result.objects.filter(status="scored", themes_due=True).exists()
+def is_settled() -> bool:
+    """Whether every call is scored, and has its questions and failures grouped."""
+    return not (
+        Job.objects.exists() or ungrouped().exists() or Result.objects.scored().filter(themes_due=True).exists()
+    )

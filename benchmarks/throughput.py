@@ -8,7 +8,8 @@ from django.db import transaction
 
 from benchmarks import workload
 from benchmarks.figures import Figure, Options
-from benchmarks.rig import Peak, Rig, until
+from benchmarks.large_workspace import is_settled
+from benchmarks.rig import Peak, Rig, Team, until
 from cohorts.models import Cohort
 from qaproject.local import postgres
 from scoring.accuracy.teaching.versions import adopt
@@ -36,16 +37,26 @@ def add_lessons(cohort: Cohort) -> None:
     adopt(cohort=cohort, taught=taught, changes={}, author="Benchmark")
 
 
+def warm_up(team: Team, options: Options) -> None:
+    """A worker runs for days, so loading its libraries and models is no part of its speed."""
+    team.add_cohort(workload.FULL_COHORT)
+    team.send(list(workload.calls(IN_FLIGHT, source=options.calls)))
+    until(is_settled)
+
+
 def measure(rig: Rig, options: Options) -> Iterator[Figure]:
     llm, count = rig.llm(LATENCY), IN_FLIGHT * ROUNDS
     rig.configure(JUDGE_CONCURRENCY=IN_FLIGHT)
-    rig.start("web")
+    rig.start("web", "worker", "beat")
+    warm_up(rig.team("Earlier"), options)
     team = rig.team("Scoring")
     team.send(list(workload.calls(count, source=options.calls)), batch=100)
-    add_lessons(Cohort.objects.get(pk=team.add_cohort(workload.FULL_COHORT)))
+    cohort = team.add_cohort(workload.FULL_COHORT | {"enabled": False})
+    add_lessons(Cohort.objects.get(pk=cohort))
+    llm.requests.clear()
     with postgres.connect() as server, Peak(lambda: server.execute(CONNECTIONS).fetchone()[0]) as connections:
-        rig.start("worker", "beat")
-        until(lambda: Result.objects.scored().count() == count, every=0.5)
+        team.patch(f"/qa/cohorts/{cohort}", {"enabled": True})
+        until(lambda: Result.objects.filter(cohort=cohort).scored().count() == count, every=0.5)
     rig.stop()
     judging = [each for each in llm.requests if each.body["messages"][0] == llm.requests[0].body["messages"][0]]
     assert len(judging) == count and LESSON in str(judging[0].body)

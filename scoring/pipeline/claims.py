@@ -47,6 +47,13 @@ def claim(slots: int, load: Load | None = None) -> list[Work] | None:
     return _equipped(_paced(_without_twins(batch)))
 
 
+def still_wanted(batch: list[Work]) -> set[UUID]:
+    """The jobs that would be claimed as they are now: none has changed, gone or been paused."""
+    cooling = health.cooling_owners()
+    jobs = [work.job for work in batch if work.judge.server and work.judge.server.workspace_id not in cooling]
+    return set(queue.held(jobs).filter(stale=False, result__cohort__enabled=True).values_list("pk", flat=True))
+
+
 def _of_enabled_cohorts(jobs: list[Job]) -> list[Job]:
     if stopped := [job.pk for job in jobs if not job.result.cohort.enabled]:
         with transaction.atomic():

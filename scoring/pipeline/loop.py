@@ -18,12 +18,12 @@ from django.conf import settings
 from django.db import connection
 
 from scoring.pipeline import queue
-from scoring.pipeline.claims import claim
+from scoring.pipeline.claims import claim, still_wanted
 from scoring.pipeline.completion import finish, hand_back
 from scoring.pipeline.local_pool import LocalPool
 from scoring.pipeline.models import Heartbeat
 from scoring.pipeline.shares import Load
-from scoring.pipeline.slots import Slots
+from scoring.pipeline.slots import FRESH_SECONDS, Slots
 from scoring.pipeline.work import Work, ask, conclude
 
 logger = logging.getLogger(__name__)
@@ -84,18 +84,15 @@ class ScoringLoop:
 
     def _claim(self) -> None:
         more_to_do.clear()
+        self._check_those_ahead()
         with self.lock:
-            stale = self.slots.take_stale()
-            for work in stale:
-                del self.held[id(work)]
-            held, wanted = list(self.held.values()), self.slots.wanted
+            held, wanted, waiting = list(self.held.values()), self.slots.wanted, self.slots.ahead
             load = Load(Counter(work.job.workspace_id for work in held), self.slots.asking, self.slots.lingering)
-        queue.put_back([work.job for work in stale])
         if time.monotonic() >= self.next_heartbeat:
             self.beat(held)
         if (batch := claim(wanted, load)) is None:
-            more_to_do.wait(POLL_SECONDS)
-            time.sleep(CLAIM_GATHER_SECONDS)
+            more_to_do.wait(FRESH_SECONDS / 2 if waiting else POLL_SECONDS)
+            time.sleep(FRESH_SECONDS / 4 if waiting else CLAIM_GATHER_SECONDS)
             return
         with self.lock:
             self.held |= {id(work): work for work in batch}
@@ -103,6 +100,17 @@ class ScoringLoop:
             self._send(self.slots.add([work for work in batch if work.needs_asking]))
         for work in local:
             self.local.submit(work.job.workspace_id, partial(self._conclude, work))
+
+    def _check_those_ahead(self) -> None:
+        if not (ahead := self.slots.ahead):
+            return
+        wanted = still_wanted(ahead)
+        with self.lock:
+            dropped = self.slots.keep_only(wanted)
+            for work in dropped:
+                del self.held[id(work)]
+            self._send(self.slots.add([]))
+        queue.put_back([work.job for work in dropped])
 
     def beat(self, held: list[Work]) -> None:
         """Renews this worker's leases, and ends those of workers that have died."""
@@ -119,13 +127,16 @@ class ScoringLoop:
         for work in works:
             self.askers.apply_async(self._ask, [work])
 
-    def _ask(self, work: Work) -> None:
-        ask(work)
-        with self.lock:
-            if not self.stopping.is_set():
-                self._send(self.slots.end(work))
-        more_to_do.set()
-        self.local.submit(work.job.workspace_id, partial(self._conclude, work))
+    def _ask(self, first: Work) -> None:
+        """Goes on with the work that takes over the slot, which spares that the wait for another thread."""
+        following = [first]
+        while following:
+            ask(work := following[0])
+            with self.lock:
+                following = [] if self.stopping.is_set() else self.slots.end(work)
+                self._send(following[1:])
+            more_to_do.set()
+            self.local.submit(work.job.workspace_id, partial(self._conclude, work))
 
     def _conclude(self, work: Work) -> None:
         conclude(work)

@@ -118,10 +118,13 @@ def put_back(jobs: Collection[Job], *, until: datetime | None = None) -> None:
     update_held(jobs, lease=None, due_at=until or F("queued_at"), unfinished_claims=0)
 
 
+def held(jobs: Collection[Job]) -> QuerySet[Job]:
+    return Job.objects.filter(pk__in=[job.pk for job in jobs], lease__in={job.lease for job in jobs})
+
+
 def update_held(jobs: Collection[Job], **changes: object) -> None:
     if jobs:
-        held = Job.objects.filter(pk__in=[job.pk for job in jobs], lease__in={job.lease for job in jobs})
-        update_unlocked(held, **changes)
+        update_unlocked(held(jobs), **changes)
 
 
 @transaction.atomic

@@ -7,11 +7,12 @@ from django.utils import timezone
 from billing.models import UsageEntry
 from scoring.models import Evaluation, Result
 from scoring.pipeline import rescores, work
-from scoring.pipeline.claims import MAX_UNFINISHED_CLAIMS, claim
+from scoring.pipeline.claims import MAX_UNFINISHED_CLAIMS, claim, still_wanted
 from scoring.pipeline.completion import finish
 from scoring.pipeline.loop import ScoringLoop
-from scoring.pipeline.models import Job
-from tests.factories import a_call, add_calls, add_cohort, backfill, result_of, settle
+from scoring.pipeline.models import Job, JudgeHealth
+from scoring.results.deletion import delete_calls
+from tests.factories import a_call, add_calls, add_cohort, backfill, change_cohort, result_of, settle
 
 LAST_YEAR = "2025-01-06T09:00:00Z"
 
@@ -128,3 +129,21 @@ def test_a_call_deleted_while_it_is_judged_leaves_nothing(workspace, api):
     api.delete(f"/qa/calls/{call.pk}")
     finish(batch)
     assert not Result.objects.exists() and not Evaluation.objects.exists() and not UsageEntry.objects.exists()
+
+
+def test_a_call_claimed_ahead_is_no_longer_wanted_once_it_changes_goes_or_is_paused(workspace, llm):
+    cohort = add_cohort(workspace, criteria=[{"name": "Kind", "description": "Is kind"}])
+    add_calls(workspace, a_call("kept"), a_call("resent"), a_call("deleted"))
+    batch = claim(3)
+    jobs = {work.case.call.external_id: work.job for work in batch}
+    assert still_wanted(batch) == {job.pk for job in jobs.values()}
+
+    add_calls(workspace, a_call("resent", "Something else was said."))
+    delete_calls(workspace=workspace, call_ids=[jobs["deleted"].result.call_id])
+    assert still_wanted(batch) == {jobs["kept"].pk}
+
+    cooling = JudgeHealth.objects.create(key="operator", cooling_until=timezone.now() + timedelta(minutes=1))
+    assert not still_wanted(batch)
+    cooling.delete()
+    change_cohort(cohort, enabled=False)
+    assert not still_wanted(batch)
