@@ -17,11 +17,12 @@ MAX_LOG_BYTES = 20 * 1024 * 1024
 
 
 def wait_until(condition: Callable[[], object], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not condition():
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - began) > seconds:
             return False
-        time.sleep(0.02)
+        # Most waits are short, and every command has two.
+        time.sleep(0.003 if waited < 0.2 else 0.02)
     return True
 
 
