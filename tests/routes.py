@@ -18,6 +18,7 @@ VALID_VALUES = {
     "alert": {"metric": "qa_score_average", "comparator": "lt", "threshold": 50},
     "audit": {"stratum_share": 0.5, "cohort_calls": 1, "reviewer": "owner@example.com", "drawn_rubric_version": 1},
     "connection": {"source": "retell"},
+    "delivery": {"state": "failed"},
     "destination": {"channel": "webhook", "address": f"https://hooks.invalid/{SECRET}"},
     "link": {"token": "unguessable"},
     "report": {"time_zone": "UTC"},
