@@ -14,5 +14,5 @@ def test_changes_to_rubrics_keys_members_and_overrides_are_logged_with_who_made_
     lines = list(workspace.activity_set.order_by("pk"))
     assert [line.actor.split()[0] for line in lines] == ["API", "API", "owner@example.com", "owner@example.com"]
     page = pages.get("/w/clinic/settings/activity/").text
-    for line, words in zip(lines, ("rubric 2", "failed call c1", "Export", "teammate@example.com"), strict=True):
+    for line, words in zip(lines, ("rubric 2", "Marked call c1", "Export", "teammate@example.com"), strict=True):
         assert words in line.action and words in page
