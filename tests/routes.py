@@ -22,7 +22,7 @@ VALID_VALUES = {
     "destination": {"channel": "webhook", "address": f"https://hooks.invalid/{SECRET}"},
     "link": {"token": "unguessable"},
     "report": {"time_zone": "UTC"},
-    "upload": {"time_zone": "UTC"},
+    "upload": {"time_zone": "UTC", "size": 0},
 }
 
 
