@@ -48,7 +48,7 @@ def claim(slots: int, load: Load | None = None) -> list[Work] | None:
 
 
 def still_wanted(batch: list[Work]) -> set[UUID]:
-    """The jobs that would be claimed as they are now: none has changed, gone or been paused."""
+    """The jobs that are still held and unchanged, whose cohort is on and whose judge is not cooling off."""
     cooling = health.cooling_owners()
     jobs = [work.job for work in batch if work.judge.server and work.judge.server.workspace_id not in cooling]
     return set(queue.held(jobs).filter(stale=False, result__cohort__enabled=True).values_list("pk", flat=True))

@@ -109,7 +109,7 @@ class ScoringLoop:
             dropped = self.slots.keep_only(wanted)
             for work in dropped:
                 del self.held[id(work)]
-            self._send(self.slots.add([]))
+            self._send(self.slots.start())
         queue.put_back([work.job for work in dropped])
 
     def beat(self, held: list[Work]) -> None:

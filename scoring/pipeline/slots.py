@@ -56,7 +56,7 @@ class Slots:
         """Returns those to start now."""
         self._ahead += [Timed(work, self._clock()) for work in works]
         self._ahead.sort(key=lambda each: each.work.job.priority)
-        return self._start()
+        return self.start()
 
     def end(self, work: Work) -> list[Work]:
         """Returns those to start now."""
@@ -67,7 +67,7 @@ class Slots:
             self._ahead = [Timed(each.work, -math.inf) for each in self._ahead]
         else:
             self._ended.append(self._clock())
-        return self._start()
+        return self.start()
 
     def keep_only(self, job_ids: Collection[UUID]) -> list[Work]:
         """Of those ahead, these have just been checked. Returns the others, and any that have waited too long."""
@@ -77,7 +77,8 @@ class Slots:
         kept = {id(each.work) for each in self._ahead}
         return [each.work for each in before if id(each.work) not in kept]
 
-    def _start(self) -> list[Work]:
+    def start(self) -> list[Work]:
+        """Gives the free slots to those ahead, and returns them."""
         now, lent = self._clock(), min(self.lingering.total(), self._concurrency)
         for work, since in self._ahead:
             most = self._concurrency + (lent if work.job.priority == Priority.LIVE else 0)

@@ -47,7 +47,7 @@ def test_a_claim_that_has_waited_is_sent_only_after_a_check(clock):
     clock.now += FRESH_SECONDS + 0.01
     assert slots.end(first) == []
     assert slots.keep_only(ids([wanted])) == [unwanted]
-    assert slots.add([]) == [wanted]
+    assert slots.start() == [wanted]
 
 
 def test_a_claim_is_given_back_after_a_long_wait(clock):
