@@ -5,7 +5,7 @@ from django.db.models.expressions import RawSQL
 
 from scoring.models import Result
 from scoring.review.lists import listing
-from scoring.review.lists.listing import Length, Listing
+from scoring.review.lists.listing import Length, ResultList
 from scoring.review.lists.query import ResultQuery
 from tests.factories import a_call, add_calls, add_cohort, settle
 from tests.html import url_of, words
@@ -43,7 +43,7 @@ def test_a_long_list_in_a_large_cohort_is_estimated_and_says_so(pages, cohort, l
 def listed(cohort, **filters):
     query = ResultQuery(filters)
     assert query.is_valid()
-    return Listing(query, cohort)
+    return ResultList(query, cohort)
 
 
 def test_a_short_list_in_a_large_cohort_is_counted(cohort, large):

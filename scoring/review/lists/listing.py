@@ -39,7 +39,7 @@ class Sampled(NamedTuple):
 
 
 @dataclass
-class Listing:
+class ResultList:
     query: ResultQuery
     cohort: Cohort
 

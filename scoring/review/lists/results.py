@@ -26,7 +26,7 @@ from scoring.results.rollups import totals
 from scoring.review.cohort.frame import cohort_frame, find_cohort
 from scoring.review.lists import filter_bar
 from scoring.review.lists.csv import results_csv
-from scoring.review.lists.listing import Listing
+from scoring.review.lists.listing import ResultList
 from scoring.review.lists.query import ORDERS, ResultQuery, load_details
 from scoring.review.lists.scope_picker import scope_context
 from scoring.review.lists.trail import sheet_url
@@ -70,7 +70,7 @@ def skipped_calls(request: MemberRequest, cohort_id: UUID) -> HttpResponse:
 
 
 def _listing(request: MemberRequest, cohort: Cohort, query: ResultQuery) -> dict[str, Any]:
-    page, length = Listing(query, cohort).page(request.GET)
+    page, length = ResultList(query, cohort).page(request.GET)
     load_details(page.rows, cohort)
     now = timezone.now()
     return {

@@ -20,7 +20,7 @@ from qaproject.workspaces.models import Role, Workspace, new_id
 from scoring.models import Result
 from scoring.results.filters import instant
 from scoring.results.models import Visit
-from scoring.review.lists.listing import Listing
+from scoring.review.lists.listing import ResultList
 from scoring.review.lists.query import ResultQuery
 
 # A call that a colleague opened is theirs for a while, and for as long as the reader stays on the same list.
@@ -125,7 +125,7 @@ class Trail:
 
     def _nearest(self, backwards: bool) -> TrailStep:
         """A call that the reader has opened stays where it was then, whatever they have changed in it."""
-        listing = Listing(self.query, self.cohort)
+        listing = ResultList(self.query, self.cohort)
         order, now = listing.order, timezone.now()
         own = Visit.objects.filter(reviewer=str(self.request.user), listed_at=self.listed)
         theirs = self.colleagues_visits(max(min(self.listed, now - HELD_FOR), now - LONGEST_SITTING))
